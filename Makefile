@@ -1,0 +1,34 @@
+# Paths stay relative, so the checkout may sit in a folder with a space in its name.
+PYTHON ?= python3
+VENV := .venv/bin/python
+SOURCE := agents memory chat config benchmarks manage.py
+
+.PHONY: run install test lint
+
+run: install
+	@exec $(VENV) manage.py up $(ARGS)
+
+install: .venv/installed
+
+test: lint
+	$(VENV) -m pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(VENV) -m ruff check .
+	$(VENV) -m ruff format --check .
+	$(VENV) -m mypy $(SOURCE)
+	.venv/bin/lint-imports --no-cache
+
+.venv/installed: requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Recallery needs Python 3.11 or newer. Name one: make PYTHON=python3.12 run"; exit 1; }
+	@test -x .venv/bin/pip || $(PYTHON) -m venv .venv || \
+		{ echo "Could not create .venv. On Debian and Ubuntu, install python3-venv first."; exit 1; }
+	@$(VENV) -m pip install --disable-pip-version-check -r requirements.txt || \
+		{ echo "Could not install the Python packages. Check the network and run make again."; exit 1; }
+	@touch $@
+
+.venv/installed-dev: .venv/installed pyproject.toml
+	$(VENV) -m pip install --quiet 'pip>=25.1'
+	$(VENV) -m pip install --quiet --group dev -r requirements.txt
+	@touch $@

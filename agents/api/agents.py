@@ -1,0 +1,49 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.base import View
+from agents.api.fields import Input, PageQuery
+from agents.api.schema import page_of
+from agents.directory import access_agent, change_agent, create_agent, visible_agents
+from agents.models import Agent, Scope
+
+
+class AgentInput(Input, serializers.ModelSerializer):
+    class Meta:
+        model = Agent
+        exclude = ["id", "tenant", "created_at"]
+
+
+class AgentOutput(serializers.ModelSerializer):
+    class Meta:
+        model = Agent
+        exclude = ["id", "tenant"]
+
+
+class Agents(View):
+    @extend_schema(operation_id="list_agents", parameters=[PageQuery], responses=page_of(AgentOutput))
+    def get(self, request: Request) -> Response:
+        """List agents."""
+        self.actor.require(Scope.READ)
+        return self.page(visible_agents(self.actor), AgentOutput, self.query(PageQuery), by="pk")
+
+    @extend_schema(operation_id="create_agent", request=AgentInput, responses={201: AgentOutput})
+    def post(self, request: Request) -> Response:
+        """Create an agent. Needs the `admin` scope."""
+        return Response(AgentOutput(create_agent(self.actor, **self.body(AgentInput))).data, 201)
+
+
+class AgentDetail(View):
+    @extend_schema(operation_id="get_agent", responses=AgentOutput)
+    def get(self, request: Request, name: str) -> Response:
+        """Read an agent's settings."""
+        self.actor.require(Scope.READ)
+        self.query()
+        return Response(AgentOutput(access_agent(self.actor, name)).data)
+
+    @extend_schema(operation_id="change_agent", request=AgentInput, responses=AgentOutput)
+    def patch(self, request: Request, name: str) -> Response:
+        """Change an agent's settings. Needs the `admin` scope."""
+        return Response(AgentOutput(change_agent(self.actor, name, self.body(AgentInput, partial=True))).data)

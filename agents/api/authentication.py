@@ -1,0 +1,45 @@
+import time
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, Throttled
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
+
+from agents.actor import Actor
+from agents.keys import actor_for_key
+
+
+class BearerKey(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Actor]:
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise AuthenticationFailed("Send an API key as `Authorization: Bearer KEY`. `create_key` makes one.")
+        if actor := actor_for_key(secret.strip()):
+            return None, actor
+        raise AuthenticationFailed("This API key is unknown or revoked.")
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class HasKey(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return isinstance(request.auth, Actor)
+
+
+class RequestsPerKey(BaseThrottle):
+    """A counter for each minute. DRF's own throttles rewrite a list of every request's time."""
+
+    def allow_request(self, request: Request, view: Any) -> bool:
+        if not isinstance(request.auth, Actor):
+            return True
+        minute, second = divmod(int(time.time()), 60)
+        counter = f"requests:{request.auth.tenant_id}:{request.auth.label.split()[-1]}:{minute}"
+        cache.add(counter, 0, timeout=120)
+        if cache.incr(counter) > settings.MAX_REQUESTS_PER_MINUTE:
+            raise Throttled(60 - second, f"Over the limit of {settings.MAX_REQUESTS_PER_MINUTE:,} requests a minute.")
+        return True

@@ -1,0 +1,69 @@
+from typing import Any, cast
+
+from django.core import signing
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from agents.actor import Actor
+from agents.api.fields import Input
+from agents.errors import Invalid
+from agents.validation import check_limit
+
+
+class View(APIView):
+    request: Request
+
+    @property
+    def actor(self) -> Actor:
+        return cast(Actor, self.request.auth)
+
+    def body(self, shape: type[serializers.BaseSerializer], *, partial: bool = False) -> dict[str, Any]:
+        if self.request.query_params:
+            raise Invalid("This request takes its fields in a JSON body, not in the URL.")
+        return self._read(shape, self.request.data, partial)
+
+    def query(self, shape: type[Input] = Input) -> dict[str, Any]:
+        if self.request.data:
+            raise Invalid("This request takes its fields in the URL, not in a body.")
+        repeatable = [name for name, field in shape().fields.items() if isinstance(field, serializers.ListField)]
+        data: dict[str, Any] = {}
+        for name, values in self.request.query_params.lists():
+            if name not in repeatable and len(values) > 1:
+                raise Invalid("May be given only once.", field=name)
+            data[name] = values if name in repeatable else values[0]
+        return self._read(shape, data, False)
+
+    def _read(self, shape: type[serializers.BaseSerializer], data: Any, partial: bool) -> dict[str, Any]:
+        serializer = shape(data=data, partial=partial, context={"actor": self.actor})
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+    def page(
+        self,
+        rows: QuerySet,
+        shape: type[serializers.BaseSerializer],
+        query: dict[str, Any],
+        *,
+        by: str = "-pk",
+    ) -> Response:
+        """Pages by a unique integer column, so that writes between two pages neither repeat nor hide rows."""
+        limit, column = check_limit(query["limit"]), by.lstrip("-")
+        signer = signing.Signer(salt="cursor", sep=".")
+        if "cursor" in query:
+            try:
+                last = signer.unsign_object(query["cursor"])
+            except (signing.BadSignature, UnicodeError) as error:
+                raise Invalid("Use the previous page's `next` unchanged.", field="cursor") from error
+            rows = rows.filter(**{f"{column}__{'gt' if by == column else 'lt'}": last})
+        with self.actor.scope():
+            found = list(rows.order_by(by)[: limit + 1])
+            results = shape(found[:limit], many=True).data
+        following = None
+        if len(found) > limit:
+            cursor = signer.sign_object(getattr(found[limit - 1], column))
+            following = replace_query_param(self.request.build_absolute_uri(), "cursor", cursor)
+        return Response({"results": results, "next": following})

@@ -1,0 +1,53 @@
+"""Every API error has the same shape."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import OperationalError
+from rest_framework import exceptions, views
+from rest_framework.response import Response
+
+from agents.errors import RecalleryError
+from agents.scope import drop_broken_connections
+from agents.validation import storable
+
+logger = logging.getLogger(__name__)
+
+CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
+MOST_FIELDS = 20
+
+
+def error_body(code: str, message: str, fields: dict[str, list[str]] | None = None) -> dict[str, Any]:
+    return {"error": {"code": code, "message": storable(message), "fields": fields or {}}}
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, RecalleryError):
+        return Response(error_body(error.code, str(error), error.fields), error.status)
+    if isinstance(error, OperationalError):
+        logger.error("The database is unavailable: %s", str(error).partition("\n")[0])
+        drop_broken_connections()
+        return Response(error_body("unavailable", "The database is unavailable. Try again shortly."), 503)
+    response = views.exception_handler(error, context)
+    if response is None:
+        return None
+    code = CODES.get(response.status_code) or getattr(error, "default_code", "error")
+    if isinstance(error, exceptions.ValidationError):
+        fields = dict(list(_flatten(error.detail))[:MOST_FIELDS])
+        message = " ".join(f"{field}: {problems[0]}" for field, problems in fields.items())
+        response.data = error_body(code, message, fields)
+    elif isinstance(error, exceptions.UnsupportedMediaType):
+        response.data = error_body(code, "Send JSON, with `Content-Type: application/json`.")
+    else:
+        response.data = error_body(code, str(response.data["detail"]))
+    return response
+
+
+def _flatten(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, list[str]]]:
+    if isinstance(detail, list) and all(isinstance(item, str) for item in detail):
+        yield storable(".".join(path))[:200] or "body", [storable(item)[:300] for item in detail]
+        return
+    for key, inner in detail.items() if isinstance(detail, dict) else enumerate(detail):
+        if inner:
+            yield from _flatten(inner, path if key == "non_field_errors" else (*path, str(key)))

@@ -1,0 +1,78 @@
+"""Serializers check shape only. What a value may be is the core's business."""
+
+import math
+from collections.abc import Mapping
+from copy import copy
+from datetime import datetime
+from typing import Any
+
+from rest_framework import serializers
+
+from agents.validation import check_time
+
+
+class Input(serializers.Serializer):
+    """Refuses unknown fields, because an ignored filter widens a search or a deletion."""
+
+    def get_fields(self) -> dict[str, Any]:
+        if isinstance(self, serializers.ModelSerializer):
+            return super().get_fields()
+        # DRF builds every field anew for each request. These keep no state, so a shallow copy will do.
+        return {name: copy(field) for name, field in self._declared_fields.items()}
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            known = [name for name, field in self.fields.items() if not field.read_only]
+            if unknown := [name for name in data if name not in known]:
+                hint = f"Unknown field. Known: {', '.join(known) or 'none'}."
+                raise serializers.ValidationError({name: [hint] for name in unknown})
+        return super().to_internal_value(data)
+
+
+class Text(serializers.CharField):
+    """A string exactly as it was sent."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(trim_whitespace=False, **kwargs)
+        self.validators = []
+
+
+class Time(serializers.DateTimeField):
+    """ISO 8601. Keeps the caller's offset, which says what day it was for them; with none it is UTC."""
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        return check_time(value, self.field_name or "time")
+
+
+class Fraction(serializers.FloatField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=0, max_value=1, **kwargs)
+
+    def to_internal_value(self, data: Any) -> float:
+        value = super().to_internal_value(data)
+        if isinstance(data, bool) or math.isnan(value):
+            self.fail("invalid")
+        return value
+
+
+class PageQuery(Input):
+    limit = serializers.IntegerField(default=50)
+    cursor = Text(required=False, help_text="Taken from the previous page's `next`.")
+
+
+class UserInput(Input):
+    user = Text(required=False, help_text="Your id for the person. Required unless the key is bound to one.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "user" not in attrs:
+            attrs["user"] = self.context["actor"].user
+            if attrs["user"] is None:
+                raise serializers.ValidationError({"user": ["This field is required."]})
+        return attrs
+
+
+class OwnerInput(UserInput):
+    agent = Text(required=False, help_text="Defaults to the key's agent, or `default`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {"agent": self.context["actor"].default_agent} | super().validate(attrs)

@@ -1,0 +1,91 @@
+"""A tenant's agents and end users."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+from django.db.models import QuerySet
+
+from agents.actor import Actor
+from agents.errors import Conflict, Invalid, NotFound
+from agents.models import Agent, EndUser, Scope
+from agents.validation import check_id, check_time_zone
+
+
+def visible_agents(actor: Actor) -> QuerySet[Agent]:
+    agents = Agent.objects.filter(tenant_id=actor.tenant_id)
+    return agents.filter(name=actor.agent) if actor.agent else agents
+
+
+def access_agent(actor: Actor, name: str) -> Agent:
+    with actor.scope():
+        agent = visible_agents(actor).filter(name=check_id(name, "agent")).first()
+    if agent is None:
+        raise no_such_agent()
+    return agent
+
+
+def no_such_agent() -> NotFound:
+    return NotFound("No such agent. Create it with POST agents.", field="agent")
+
+
+def create_agent(actor: Actor, **fields: Any) -> Agent:
+    actor.require(Scope.ADMIN)
+    actor.require_unbound()
+    return _save_agent(actor, Agent(tenant_id=actor.tenant_id, **fields))
+
+
+def change_agent(actor: Actor, name: str, changes: dict[str, Any]) -> Agent:
+    actor.require(Scope.ADMIN)
+    actor.check_user(None)
+    if changes.get("name", name) != name:
+        raise Invalid("An agent cannot be renamed.", field="name")
+    with actor.scope():
+        agent = visible_agents(actor).select_for_update(no_key=True).get(pk=access_agent(actor, name).pk)
+        for field, value in changes.items():
+            setattr(agent, field, value)
+        return _save_agent(actor, agent)
+
+
+def _save_agent(actor: Actor, agent: Agent) -> Agent:
+    try:
+        with actor.scope():
+            agent.full_clean(exclude=["tenant"])
+            agent.save()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Invalid(messages[0], field=field) from error
+    except IntegrityError as error:
+        raise Conflict("An agent with this name exists.", field="name") from error
+    return agent
+
+
+def visible_users(actor: Actor) -> QuerySet[EndUser]:
+    users = EndUser.objects.filter(tenant_id=actor.tenant_id)
+    return users.filter(external_id=actor.user) if actor.user else users
+
+
+def access_user(actor: Actor, user: str) -> EndUser:
+    with actor.scope():
+        found = visible_users(actor).filter(external_id=check_id(user, "user")).first()
+    if found is None:
+        raise NotFound("No such user.")
+    return found
+
+
+def ensure_user(actor: Actor, user: str) -> EndUser:
+    """Create the user on first write, and lock them: one user's writes run one at a time."""
+    actor.check_user(user)
+    with actor.scope():
+        users = EndUser.objects.select_for_update(no_key=True)
+        return users.get_or_create(tenant_id=actor.tenant_id, external_id=user)[0]
+
+
+def save_user(actor: Actor, user: str, *, time_zone: str | None = None) -> EndUser:
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        found = ensure_user(actor, user)
+        if time_zone is not None:
+            found.time_zone = check_time_zone(time_zone)
+        found.save()
+    return found

@@ -1,0 +1,43 @@
+"""What the core raises. Each surface turns these into its own kind of answer."""
+
+
+class RecalleryError(Exception):
+    code = "error"
+    status = 400
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(f"{field}: {message}" if field else message)
+        self.fields = {field: [message]} if field else {}
+
+
+class Invalid(RecalleryError):
+    code = "invalid"
+
+
+class Forbidden(RecalleryError):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(RecalleryError):
+    """Also raised for what belongs to someone else, so that its existence stays private."""
+
+    code = "not_found"
+    status = 404
+
+
+class Conflict(RecalleryError):
+    code = "conflict"
+    status = 409
+
+
+class ProviderError(RecalleryError):
+    """A model failed or answered with something unusable. The message never quotes a user's text."""
+
+    code = "provider_error"
+    status = 502
+
+    def __init__(self, message: str, *, transient: bool = True, upstream_status: int | None = None) -> None:
+        super().__init__(message)
+        self.transient = transient
+        self.upstream_status = upstream_status

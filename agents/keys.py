@@ -1,0 +1,68 @@
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.directory import access_agent, ensure_user
+from agents.models import ApiKey, Scope, Tenant
+from agents.scope import read_once, tenant_scope
+from agents.validation import clean_text
+
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+# Written out because it runs on every request, where building it with the ORM costs more than running it.
+LOOK_UP = """
+    SELECT key.id, key.tenant_id, key.prefix, key.scopes, key.last_used_at,
+           (SELECT external_id FROM agents_enduser WHERE id = key.end_user_id),
+           (SELECT name FROM agents_agent WHERE id = key.agent_id)
+    FROM agents_apikey key WHERE key.digest = %s AND key.revoked_at IS NULL
+"""
+
+
+def _digest(secret: str) -> str:
+    # A key is 256 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create_key(
+    tenant: Tenant,
+    *,
+    name: str = "",
+    scopes: Iterable[str] = tuple(Scope.values),
+    user: str | None = None,
+    agent: str | None = None,
+) -> str:
+    """Returns the key itself, which is not kept."""
+    secret = "rcl_" + secrets.token_urlsafe(32)
+    actor = Actor(tenant.pk, "system")
+    with actor.scope():
+        ApiKey.objects.create(
+            tenant=tenant,
+            name=clean_text(name, "name", limit=100, allow_blank=True),
+            prefix=secret[:12],
+            digest=_digest(secret),
+            scopes=sorted({Scope(scope) for scope in scopes}),
+            end_user=None if user is None else ensure_user(actor, user),
+            agent=None if agent is None else access_agent(actor, agent),
+        )
+    return secret
+
+
+def actor_for_key(secret: str) -> Actor | None:
+    rows = read_once("key look-up", LOOK_UP, [_digest(secret)])
+    if not rows:
+        return None
+    key_id, tenant_id, prefix, scopes, last_used_at, user, agent = rows[0]
+    now = timezone.now()
+    if last_used_at is None or now - last_used_at > LAST_USE_PRECISION:
+        with tenant_scope(tenant_id):
+            ApiKey.objects.filter(tenant_id=tenant_id, pk=key_id).update(last_used_at=now)
+    return Actor(tenant_id, f"key {prefix}", frozenset(scopes), user, agent)
+
+
+def revoke_keys(keys: QuerySet[ApiKey]) -> int:
+    return keys.filter(revoked_at=None).update(revoked_at=timezone.now())

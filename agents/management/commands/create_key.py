@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from agents import commands
+from agents.keys import create_key
+from agents.models import Scope
+from agents.tenants import DEFAULT_TENANT, ensure_tenant
+
+
+class Command(commands.Command):
+    help = "Print a new API key, which is shown only this once. Creates the tenant if needed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--tenant", default=DEFAULT_TENANT)
+        parser.add_argument("--name", default="", help="a note on what the key is for")
+        parser.add_argument("--scope", action="append", choices=Scope.values, help="repeatable; default: all")
+        parser.add_argument("--user", help="bind the key to this end user")
+        parser.add_argument("--agent", help="bind the key to this agent")
+
+    def handle(self, *args: Any, **options: Any) -> str:
+        return create_key(
+            ensure_tenant(options["tenant"]),
+            name=options["name"],
+            scopes=options["scope"] or Scope.values,
+            user=options["user"],
+            agent=options["agent"],
+        )

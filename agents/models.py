@@ -1,0 +1,108 @@
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from agents.weights import Ranking, validate_weights
+
+DEFAULT_AGENT = "default"
+
+
+class Tenant(models.Model):
+    name = models.SlugField(max_length=100, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TenantOwned(models.Model):
+    """Every subclass needs `isolate()` in its migration; a test checks that it has it."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
+class Membership(TenantOwned):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        OPERATOR = "operator"
+        MEMBER = "member"
+
+    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16, choices=Role, default=Role.MEMBER)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "account"], name="one_membership_per_tenant")]
+
+
+class Agent(TenantOwned):
+    name = models.SlugField(max_length=100, db_index=False)
+    system_prompt = models.TextField(
+        blank=True, max_length=100_000, default="You are a helpful assistant with a long-term memory."
+    )
+    chat_model = models.CharField(max_length=255, blank=True, help_text="Blank: the installation's model.")
+    ranking = models.CharField(max_length=16, choices=Ranking, default=Ranking.RELEVANCE)
+    weights = models.JSONField(
+        default=dict,
+        blank=True,
+        validators=[validate_weights],
+        help_text="Overrides the ranking's weights: relevance, similarity, recency, importance, access.",
+    )
+    rerank = models.BooleanField(default=True, help_text="Use the installation's reranker, if it has one.")
+    min_score = models.FloatField(
+        default=0.2,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+        help_text="Context and chat leave out memories that score lower.",
+    )
+    memory_tokens = models.PositiveIntegerField(default=2_000, help_text="Budget for memories in a prompt.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_agent_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class EndUser(TenantOwned):
+    """The person who is remembered."""
+
+    external_id = models.TextField(help_text="The caller's own id for this person.")
+    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    time_zone = models.CharField(max_length=64, default="UTC")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "external_id"], name="one_end_user_per_id"),
+            models.UniqueConstraint(fields=["tenant", "account"], name="one_end_user_per_account"),
+        ]
+
+
+class Scope(models.TextChoices):
+    READ = "read"
+    WRITE = "write"
+    ERASE = "erase"
+    ADMIN = "admin"
+
+
+class ApiKey(TenantOwned):
+    name = models.CharField(max_length=100, blank=True)
+    prefix = models.CharField(max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    scopes = ArrayField(models.CharField(max_length=16, choices=Scope))
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, blank=True, related_name="+")
+    end_user = models.ForeignKey(EndUser, models.CASCADE, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return f"{self.prefix}…"

@@ -1,0 +1,107 @@
+"""Turns texts into unit vectors, with a local ONNX model or an OpenAI-compatible endpoint."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+from django.conf import settings
+from numpy.typing import ArrayLike, NDArray
+
+from agents.errors import ProviderError
+from agents.providers import remote
+from agents.providers.choice import build
+from agents.providers.local import LocalModel
+from agents.scope import release_connection
+
+Vector = NDArray[np.float32]
+MOST_PARALLEL = 4
+MAX_DIMENSIONS = 16_000  # pgvector's limit
+
+
+class Embedder(Protocol):
+    """What RECALLERY_EMBEDDER may name. It is built once, with no arguments."""
+
+    name: str  # stored with the vectors; must change whenever they would
+
+    def embed(self, texts: Sequence[str]) -> ArrayLike: ...
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    model: str
+    vectors: Vector  # one row for each text
+
+
+class LocalEmbedder(LocalModel):
+    def __init__(self) -> None:
+        super().__init__(settings.EMBEDDING_MODEL or "Xenova/all-MiniLM-L6-v2", settings.EMBEDDING_FILE)
+        self.name += f":{settings.EMBEDDING_POOLING}"
+
+    def embed(self, texts: Sequence[str]) -> ArrayLike:
+        model = self.loaded()
+
+        # The int8 model scales its activations for each batch, so only a batch of one gives a text
+        # the same vector whatever is stored with it. With no padding, that is also the fastest.
+        def embed_one(text: str) -> Any:
+            return next(iter(model.embed([text])))
+
+        if len(texts) == 1:
+            return [embed_one(texts[0])]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_PARALLEL)) as pool:
+            return list(pool.map(embed_one, texts))
+
+    def load(self, **options: Any) -> Any:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+
+        if all(known["model"] != self.name for known in TextEmbedding.list_supported_models()):
+            pooling = PoolingType(settings.EMBEDDING_POOLING.upper())
+            TextEmbedding.add_custom_model(self.name, pooling, True, ModelSource(hf=self.repository), 0, self.file)
+        return TextEmbedding(self.name, **options)
+
+
+class OpenAIEmbedder:
+    BATCH = 64
+
+    def __init__(self) -> None:
+        self.name = settings.EMBEDDING_MODEL or "text-embedding-3-small"
+
+    def embed(self, texts: Sequence[str]) -> ArrayLike:
+        if settings.EMBEDDING_BASE_URL:
+            # The chat provider's key is not for another server.
+            client = remote.client(settings.EMBEDDING_BASE_URL, settings.EMBEDDING_API_KEY)
+        else:
+            client = remote.client(settings.OPENAI_BASE_URL, settings.EMBEDDING_API_KEY or settings.OPENAI_API_KEY)
+        vectors = []
+        for start in range(0, len(texts), self.BATCH):
+            batch = list(texts[start : start + self.BATCH])
+            with remote.calling("embedding endpoint"):
+                reply = client.embeddings.create(model=self.name, input=batch, encoding_format="float")
+                vectors += [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]
+        return vectors
+
+
+@cache
+def get_embedder() -> Embedder:
+    return build("RECALLERY_EMBEDDER", settings.EMBEDDER, local=LocalEmbedder, openai=OpenAIEmbedder)
+
+
+def embed(texts: Sequence[str]) -> Embeddings:
+    embedder = get_embedder()
+    release_connection(brief=isinstance(embedder, LocalEmbedder) and len(texts) == 1)
+    answer = embedder.embed(texts)
+    try:
+        vectors = np.asarray(answer, dtype=np.float32)
+    except (TypeError, ValueError):
+        raise ProviderError("The embedder's answer is not a table of numbers.") from None
+    if vectors.ndim != 2 or len(vectors) != len(texts) or vectors.shape[1] > MAX_DIMENSIONS:
+        raise ProviderError("The embedder did not return one vector for each text.")
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    # A zero vector's cosine is NaN, which PostgreSQL ranks above every real match.
+    if not (np.isfinite(lengths).all() and lengths.all()):
+        raise ProviderError("The embedder returned an empty or non-finite vector.")
+    return Embeddings(f"{embedder.name}:{vectors.shape[1]}", vectors / lengths)

@@ -1,0 +1,29 @@
+from django.core.exceptions import ValidationError
+
+from agents.errors import Invalid, NotFound
+from agents.models import DEFAULT_AGENT, Agent, Tenant
+from agents.scope import all_tenants
+from agents.validation import check_id
+
+DEFAULT_TENANT = "default"
+
+
+def ensure_tenant(name: str) -> Tenant:
+    try:
+        Tenant(name=name).clean_fields()
+    except ValidationError as error:
+        raise Invalid("Use up to 100 letters, digits, hyphens and underscores.", field="tenant") from error
+    with all_tenants("tenant look-up"):
+        tenant, _ = Tenant.objects.get_or_create(name=name)
+        Agent.objects.get_or_create(tenant=tenant, name=DEFAULT_AGENT)
+    return tenant
+
+
+def find_tenant(name: str) -> Tenant:
+    if name == DEFAULT_TENANT:
+        return ensure_tenant(name)
+    with all_tenants("tenant look-up"):
+        tenant = Tenant.objects.filter(name=check_id(name, "tenant")).first()
+    if tenant is None:
+        raise NotFound(f"There is no tenant called {name!r}. `create_key --tenant NAME` creates one.")
+    return tenant

@@ -1,0 +1,85 @@
+"""Checks on what callers send, shared by every surface."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.utils import timezone
+
+from agents.errors import Invalid
+
+# PostgreSQL stores neither NUL nor half a surrogate pair, and tokenizers crash on the latter.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+def clean_text(text: str, field: str, *, limit: int, allow_blank: bool = False) -> str:
+    if len(text) > limit:
+        raise Invalid(f"Over the limit of {limit:,} characters.", field=field)
+    if not allow_blank and not text.strip():
+        raise Invalid("May not be blank.", field=field)
+    return storable(text)
+
+
+def check_id(value: str, field: str) -> str:
+    """Ids are refused rather than cleaned: cleaning could make two people's ids equal."""
+    clean_text(value, field, limit=settings.MAX_ID_CHARS)
+    if CONTROL.search(value):
+        raise Invalid("May not contain control characters or half of a surrogate pair.", field=field)
+    return value
+
+
+def check_json(value: Any, field: str) -> Any:
+    level = [value]
+    for _ in range(settings.MAX_JSON_DEPTH + 1):
+        if any(isinstance(item, str) and UNSTORABLE.search(item) for item in level):
+            raise Invalid("May not contain NUL or half of a surrogate pair.", field=field)
+        level = inner_values(level)
+    if level:
+        raise Invalid(f"Over the limit of {settings.MAX_JSON_DEPTH} levels of nesting.", field=field)
+    try:
+        size = len(json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
+    except ValueError as error:
+        raise Invalid("Numbers must be finite.", field=field) from error
+    if size > settings.MAX_METADATA_BYTES:
+        raise Invalid(f"Over the limit of {settings.MAX_METADATA_BYTES:,} bytes.", field=field)
+    return value
+
+
+def inner_values(level: list[Any]) -> list[Any]:
+    """The keys and values one level down in parsed JSON."""
+    inner: list[Any] = []
+    for item in level:
+        if isinstance(item, dict):
+            inner += [*item, *item.values()]
+        elif isinstance(item, list):
+            inner += item
+    return inner
+
+
+def check_time(value: datetime, field: str) -> datetime:
+    # Leaves room for the arithmetic of time zones and spans.
+    if not 1000 <= value.year <= 9000:
+        raise Invalid("The year must be between 1000 and 9000.", field=field)
+    return value if timezone.is_aware(value) else value.replace(tzinfo=UTC)
+
+
+def check_time_zone(name: str, field: str = "time_zone") -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise Invalid("Use an IANA name such as Europe/Lisbon.", field=field) from error
+    return name
+
+
+def check_limit(limit: int) -> int:
+    if not 1 <= limit <= settings.MAX_RESULTS:
+        raise Invalid(f"Must be from 1 to the limit of {settings.MAX_RESULTS}.", field="limit")
+    return limit

@@ -1,0 +1,50 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import django
+from asgiref.sync import ThreadSensitiveContext, sync_to_async
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponseBase
+
+from config.body_limit import limit_body
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+django.setup(set_prefix=False)
+
+IDLE_THREADS = 32
+
+
+class OneThreadHandler(ASGIHandler):
+    """Runs middleware and view in one trip to a thread that is kept for the next request.
+
+    Django's own handler starts a thread for each request and makes two trips for each middleware.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._idle: list[ThreadPoolExecutor] = []
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        super().load_middleware(is_async=False)
+
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        return await sync_to_async(self.get_response)(request)
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        thread = self._idle.pop() if self._idle else ThreadPoolExecutor(max_workers=1)
+        try:
+            async with ThreadSensitiveContext(executor=thread):
+                await super().__call__(scope, receive, send)
+        except BaseException:
+            thread.shutdown(wait=False)
+            raise
+        # The handler's last step has run on this thread, so it is free, even if the client hung up.
+        if len(self._idle) < IDLE_THREADS:
+            self._idle.append(thread)
+        else:
+            thread.shutdown(wait=False)
+
+
+application: Any = limit_body(OneThreadHandler(), settings.MAX_BODY_BYTES)

@@ -1,0 +1,61 @@
+"""The `recallery` console script, and what `manage.py` runs."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from importlib import metadata
+
+from config import __version__
+from config.errors import StartupError
+
+# `up` opens the database itself, after it has claimed its port.
+NEEDS_NO_DATABASE = {"help", "version", "up", "spectacular", "diffsettings", "findstatic", "collectstatic"}
+LEAVES_SCHEMA_ALONE = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "backup"}
+
+
+def main() -> None:
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(f"recallery {__version__}")
+        return
+    try:
+        _check_environment()
+        _run(sys.argv)
+    except StartupError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _check_environment() -> None:
+    if sys.platform == "win32":
+        raise StartupError("Recallery runs on Linux and macOS. On Windows, run it in WSL.")
+    if any(metadata.distributions(name="openai-agents")):
+        raise StartupError(
+            "Recallery and openai-agents both install a package named 'agents' and damage each other. "
+            "Give each its own environment, for instance with pipx, and reinstall both."
+        )
+
+
+def _run(argv: list[str]) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line, get_commands
+
+    from config.database import open_database
+    from config.temporary import temporary_home
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    # Unwind on SIGTERM as on Ctrl-C, so that a database started for this command is stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    command = argv[1] if len(argv) > 1 else "help"
+    with ExitStack() as stack:
+        if command == "up" and "--temporary" in argv:
+            stack.enter_context(temporary_home())
+        try:
+            django.setup()
+        except (ImproperlyConfigured, ValueError) as error:
+            raise StartupError(f"A setting is wrong: {error}. Settings are listed in .env.example.") from error
+        if command in get_commands().keys() - NEEDS_NO_DATABASE and not {"-h", "--help"} & set(argv):
+            stack.enter_context(open_database(migrate=command not in LEAVES_SCHEMA_ALONE))
+        execute_from_command_line(argv)

@@ -1,0 +1,220 @@
+"""Django's settings. Everything an operator may change is read from the environment; see .env.example."""
+
+import os
+from typing import Any
+
+import environ
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+
+from config import __version__, home
+from config.postgres.address import embedded_connection_settings
+
+home.read_env_files()
+env = environ.Env()
+
+
+def setting(name: str, default: Any) -> Any:
+    """Read a variable as the type of its default. An empty one, as in a copied .env.example, is unset."""
+    if not os.environ.get(name):
+        return default
+    try:
+        return type(default)(os.environ[name]) if type(default) in (str, float) else env(name, type(default))
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must be a number") from error
+
+
+HOME = home.data_folder()
+DOWNLOADS = home.downloads_folder()
+SECRET_KEY = setting("SECRET_KEY", "") or home.kept_secret_key()
+DEBUG = setting("RECALLERY_DEBUG", False)
+HOST = setting("RECALLERY_HOST", "127.0.0.1")
+PORT = setting("RECALLERY_PORT", 8000)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("RECALLERY_ALLOWED_HOSTS", [])]
+
+# Database and cache
+
+EMBEDDED_DATABASE = not setting("DATABASE_URL", "")
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": embedded_connection_settings(HOME) if EMBEDDED_DATABASE else env.db("DATABASE_URL")
+}
+if DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name")
+DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+if setting("RECALLERY_PREPARED_STATEMENTS", True):
+    # Django's own queries are never prepared; this lets agents.prepared do it for the hot ones.
+    DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 5
+DATABASE_POOL_SIZE = setting("RECALLERY_DATABASE_POOL_SIZE", 10)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {"default": environ.Env.cache_url_config("locmemcache://?max_entries=10000")}
+
+# Models
+
+OPENAI_API_KEY = setting("OPENAI_API_KEY", "")
+OPENAI_BASE_URL = setting("OPENAI_BASE_URL", "")
+CHAT_MODEL = setting("RECALLERY_CHAT_MODEL", "")
+MODEL_TIMEOUT = setting("RECALLERY_MODEL_TIMEOUT", 60.0)
+MODEL_RETRIES = setting("RECALLERY_MODEL_RETRIES", 1)
+MODEL_THREADS = setting("RECALLERY_MODEL_THREADS", 1)
+
+EMBEDDER = setting("RECALLERY_EMBEDDER", "local")
+EMBEDDING_MODEL = setting("RECALLERY_EMBEDDING_MODEL", "")
+EMBEDDING_FILE = setting("RECALLERY_EMBEDDING_FILE", "onnx/model_quantized.onnx")
+EMBEDDING_POOLING = setting("RECALLERY_EMBEDDING_POOLING", "mean")
+EMBEDDING_BASE_URL = setting("RECALLERY_EMBEDDING_BASE_URL", "")
+EMBEDDING_API_KEY = setting("RECALLERY_EMBEDDING_API_KEY", "")
+
+RERANKER = setting("RECALLERY_RERANKER", "")
+RERANKER_MODEL = setting("RECALLERY_RERANKER_MODEL", "")
+RERANKER_FILE = setting("RECALLERY_RERANKER_FILE", "onnx/model_quantized.onnx")
+RERANKER_URL = setting("RECALLERY_RERANKER_URL", "")
+RERANKER_API_KEY = setting("RECALLERY_RERANKER_API_KEY", "")
+RERANKER_CANDIDATES = min(max(setting("RECALLERY_RERANKER_CANDIDATES", 30), 1), 50)
+
+# Limits
+
+MAX_BODY_BYTES = setting("RECALLERY_MAX_BODY_BYTES", 10 * 1024 * 1024)
+MAX_MESSAGES = setting("RECALLERY_MAX_MESSAGES", 1_000)
+MAX_MESSAGE_CHARS = setting("RECALLERY_MAX_MESSAGE_CHARS", 200_000)
+MAX_MEMORY_CHARS = setting("RECALLERY_MAX_MEMORY_CHARS", 10_000)
+MAX_QUERY_CHARS = setting("RECALLERY_MAX_QUERY_CHARS", 8_000)
+MAX_ID_CHARS = setting("RECALLERY_MAX_ID_CHARS", 255)
+MAX_METADATA_BYTES = setting("RECALLERY_MAX_METADATA_BYTES", 16 * 1024)
+MAX_JSON_DEPTH = setting("RECALLERY_MAX_JSON_DEPTH", 32)
+MAX_RESULTS = setting("RECALLERY_MAX_RESULTS", 200)
+MAX_REQUESTS_PER_MINUTE = setting("RECALLERY_MAX_REQUESTS_PER_MINUTE", 6_000)
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
+
+# Background work
+
+Q_CLUSTER = {
+    "name": "recallery",
+    "label": "Jobs",
+    "orm": "default",
+    "workers": setting("RECALLERY_WORKERS", 1),
+    "queue_limit": 1,
+    "timeout": 600,
+    # The lease starts when a task is prefetched, so it has to cover the tasks ahead of it too.
+    "retry": 1_900,
+    # Work is a row in our own tables and a sweep repeats it; django-q2 only wakes a worker.
+    "max_attempts": 1,
+    "ack_failures": True,
+    "save_limit": -1,
+    "catch_up": False,
+    "log_level": "WARNING",
+}
+
+# Django
+
+INSTALLED_APPS = [
+    "config",
+    "chat",
+    "memory",
+    "agents",
+    "config.admin_app.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.postgres",
+    "django_htmx",
+    "django_q",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "agents.api.middleware.optional_trailing_slash",
+]
+ROOT_URLCONF = "config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [home.ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [home.ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+USE_TZ = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "sign-in"
+# Cookies ignore ports, so the default names would clash with other Django sites on localhost.
+SESSION_COOKIE_NAME = "recallery_session"
+CSRF_COOKIE_NAME = "recallery_csrf"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["agents.api.authentication.BearerKey"],
+    "DEFAULT_PERMISSION_CLASSES": ["agents.api.authentication.HasKey"],
+    "DEFAULT_THROTTLE_CLASSES": ["agents.api.authentication.RequestsPerKey"],
+    "DEFAULT_PARSER_CLASSES": ["agents.api.parsing.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "agents.api.schema.Schema",
+    "EXCEPTION_HANDLER": "agents.api.errors.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Recallery",
+    "DESCRIPTION": "Long-term memory for AI agents that people can inspect, correct and erase.",
+    "VERSION": __version__,
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "POSTPROCESSING_HOOKS": [],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": setting("RECALLERY_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # Below this level it logs the path of every 4xx, and paths hold users' ids.
+        "django.request": {"level": "ERROR"},
+        # At DEBUG the SDK logs whole prompts.
+        "openai": {"level": "WARNING"},
+    },
+}

@@ -1,0 +1,117 @@
+"""Keeps the web server, the worker cluster and the embedded database running."""
+
+import errno
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from config import home
+from config.errors import StartupError
+from config.postgres.server import EmbeddedServer
+
+STOP_SECONDS = 10
+LONGEST_PAUSE = 30
+PORT_WAIT_SECONDS = 3
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """The supervisor owns the socket, so requests wait instead of failing while the web server restarts."""
+    deadline = time.monotonic() + PORT_WAIT_SECONDS
+    while True:
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            listener = socket.create_server((host, port), family=family, backlog=1024)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise StartupError(
+                    f"Cannot listen on {host} port {port} ({error.strerror}). Choose another --host or --port."
+                ) from error
+            # The children of a run that was just killed need a moment to notice and let go.
+            if time.monotonic() > deadline:
+                raise StartupError(
+                    f"Port {port} is already in use. Stop what is using it, or choose another with --port, "
+                    "as in: make run ARGS='--port 8080'"
+                ) from error
+            time.sleep(0.1)
+        else:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+
+
+class Child:
+    def __init__(self, role: str, handles: Sequence[int] = ()) -> None:
+        self.role = role
+        self.handles = handles
+        self.process: subprocess.Popen[bytes] | None = None
+        self.started_at = 0.0
+        self.start_after = 0.0
+        self.pause = 0.0
+
+    def keep_running(self) -> None:
+        now = time.monotonic()
+        if self.process and self.process.poll() is not None:
+            print(f"The {self.role} process ended ({self.process.returncode}); restarting it.", file=sys.stderr)
+            self.kill()
+            crashing = now - self.started_at < LONGEST_PAUSE
+            self.pause = min(self.pause * 2 + 0.25, LONGEST_PAUSE) if crashing else 0.0
+            self.start_after = now + self.pause
+        if self.process is None and now >= self.start_after:
+            self._start()
+
+    def _start(self) -> None:
+        environment = dict(os.environ)
+        if home.IS_CHECKOUT:
+            paths = [str(home.CONFIG_DIR.parent), os.environ.get("PYTHONPATH")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        self.started_at = time.monotonic()
+        self.process = subprocess.Popen(
+            # -P: a config.py in the current folder must not hide ours.
+            [sys.executable, "-P", "-m", "config.child", self.role, *map(str, self.handles)],
+            stdin=subprocess.PIPE,  # the child ends when this closes, even if we were killed
+            env=environment,
+            pass_fds=self.handles,
+            start_new_session=True,
+        )
+
+    def ask_to_stop(self) -> None:
+        if self.process:
+            self.process.terminate()
+
+    def kill(self, *, deadline: float = 0) -> None:
+        """End the whole process group: a dead cluster leaves its workers behind."""
+        if self.process is None:
+            return
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(max(deadline - time.monotonic(), 0))
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.communicate()
+        self.process = None
+
+
+def supervise(children: list[Child], server: EmbeddedServer | None, on_tick: Callable[[], None]) -> None:
+    """Run until Ctrl-C, SIGTERM or a closed terminal."""
+    received: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+            signal.signal(number, lambda number, _frame: received.append(number))
+    try:
+        while not received:
+            if server and server.process() is None:
+                print("PostgreSQL ended; restarting it.", file=sys.stderr)
+                server.ensure_running()
+            for child in children:
+                child.keep_running()
+            on_tick()
+            time.sleep(0.2)
+    finally:
+        for child in children:
+            child.ask_to_stop()
+        deadline = time.monotonic() + STOP_SECONDS
+        for child in children:
+            child.kill(deadline=deadline)

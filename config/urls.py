@@ -1,0 +1,26 @@
+from csp.constants import SELF, UNSAFE_INLINE
+from csp.decorators import csp_update
+from django.contrib import admin
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from config import views
+
+reference = SpectacularSwaggerSplitView.as_view(url_name="schema")
+
+urlpatterns = [
+    re_path(r"^healthz/?$", views.healthz),
+    path("api/v1/", include("memory.api.urls")),
+    path("api/v1/", include("chat.api.urls")),
+    path("api/v1/", include("agents.api.urls")),
+    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    # Swagger UI styles itself inline.
+    path("api/docs", csp_update({"style-src": [SELF, UNSAFE_INLINE]})(reference), name="reference"),
+    path("admin/", admin.site.urls),
+    path("", include("agents.pages")),
+    path("", include("chat.pages")),
+]
+
+handler400 = views.bad_request
+handler404 = views.not_found
+handler500 = views.server_error

@@ -1,0 +1,43 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.base import View
+from agents.api.fields import Text, UserInput
+from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable
+from memory.forgetting import erase_user, forget
+
+
+class ForgetInput(UserInput):
+    agent = Text(required=False, help_text="Default: every agent.")
+    ids = serializers.ListField(child=Text(), required=False, allow_empty=False, max_length=1_000)
+    session = Text(required=False)
+    dry_run = serializers.BooleanField(default=False, help_text="Show what would go, and change nothing.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if len(attrs.keys() & {"ids", "session"}) != 1:
+            raise serializers.ValidationError("Give exactly one of `ids` and `session`.")
+        return super().validate(attrs)
+
+
+class ForgottenOutput(ReceiptOutput):
+    memories = MemoryOutput(many=True)
+
+
+class Forget(View):
+    @extend_schema(operation_id="forget", request=ForgetInput, responses=ForgottenOutput)
+    def post(self, request: Request) -> Response:
+        """Forget memories or a session. Needs the `erase` scope."""
+        forgotten = forget(self.actor, **self.body(ForgetInput))
+        memories = [show_if_readable(self.actor, memory) for memory in forgotten.memories]
+        return Response({"memories": memories, "receipt": forgotten.receipt})
+
+
+class Erase(View):
+    @extend_schema(operation_id="erase", request=UserInput, responses=ReceiptOutput)
+    def post(self, request: Request) -> Response:
+        """Delete everything about a user. Needs the `erase` scope."""
+        return Response({"receipt": erase_user(self.actor, **self.body(UserInput)).receipt})

@@ -1,0 +1,93 @@
+import json
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.base import View
+from agents.api.fields import Fraction, Input, OwnerInput, PageQuery, Text, Time
+from agents.api.schema import page_of
+from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
+from memory.forgetting import forget_memory
+from memory.models import LEARNED_KINDS, Kind, Status
+from memory.reads import list_memories, read_memory
+from memory.writes import add_memory, revise_memory
+
+
+class MemoryFields(Input):
+    text = Text()
+    kind = serializers.ChoiceField(LEARNED_KINDS, required=False)
+    summary = Text(required=False, allow_blank=True, help_text="A long memory is embedded by this.")
+    category = Text(required=False, allow_blank=True)
+    tags = serializers.ListField(child=Text(), required=False)
+    metadata = serializers.DictField(required=False)
+    importance = Fraction(required=False)
+    confidence = Fraction(required=False)
+    pinned = serializers.BooleanField(required=False)
+    occurred_at = Time(required=False)
+    expires_at = Time(required=False, allow_null=True)
+
+
+class NewMemoryInput(OwnerInput, MemoryFields):
+    user = Text(required=False, allow_null=True, help_text="`null` makes it the agent's own knowledge.")
+    agent = Text(required=False, allow_null=True, help_text="`null` shares it with all of the tenant's agents.")
+    id = Text(source="external_id", required=False, help_text="Your own id, which makes the request repeatable.")
+
+
+class MemoryQuery(OwnerInput, FilterInput, PageQuery):
+    agent_knowledge = serializers.BooleanField(default=False, help_text="In place of `user`: what has no user.")
+    kind = serializers.ListField(source="kinds", child=serializers.ChoiceField(Kind.values), required=False)
+    status = serializers.ListField(source="statuses", child=serializers.ChoiceField(Status.values), required=False)
+    tag = serializers.ListField(source="tags", child=Text(), required=False)
+    metadata = Text(required=False, help_text="A JSON object that is contained in the memory's metadata.")
+    external_id = Text(required=False)
+
+    def validate_metadata(self, text: str) -> dict[str, Any]:
+        try:
+            if isinstance(metadata := json.loads(text), dict):
+                return metadata
+        except (ValueError, RecursionError):
+            pass
+        raise serializers.ValidationError("Must be a JSON object.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["agent_knowledge"] and attrs.setdefault("user", None) is not None:
+            raise serializers.ValidationError("Give `user` or `agent_knowledge`, not both.")
+        return super().validate(attrs)
+
+
+class Memories(View):
+    @extend_schema(operation_id="list_memories", parameters=[MemoryQuery], responses=page_of(MemoryOutput))
+    def get(self, request: Request) -> Response:
+        """List a user's memories, newest first."""
+        query = self.query(MemoryQuery)
+        memories = list_memories(self.actor, user=query["user"], agent=query["agent"], filters=take_filters(query))
+        return self.page(memories, MemoryOutput, query)
+
+    @extend_schema(operation_id="add_memory", request=NewMemoryInput, responses={201: MemoryOutput, 200: MemoryOutput})
+    def post(self, request: Request) -> Response:
+        """Store a memory. Answers 200 if its id or its wording is already known."""
+        memory, is_new = add_memory(self.actor, **self.body(NewMemoryInput))
+        return Response(show_memory(memory), 201) if is_new else Response(show_if_readable(self.actor, memory))
+
+
+class MemoryDetail(View):
+    @extend_schema(operation_id="get_memory", responses=MemoryOutput)
+    def get(self, request: Request, id: str) -> Response:
+        """Read a memory."""
+        self.query()
+        return Response(show_memory(read_memory(self.actor, id)))
+
+    @extend_schema(operation_id="revise_memory", request=MemoryFields, responses=MemoryOutput)
+    def patch(self, request: Request, id: str) -> Response:
+        """Correct a memory. Fields that are left out keep their values."""
+        memory = revise_memory(self.actor, id, **self.body(MemoryFields, partial=True))
+        return Response(show_if_readable(self.actor, memory))
+
+    @extend_schema(operation_id="forget_memory", responses={200: ReceiptOutput})
+    def delete(self, request: Request, id: str) -> Response:
+        """Forget a memory, and blank the words that said it. Needs the `erase` scope."""
+        self.query()
+        return Response({"receipt": forget_memory(self.actor, id).receipt})

@@ -1,0 +1,134 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.base import View
+from agents.api.fields import Input, OwnerInput, PageQuery, Text, Time, UserInput
+from agents.api.schema import page_of
+from agents.errors import NotFound
+from memory.api.shapes import ReceiptOutput
+from memory.forgetting import forget
+from memory.models import Role, Session
+from memory.sessions import (
+    NewMessage,
+    check_message_count,
+    end_session,
+    list_messages,
+    list_sessions,
+    read_session,
+    record_messages,
+)
+
+
+class MessageInput(Input):
+    role = serializers.ChoiceField(Role.values)
+    content = Text(allow_blank=True)
+    id = Text(required=False, allow_null=True, help_text="Unique within the session. A known id is skipped.")
+    name = Text(required=False, allow_null=True, allow_blank=True, help_text="Who spoke.")
+    at = Time(required=False, allow_null=True)
+
+
+class SessionInput(OwnerInput):
+    session = Text()
+
+
+class MessagesInput(SessionInput):
+    messages = serializers.ListField(child=MessageInput(), allow_empty=False)
+
+    def to_internal_value(self, data: object) -> object:
+        if isinstance(data, dict) and isinstance(data.get("messages"), list):
+            check_message_count(len(data["messages"]))  # before the work of reading each one
+        return super().to_internal_value(data)
+
+
+class EndInput(SessionInput):
+    wait = serializers.BooleanField(default=False)
+
+
+class SessionsQuery(OwnerInput, PageQuery):
+    pass
+
+
+class MessagesQuery(SessionInput, PageQuery):
+    pass
+
+
+class AnyAgentQuery(UserInput):
+    agent = Text(required=False, help_text="Default: every agent.")
+
+
+class StoredOutput(serializers.Serializer):
+    session = serializers.CharField()
+    stored = serializers.IntegerField(help_text="How many of the messages were new.")
+
+
+class MessageOutput(serializers.Serializer):
+    id = serializers.CharField(source="external_id")
+    role = serializers.ChoiceField(Role.values)
+    name = serializers.CharField()
+    content = serializers.CharField()
+    at = serializers.DateTimeField()
+
+
+class SessionOutput(serializers.Serializer):
+    id = serializers.CharField(source="external_id")
+    messages = serializers.SerializerMethodField()
+    created_at = serializers.DateTimeField()
+    active_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+    def get_messages(self, session: Session) -> int:
+        return session.message_count - session.forgotten_count
+
+
+class EndedOutput(serializers.Serializer):
+    session = SessionOutput()
+
+
+class Messages(View):
+    @extend_schema(operation_id="list_messages", parameters=[MessagesQuery], responses=page_of(MessageOutput))
+    def get(self, request: Request) -> Response:
+        """List a session's messages, in order."""
+        query = self.query(MessagesQuery)
+        messages = list_messages(self.actor, user=query["user"], agent=query["agent"], session=query["session"])
+        return self.page(messages, MessageOutput, query, by="position")
+
+    @extend_schema(operation_id="add_messages", request=MessagesInput, responses={201: StoredOutput})
+    def post(self, request: Request) -> Response:
+        """Store messages. They can be recalled as soon as this returns."""
+        body = self.body(MessagesInput)
+        body["messages"] = [NewMessage(**message) for message in body["messages"]]
+        return Response({"session": body["session"], "stored": len(record_messages(self.actor, **body))}, 201)
+
+
+class Sessions(View):
+    @extend_schema(operation_id="list_sessions", parameters=[SessionsQuery], responses=page_of(SessionOutput))
+    def get(self, request: Request) -> Response:
+        """List a user's sessions, newest first."""
+        query = self.query(SessionsQuery)
+        return self.page(list_sessions(self.actor, user=query["user"], agent=query["agent"]), SessionOutput, query)
+
+
+class EndSession(View):
+    @extend_schema(operation_id="end_session", request=EndInput, responses=EndedOutput)
+    def post(self, request: Request) -> Response:
+        """End a session. A later message reopens it."""
+        body = self.body(EndInput)
+        del body["wait"]
+        return Response({"session": SessionOutput(end_session(self.actor, **body)).data})
+
+
+class SessionDetail(View):
+    @extend_schema(operation_id="get_session", parameters=[OwnerInput], responses=SessionOutput)
+    def get(self, request: Request, id: str) -> Response:
+        """Read a session."""
+        return Response(SessionOutput(read_session(self.actor, session=id, **self.query(OwnerInput))).data)
+
+    @extend_schema(operation_id="forget_session", parameters=[AnyAgentQuery], responses={200: ReceiptOutput})
+    def delete(self, request: Request, id: str) -> Response:
+        """Forget a session and what came only from it. Needs the `erase` scope."""
+        forgotten = forget(self.actor, session=id, **self.query(AnyAgentQuery))
+        if not forgotten.counts.total():
+            raise NotFound("No such session.")
+        return Response({"receipt": forgotten.receipt})

@@ -1,0 +1,101 @@
+"""Shapes that several routes share."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from agents.actor import Actor
+from agents.api.fields import Fraction, Input, Text, Time
+from agents.models import Scope
+from memory.filters import Filters
+from memory.models import Kind, Memory, Status
+from memory.recall import Hit
+
+
+class SourceOutput(serializers.Serializer):
+    session = serializers.CharField()
+    message = serializers.CharField()
+
+
+class MemoryOutput(serializers.Serializer):
+    id = serializers.UUIDField()
+    external_id = serializers.CharField(allow_null=True, help_text="The `id` it was created with.")
+    user = serializers.CharField(allow_null=True)
+    agent = serializers.CharField(allow_null=True)
+    kind = serializers.ChoiceField(Kind.values)
+    status = serializers.ChoiceField(Status.values)
+    outdated = serializers.BooleanField()
+    text = serializers.CharField()
+    summary = serializers.CharField()
+    speaker = serializers.CharField()
+    category = serializers.CharField()
+    tags = serializers.ListField(child=serializers.CharField())
+    metadata = serializers.DictField()
+    importance = serializers.FloatField()
+    confidence = serializers.FloatField()
+    pinned = serializers.BooleanField()
+    access_count = serializers.IntegerField()
+    last_accessed_at = serializers.DateTimeField(allow_null=True)
+    occurred_at = serializers.DateTimeField()
+    valid_from = serializers.DateTimeField()
+    valid_until = serializers.DateTimeField(allow_null=True)
+    expires_at = serializers.DateTimeField(allow_null=True)
+    created_at = serializers.DateTimeField()
+    updated_at = serializers.DateTimeField()
+    sources = SourceOutput(many=True)
+
+    def to_representation(self, instance: Memory) -> dict[str, Any]:
+        return show_memory(instance)
+
+
+RENAMED = {"id": "uuid", "sources": "cited"}
+ATTRIBUTES = {name: RENAMED.get(name, name) for name in MemoryOutput._declared_fields}
+
+
+def show_memory(memory: Memory) -> dict[str, Any]:
+    """The values are ready for JSON as they are. Going through the fields would add a tenth to a recall."""
+    return {name: getattr(memory, attribute) for name, attribute in ATTRIBUTES.items()}
+
+
+def show_if_readable(actor: Actor, memory: Memory) -> dict[str, Any]:
+    """For the answer to a write, which must not let a key without the `read` scope read."""
+    return show_memory(memory) if Scope.READ in actor.scopes else {"id": memory.uuid}
+
+
+class TermOutput(serializers.Serializer):
+    value = serializers.FloatField()
+    weight = serializers.FloatField()
+
+
+class HitExplanationOutput(serializers.Serializer):
+    signals = serializers.DictField(child=TermOutput(), help_text="Their weighted sum decides `relevance`.")
+    blend = serializers.DictField(child=TermOutput(), help_text="Their weighted sum is the score.")
+
+
+class HitOutput(MemoryOutput):
+    score = serializers.FloatField()
+    explain = HitExplanationOutput(required=False)
+
+
+def show_hit(hit: Hit) -> dict[str, Any]:
+    shown = show_memory(hit.memory) | {"score": hit.score}
+    return shown | {"explain": hit.explanation} if hit.explanation else shown
+
+
+class ReceiptOutput(serializers.Serializer):
+    receipt = serializers.DictField(child=serializers.IntegerField(), help_text="How much went, by store.")
+
+
+class FilterInput(Input):
+    category = Text(required=False)
+    session = Text(required=False, help_text="Only what was said in this session.")
+    since = Time(required=False, help_text="Occurred at or after.")
+    until = Time(required=False, help_text="Occurred before.")
+    min_importance = Fraction(required=False)
+    pinned = serializers.BooleanField(required=False)
+    as_of = Time(required=False, help_text="What was true then.")
+
+
+def take_filters(fields: dict[str, Any]) -> Filters:
+    """Removes the filters from a request's fields."""
+    return Filters(**{name: fields.pop(name) for name in Filters.__dataclass_fields__ if name in fields})

@@ -1,0 +1,74 @@
+"""Takes sentences out of stored messages, and keeps the rest of each message recallable."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from memory import excerpts, index
+from memory.excerpts import BLANK
+from memory.models import Collection, Kind, Memory, Message, Source
+from memory.text.sentences import Span, sentences
+from memory.text.terms import terms
+from memory.vectors import Vectors
+
+REPEATED_SHARE = 0.5
+
+
+def repeats_of(texts: Iterable[str], reply: Message) -> list[Span]:
+    """The sentences of a reply that share at least half the terms of a sentence in `texts`."""
+    said = [text_span.of(text) for text in texts for text_span in sentences(text)]
+    wanted = [found for sentence in said if (found := set(terms(sentence)))]
+    repeats = []
+    for span in sentences(reply.content):
+        sentence = span.of(reply.content)
+        present = set(terms(sentence))
+        if any(len(present & found) >= REPEATED_SHARE * len(found) for found in wanted) or any(
+            len(original) > 3 and original in sentence for original in said
+        ):
+            repeats.append(span)
+    return repeats
+
+
+def blank(collection: Collection, message: Message, spans: Iterable[Span]) -> Counter[str]:
+    """Replace the spans. Excerpts that held one are cut again, and await their vectors."""
+    merged = _merge(spans)
+    sources = list(Source.objects.filter(message=message).select_related("memory").defer("memory__embedding"))
+    touched = [source for source in sources if any(Span(source.start, source.end).overlaps(s) for s in merged)]
+    for span in reversed(merged):
+        message.content = message.content[: span.start] + BLANK + message.content[span.end :]
+    message.save(update_fields=["content"])
+    for source in sources:
+        source.start, source.end = _moved(source.start, merged, 0), _moved(source.end, merged, len(BLANK))
+    Source.objects.bulk_update(sources, ["start", "end"])
+
+    stale = [source for source in touched if source.memory.kind == Kind.EXCERPT]
+    recut = []
+    for source in stale:
+        for excerpt in excerpts.cut(message, Span(source.start, source.end)):
+            excerpt.memory.outdated = source.memory.outdated
+            excerpt.memory.replaced_by_id = source.memory.replaced_by_id
+            recut.append(excerpt)
+    removed = index.remove(collection, Memory.objects.filter(pk__in=[source.memory_id for source in stale]))
+    excerpts.store(collection, recut, Vectors())
+    return removed
+
+
+def _merge(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if merged and span.start <= merged[-1].end + 1:
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def _moved(offset: int, blanked: list[Span], inside: int) -> int:
+    """Where a character is after blanking. One that was blanked lands `inside` characters into the marker."""
+    shift = 0
+    for span in blanked:
+        if offset <= span.start:
+            break
+        if offset < span.end:
+            return span.start + shift + inside
+        shift += len(BLANK) - (span.end - span.start)
+    return offset + shift

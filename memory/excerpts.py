@@ -1,0 +1,73 @@
+"""Verbatim pieces of messages, which make them recallable before anything has been learned from them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from memory import index
+from memory.models import Collection, Kind, Memory, Message, Role, Source
+from memory.text.sentences import Span, pieces
+from memory.vectors import Vectors
+
+BLANK = "[forgotten]"
+EXCERPT_IMPORTANCE = 0.4
+
+
+@dataclass
+class Excerpt:
+    memory: Memory
+    message: Message
+    span: Span
+
+
+def cut(message: Message, part: Span | None = None) -> list[Excerpt]:
+    if not message.recallable:
+        return []
+    excerpts = []
+    part = part or Span(0, len(message.content))
+    for piece in pieces(part.of(message.content)):
+        span = Span(part.start + piece.start, part.start + piece.end)
+        text = span.of(message.content)
+        if BLANK not in text or any(char.isalnum() for char in text.replace(BLANK, "")):
+            memory = Memory(
+                kind=Kind.EXCERPT,
+                text=text,
+                speaker=message.name,
+                importance=EXCERPT_IMPORTANCE,
+                occurred_at=message.at,
+                valid_from=message.at,
+            )
+            excerpts.append(Excerpt(index.describe(memory, by_assistant=message.role != Role.USER), message, span))
+    return excerpts
+
+
+def store(collection: Collection, excerpts: Sequence[Excerpt], vectors: Vectors) -> None:
+    """Their messages have been saved."""
+    memories = [excerpt.memory for excerpt in excerpts]
+    for excerpt in excerpts:
+        excerpt.memory.session_id, excerpt.memory.position = (
+            excerpt.message.session_id,
+            excerpt.message.position,
+        )
+    vectors.attach(collection, memories)
+    index.add(collection, memories)
+    Source.objects.bulk_create(
+        [citation(excerpt.memory, excerpt.message, excerpt.span) for excerpt in excerpts], batch_size=2_000
+    )
+
+
+def citation(memory: Memory, message: Message, span: Span) -> Source:
+    return Source(tenant_id=memory.tenant_id, memory=memory, message=message, start=span.start, end=span.end)
+
+
+def sharing_words_with(memories: Iterable[Memory] | QuerySet[Memory]) -> QuerySet[Memory]:
+    """Every memory that was taken from the same characters of a message as one of these."""
+    theirs = Source.objects.filter(memory__in=memories)
+    overlapping = theirs.filter(message=OuterRef("message"), start__lt=OuterRef("end"), end__gt=OuterRef("start"))
+    shared = Source.objects.filter(Exists(overlapping), message__in=theirs.values("message"))
+    return Memory.objects.filter(pk__in=shared.values("memory"))
+
+
+def mark_outdated(fact: Memory, *, replaced_by: Memory | None) -> None:
+    sharing_words_with([fact]).filter(kind=Kind.EXCERPT).update(outdated=True, replaced_by=replaced_by)

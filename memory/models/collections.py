@@ -1,0 +1,25 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from agents.models import Agent, EndUser, TenantOwned
+
+
+class Collection(TenantOwned):
+    """Everything one agent knows about one user.
+
+    With no user it is the agent's own knowledge; with no agent it is shared by all the tenant's agents.
+    """
+
+    user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    size = models.PositiveIntegerField(default=0, help_text="Memories of every kind and status.")
+    total_length = models.PositiveBigIntegerField(default=0, help_text="Their terms, for BM25.")
+    speakers = ArrayField(models.TextField(), default=list)
+    embedder = models.TextField(blank=True, help_text="The model that made every vector here.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "user", "agent"], nulls_distinct=False, name="one_collection_per_owner"
+            )
+        ]

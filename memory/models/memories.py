@@ -1,0 +1,142 @@
+from typing import Any
+from uuid import uuid4
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Func, Q
+from django.utils import timezone
+from pgvector.django import BitField, VectorField
+
+from agents.models import Tenant, TenantOwned
+from memory.models.collections import Collection
+from memory.models.conversations import Message, Session
+
+
+class Kind(models.TextChoices):
+    SEMANTIC = "semantic"
+    EPISODIC = "episodic"
+    PROCEDURAL = "procedural"
+    EXCERPT = "excerpt"
+
+
+LEARNED_KINDS = [Kind.SEMANTIC, Kind.EPISODIC, Kind.PROCEDURAL]
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    SUPERSEDED = "superseded"
+    ARCHIVED = "archived"
+
+
+class VaryingBitField(BitField):
+    def db_type(self, connection: Any) -> str:
+        return "bit varying"
+
+
+class MemoryManager(models.Manager["Memory"]):
+    def get_queryset(self) -> models.QuerySet["Memory"]:
+        # Vectors are compared in the database; parsing one costs more than the rest of the row.
+        return super().get_queryset().defer("embedding", "sketch")
+
+
+class Memory(TenantOwned):
+    uuid = models.UUIDField(default=uuid4, unique=True, help_text="The id that callers see.")
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
+    external_id = models.TextField(null=True, help_text="The caller's own id, which makes a write repeatable.")
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.SEMANTIC)
+    status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
+    outdated = models.BooleanField(default=False, help_text="An excerpt of something that is no longer so.")
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", db_index=False)
+
+    text = models.TextField()
+    summary = models.TextField(blank=True)
+    category = models.TextField(blank=True)
+    tags = ArrayField(models.TextField(), default=list)
+    metadata = models.JSONField(default=dict)
+    importance = models.FloatField(default=0.6)
+    confidence = models.FloatField(default=1.0)
+    pinned = models.BooleanField(default=False)
+    explicit = models.BooleanField(default=False, help_text="The user asked for it to be remembered.")
+
+    occurred_at = models.DateTimeField(default=timezone.now)
+    valid_from = models.DateTimeField(default=timezone.now)
+    valid_until = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    access_count = models.PositiveIntegerField(default=0)
+    last_accessed_at = models.DateTimeField(null=True)
+
+    # Copied from the message, or derived from the text, so that ranking needs no join.
+    session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="+", db_index=False)
+    position = models.PositiveIntegerField(null=True)
+    speaker = models.TextField(blank=True)
+    traits = models.SmallIntegerField(default=0)
+    length = models.PositiveIntegerField(default=0)
+    fingerprint = models.BigIntegerField(default=0)
+    embedding = VectorField(null=True, help_text="Empty while it awaits a vector.")
+    sketch = models.GeneratedField(
+        expression=Func("embedding", function="binary_quantize", output_field=VaryingBitField()),
+        output_field=VaryingBitField(),
+        db_persist=True,
+    )
+
+    objects = MemoryManager()
+
+    class Meta:
+        verbose_name_plural = "memories"
+        base_manager_name = "objects"
+        indexes = [
+            # Also narrows a very large collection by the signs of its vectors, without reading the rows.
+            models.Index(fields=["collection", "id"], include=["tenant", "sketch"], name="memory_sketches"),
+            models.Index(fields=["collection", "occurred_at"], name="memory_by_time"),
+            models.Index(fields=["session", "position"], name="memory_by_position"),
+            models.Index(fields=["replaced_by"], condition=Q(replaced_by__isnull=False), name="memory_by_successor"),
+            models.Index(fields=["id"], condition=Q(embedding__isnull=True), name="memory_awaiting_vector"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["collection", "external_id"],
+                condition=Q(external_id__isnull=False),
+                name="one_memory_per_id",
+            ),
+            models.UniqueConstraint(
+                fields=["collection", "fingerprint"],
+                condition=Q(status="active", external_id__isnull=True) & ~Q(kind="excerpt"),
+                name="one_active_memory_per_wording",
+            ),
+            models.CheckConstraint(condition=Q(importance__range=(0, 1)), name="importance_is_a_fraction"),
+        ]
+
+
+class Source(TenantOwned):
+    """The characters of a message that a memory came from."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="sources")
+    message = models.ForeignKey(Message, models.CASCADE, related_name="citations")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+
+
+class Usage(TenantOwned):
+    """A memory that a reply was given. Forgetting follows these to the replies that may repeat it."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    reply = models.ForeignKey(Message, models.CASCADE, related_name="usages")
+    score = models.FloatField()
+
+
+class Posting(TenantOwned):
+    """One term of one memory: the keyword index."""
+
+    # There are dozens of these for each memory, so only the link to it is checked and indexed.
+    tenant = models.ForeignKey(Tenant, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    collection = models.ForeignKey(Collection, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    term = models.TextField(db_collation="C")
+    count = models.SmallIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["collection", "term"], include=["tenant", "memory", "count"], name="posting_by_term")
+        ]

@@ -1,0 +1,67 @@
+"""Reading memories by id and in lists."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import JSONField, QuerySet, TextField
+from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.errors import NotFound
+from agents.models import Scope
+from memory.filters import Filters
+from memory.models import Memory
+from memory.owners import collections_of
+
+# Extra columns that name a memory's owner and sources in the caller's ids.
+USER_SQL = """(SELECT u.external_id FROM memory_collection c JOIN agents_enduser u ON u.id = c.user_id
+    WHERE c.id = memory_memory.collection_id)"""
+AGENT_SQL = """(SELECT a.name FROM memory_collection c JOIN agents_agent a ON a.id = c.agent_id
+    WHERE c.id = memory_memory.collection_id)"""
+CITED_SQL = """(SELECT coalesce(jsonb_agg((
+        SELECT jsonb_build_object(
+            'session', (SELECT external_id FROM memory_session WHERE id = m.session_id), 'message', m.external_id)
+        FROM memory_message m WHERE m.id = s.message_id) ORDER BY s.id), '[]')
+    FROM memory_source s WHERE s.memory_id = memory_memory.id)"""
+
+
+def for_display(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    return memories.annotate(
+        user=RawSQL(USER_SQL, [], TextField()),
+        agent=RawSQL(AGENT_SQL, [], TextField()),
+        cited=RawSQL(CITED_SQL, [], JSONField()),
+    )
+
+
+def memories_by_id(actor: Actor, ids: Iterable[str | UUID]) -> QuerySet[Memory]:
+    """An id that is malformed, unknown or someone else's matches nothing."""
+    uuids = []
+    for value in ids:
+        with suppress(ValueError):
+            uuids.append(UUID(str(value)))
+    return Memory.objects.filter(actor.reach(), uuid__in=uuids)
+
+
+def access_memory(actor: Actor, memory_id: str | UUID) -> Memory:
+    with actor.scope():
+        memory = for_display(memories_by_id(actor, [memory_id])).first()
+    if memory is None:
+        raise NotFound("No such memory.")
+    return memory
+
+
+def read_memory(actor: Actor, memory_id: str | UUID) -> Memory:
+    actor.require(Scope.READ)
+    memory = access_memory(actor, memory_id)
+    if memory.expires_at and memory.expires_at <= timezone.now():
+        raise NotFound("No such memory.")
+    return memory
+
+
+def list_memories(actor: Actor, *, user: str | None, agent: str, filters: Filters) -> QuerySet[Memory]:
+    actor.require(Scope.READ)
+    with actor.scope():
+        collections = list(collections_of(actor, user, agent).values_list("pk", flat=True))
+    return for_display(Memory.objects.filter(filters.condition(), collection__in=collections))

@@ -1,0 +1,136 @@
+"""The stages of a recall, in order."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+from django.conf import settings
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.errors import ProviderError
+from agents.models import Scope
+from agents.providers.embeddings import embed
+from agents.providers.rerankers import Reranker, get_reranker, rerank
+from agents.validation import check_limit, check_time, clean_text
+from memory.filters import Filters
+from memory.recall import results
+from memory.recall.candidates import gather
+from memory.recall.query import Query, read_query
+from memory.recall.reach import Reach, find_reach
+from memory.recall.results import Hit
+from memory.recall.rows import Rows
+from memory.recall.scoring import Scored, score
+from memory.recall.search import QueryVector
+from memory.recall.signals import Values, measure
+from memory.vectors import embedded_text
+
+
+@dataclass
+class Recalled:
+    query: Query
+    hits: list[Hit] = field(default_factory=list)
+    degraded: list[str] = field(default_factory=list)  # what was missing, in words for an operator
+    milliseconds: dict[str, float] = field(default_factory=dict)
+    candidates: int = 0
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.milliseconds[name] = round((time.perf_counter() - began) * 1000, 3)
+
+
+def recall(
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    query: str,
+    limit: int = 10,
+    filters: Filters = Filters(),  # noqa: B008 (frozen)
+    min_score: float = 0,
+    now: datetime | None = None,
+    touch: bool = True,
+    explain: bool = False,
+) -> Recalled:
+    actor.require(Scope.READ)
+    check_limit(limit)
+    text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
+    now = check_time(now, "now") if now else timezone.now()
+
+    began = time.perf_counter()
+    reach = find_reach(actor, user, agent)
+    recalled = Recalled(read_query(text, speakers=reach.speakers, now=_local(now, reach)))
+    recalled.milliseconds["read"] = round((time.perf_counter() - began) * 1000, 3)
+    if not reach.parts:
+        return recalled
+    with recalled.stage("embed"):
+        vector = _embed(reach, recalled)
+
+    with ExitStack() as transaction:
+        with recalled.stage("gather"):
+            transaction.enter_context(actor.scope(fixed_plans=True))
+            candidates = gather(reach, recalled.query, vector, filters, limit)
+        rows = candidates.rows
+        recalled.candidates = len(rows["id"])
+        if not len(rows["id"]):
+            return recalled
+        with recalled.stage("score"):
+            measured = measure(recalled.query, candidates)
+            scored = score(rows, measured, reach, now=now, limit=limit, as_of=filters.as_of is not None)
+        if reach.rerank and len(scored.order) and (reranker := get_reranker()):
+            with recalled.stage("rerank"):
+                texts = _texts_to_rerank(reach, rows, scored)
+                transaction.close()
+                measured.signals["reranker"] = _second_opinion(reranker, texts, len(rows["id"]), recalled)
+                scored = score(rows, measured, reach, now=now, limit=limit, as_of=filters.as_of is not None)
+                transaction.enter_context(actor.scope(fixed_plans=True))
+        with recalled.stage("load"):
+            groups = results.cut(rows, scored, limit=limit, min_score=min_score)
+            recalled.hits = results.load_hits(reach, rows, scored, groups, explain=explain)
+            if touch:
+                results.touch(recalled.hits)
+    return recalled
+
+
+def _local(now: datetime, reach: Reach) -> datetime:
+    """An offset on `now` says where the user is; UTC says nothing."""
+    return now if now.utcoffset() else now.astimezone(reach.time_zone)
+
+
+def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
+    try:
+        embeddings = embed([recalled.query.subject])
+    except ProviderError as error:
+        recalled.degraded.append(f"Searched by keyword only. {error}")
+        return None
+    if any(part.embedder not in ("", embeddings.model) for part in reach.parts):
+        recalled.degraded.append(
+            "Some memories were searched by keyword only: another model embedded them. Run `reembed`."
+        )
+    return QueryVector(embeddings.model, embeddings.vectors[0])
+
+
+def _texts_to_rerank(reach: Reach, rows: Rows, scored: Scored) -> dict[int, str]:
+    places = {int(rows["id"][place]): int(place) for place in scored.order[: settings.RERANKER_CANDIDATES]}
+    memories = results.load_memories(reach, list(places))
+    return {
+        places[key]: f"{memory.speaker}: {embedded_text(memory)}" if memory.speaker else embedded_text(memory)
+        for key, memory in memories.items()
+    }
+
+
+def _second_opinion(reranker: Reranker, texts: dict[int, str], size: int, recalled: Recalled) -> Values:
+    """Relative to its favourite, so that scores keep their scale. Unread candidates tie with its last."""
+    try:
+        opinions = rerank(reranker, recalled.query.text, list(texts.values())) if texts else np.zeros(1)
+    except ProviderError as error:
+        recalled.degraded.append(f"Not reranked. {error}")
+        return np.zeros(size)
+    signal = np.full(size, opinions.min())
+    signal[list(texts)] = opinions
+    return signal - opinions.max()

@@ -1,0 +1,85 @@
+"""Drops near-duplicates, cuts the list, and loads what is left."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+
+from agents.prepared import run_prepared
+from memory.models import Memory
+from memory.reads import CITED_SQL
+from memory.recall.reach import Reach
+from memory.recall.rows import Rows
+from memory.recall.scoring import Scored
+
+FIELDS = [field.attname for field in Memory._meta.concrete_fields if field.name not in ("embedding", "sketch")]
+# "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
+LOAD = f"""
+    SELECT {CITED_SQL}, {", ".join(FIELDS)} FROM memory_memory
+    WHERE id = ANY(%s::bigint[]) AND collection_id + 0 = ANY(%s::bigint[])
+"""
+# A recall waits neither for a writer nor for the disk: a lost count matters less than a pause.
+TOUCH = """
+    UPDATE memory_memory SET access_count = access_count + 1, last_accessed_at = now()
+    WHERE id = ANY(ARRAY(SELECT id FROM memory_memory WHERE id = ANY(%s::bigint[]) FOR NO KEY UPDATE SKIP LOCKED))
+    AND set_config('synchronous_commit', 'off', true) = 'off'
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    memory: Memory  # with the extra columns of `reads.for_display`
+    score: float
+    explanation: dict[str, Any] | None = None
+
+
+def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[list[int]]:
+    """For each result, its place among the candidates and those of the duplicates that it stands for."""
+    groups: dict[tuple[int, bool], list[int]] = {}
+    for place in map(int, scored.order):
+        wording = int(rows["fingerprint"][place]), bool(rows["outdated"][place])
+        if scored.scores[place] < min_score or (len(groups) == limit and wording not in groups):
+            break
+        group = groups.setdefault(wording, [])
+        if group and not rows["is_excerpt"][place]:
+            if not rows["is_excerpt"][group[0]]:
+                # Two records under the caller's own ids stay two.
+                if len(groups) < limit:
+                    groups[place, False] = [place]
+                continue
+            group.insert(0, place)  # the memory that can be edited stands for the words that said it
+        else:
+            group.append(place)
+    return list(groups.values())
+
+
+def load_memories(reach: Reach, ids: list[int]) -> dict[int, Memory]:
+    parts = {part.id: part for part in reach.parts}
+    memories = {}
+    for cited, *values in run_prepared(LOAD, [ids, list(parts)]):
+        memory: Any = Memory.from_db(connection.alias, FIELDS, values)
+        part = parts[memory.collection_id]
+        memory.user, memory.agent = reach.user if part.has_user else None, reach.agent if part.has_agent else None
+        memory.cited = cited
+        memories[memory.pk] = memory
+    return memories
+
+
+def load_hits(reach: Reach, rows: Rows, scored: Scored, groups: list[list[int]], *, explain: bool) -> list[Hit]:
+    memories = load_memories(reach, [int(rows["id"][place]) for group in groups for place in group])
+    hits = []
+    for group in groups:
+        # One may have been forgotten since it was scored.
+        found: list[Any] = [memories[key] for place in group if (key := int(rows["id"][place])) in memories]
+        if found:
+            cited = {(source["session"], source["message"]): source for memory in found for source in memory.cited}
+            found[0].cited = list(cited.values())
+            best = max(group, key=lambda place: scored.scores[place])
+            explanation = scored.explain(best, reach.weights) if explain else None
+            hits.append(Hit(found[0], round(float(scored.scores[best]), 6), explanation))
+    return hits
+
+
+def touch(hits: list[Hit]) -> None:
+    if hits:
+        run_prepared(TOUCH, [[hit.memory.pk for hit in hits]])

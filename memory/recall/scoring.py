@@ -1,0 +1,97 @@
+"""From signals to a score between 0 and 1. No I/O."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.weights import Ranking
+from memory.recall.reach import Reach
+from memory.recall.rows import Rows
+from memory.recall.signals import DAY, Measured, Values, days
+from memory.recall.weights import CALIBRATION, WEIGHTS
+
+RECENCY_RATE = 0.05  # a day
+FULL_ACCESS = 20
+BEST = 3  # candidates whose evidence speaks for the query
+CLASSIC_POOL = 30
+OUTDATED_PENALTY = 1.5
+LONGEST_CHAIN = 8
+
+
+@dataclass(frozen=True)
+class Scored:
+    signals: dict[str, Values]
+    inherited: Values
+    blend: dict[str, Values]
+    scores: Values
+    order: NDArray[np.intp]  # of the candidates that may be returned, best first
+
+    def explain(self, place: int, weights: dict[str, float]) -> dict[str, Any]:
+        signals = {name: _term(values[place], WEIGHTS[name]) for name, values in self.signals.items()}
+        signals["currency"] = _term(self.inherited[place], 1)
+        return {
+            "signals": signals,
+            "blend": {name: _term(self.blend[name][place], weights[name]) for name in weights},
+        }
+
+
+def _term(value: float, weight: float) -> dict[str, float]:
+    return {"value": round(float(value), 6), "weight": round(weight, 6)}
+
+
+def score(rows: Rows, measured: Measured, reach: Reach, *, now: datetime, limit: int, as_of: bool) -> Scored:
+    returnable = np.flatnonzero(rows["eligible"] & measured.matched)
+    sums = weighted_sum(measured.signals)
+    # What is outdated now was current at the time that `as_of` asks about.
+    inherited = np.zeros(len(rows["id"])) if as_of else _currency(rows, sums)
+    log_odds = CALIBRATION["sum"] * (sums + inherited)
+    log_odds += sum(CALIBRATION[name] * value for name, value in query_evidence(measured, sums).items())
+    relevance = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
+    blend = {
+        "relevance": relevance,
+        "similarity": rows["cosine"].clip(0, 1),
+        "recency": np.exp(-RECENCY_RATE * np.maximum(days(now) - rows["occurred"] / DAY, 0)),
+        "importance": rows["importance"],
+        "access": np.minimum(rows["accesses"] / FULL_ACCESS, 1),
+    }
+    if reach.ranking == Ranking.CLASSIC:
+        # Added outright, recency and importance would outvote every match, so they choose among the best only.
+        returnable = _best_first(returnable, relevance, rows)[: max(CLASSIC_POOL, 2 * limit)]
+    else:
+        # In proportion to relevance, they settle near-ties and cannot lift what does not fit.
+        blend |= {name: blend[name] * relevance for name in ("recency", "importance", "access")}
+    scores = np.sum([weight * blend[name] for name, weight in reach.weights.items()], axis=0).clip(0, 1)
+    return Scored(measured.signals, inherited, blend, scores, _best_first(returnable, scores, rows))
+
+
+def weighted_sum(signals: dict[str, Values]) -> Values:
+    return np.array([WEIGHTS[name] for name in signals]) @ np.array(list(signals.values()))
+
+
+def query_evidence(measured: Measured, sums: Values) -> dict[str, float]:
+    """Whether anything fits, judged by the best few candidates. The filters have no say in it."""
+    best = np.argsort(-sums)[:BEST]
+    evidence = {f"best_{name}": float(values[best].max()) for name, values in measured.evidence.items()}
+    return {"constant": 1.0, "best_sum": float(sums[best[0]]), **evidence}
+
+
+def _best_first(places: NDArray[np.intp], scores: Values, rows: Rows) -> NDArray[np.intp]:
+    return places[np.lexsort((-rows["id"][places], -scores[places]))]
+
+
+def _currency(rows: Rows, sums: Values) -> Values:
+    """A current fact answers whatever its older versions would have, and they rank below it."""
+    lifted = sums.copy()
+    replaced = np.flatnonzero(rows["replaced_by"])
+    if len(replaced):
+        order = np.argsort(rows["id"])
+        successors = order[
+            np.searchsorted(rows["id"], rows["replaced_by"][replaced], sorter=order).clip(max=len(rows["id"]) - 1)
+        ]
+        loaded = rows["id"][successors] == rows["replaced_by"][replaced]
+        for _ in range(LONGEST_CHAIN):
+            np.maximum.at(lifted, successors[loaded], lifted[replaced[loaded]])
+    return lifted - sums - OUTDATED_PENALTY * (rows["outdated"] | (rows["replaced_by"] > 0))

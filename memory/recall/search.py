@@ -1,0 +1,62 @@
+"""Runs recall's SQL, with the owner, the filters and the query bound once."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from django.db import connection
+
+from agents.prepared import run_prepared
+from agents.providers.embeddings import Vector
+from memory.filters import Filters
+from memory.models import Memory
+from memory.recall.query import Query
+from memory.recall.reach import Reach
+
+
+@dataclass(frozen=True)
+class QueryVector:
+    model: str
+    values: Vector
+
+    def literal(self) -> str:
+        return "[" + ",".join(["%.6f"] * len(self.values)) % tuple(self.values.tolist()) + "]"
+
+
+class Search:
+    # Stored vectors have length 1, so the inner product is the cosine. Another model's are never compared.
+    COSINE = "CASE WHEN collection_id = ANY(%(comparable)s::bigint[]) THEN -(embedding <#> %(vector)s::vector) END"
+
+    def __init__(self, reach: Reach, query: Query, vector: QueryVector | None, filters: Filters) -> None:
+        self.reach = reach
+        self.query = query
+        self.is_filtered = filters != Filters()
+        self.comparable = [part.id for part in reach.parts if vector and part.embedder == vector.model]
+        self._eligible, filter_parameters = _compile(filters) if self.is_filtered else _unfiltered()
+        self._parameters = {
+            **filter_parameters,
+            "collections": reach.collection_ids,
+            "comparable": self.comparable,
+            "vector": vector.literal() if vector else None,
+            "speakers": query.speakers,
+        }
+
+    def run(self, sql: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        """`{eligible}` in the SQL stands for the filters."""
+        return run_prepared(sql.replace("{eligible}", self._eligible), self._parameters | parameters)
+
+    def ids(self, sql: str, **parameters: Any) -> list[int]:
+        return [row[0] for row in self.run(sql, **parameters)]
+
+
+def _compile(filters: Filters) -> tuple[str, dict[str, Any]]:
+    """The ORM's condition, so that lists and recall cannot disagree, with its parameters given names."""
+    query = Memory.objects.filter(filters.condition()).query
+    sql, values = query.get_compiler(connection=connection).compile(query.where)
+    names = [f"filter{number}" for number in range(len(values))]
+    return sql % tuple(f"%({name})s" for name in names), dict(zip(names, values, strict=True))
+
+
+@cache
+def _unfiltered() -> tuple[str, dict[str, Any]]:
+    return _compile(Filters())

@@ -1,0 +1,51 @@
+"""What kind of utterance a text is, as far as ranking cares. Worked out once, when it is stored."""
+
+import re
+from enum import IntFlag
+
+from memory.text.english import MONTHS, WEEKDAYS
+from memory.text.sentences import sentences
+
+
+class Trait(IntFlag):
+    PERSONAL = 1
+    DATED = 2
+    ENDS_IN_QUESTION = 4
+    ONLY_ASKS = 8
+    INSTRUCTION = 16
+    BY_ASSISTANT = 32
+
+
+PERSONAL = re.compile(r"\b(i|im|ive|me|my|we|our)\b", re.I)
+DATED = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|recently|last|next|since|weekends?|weeks?|months?|years?"
+    rf"|{'|'.join(WEEKDAYS + MONTHS)}|(19|20)\d\d)\b",
+    re.I,
+)
+INSTRUCTION = re.compile(
+    r"(please,? )?(always|never(?! mind| been| had| thought)|from now on|in future|going forward)\b", re.I
+)
+# People often leave the question mark off.
+ASKS = re.compile(
+    r"(what|where|when|who|why|how|which)('s|( \w+)? (is|are|was|were|do|does|did|am|should|can))\b[^.!]*$"
+    r"|(do|did|can|could|would) (you|i)\b[^.!]*$",
+    re.I,
+)
+LONGEST_BARE_QUESTION = 14  # words; a longer question usually tells something as well
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("!)\"'” ").endswith(("?", "？", "؟")) or bool(ASKS.match(sentence))
+
+
+def traits_of(text: str, *, by_assistant: bool = False) -> Trait:
+    said = [span.of(text) for span in sentences(text)]
+    found = {
+        Trait.PERSONAL: PERSONAL.search(text),
+        Trait.DATED: DATED.search(text),
+        Trait.ENDS_IN_QUESTION: any(map(is_question, said[-2:])),
+        Trait.ONLY_ASKS: all(map(is_question, said)) and len(text.split()) <= LONGEST_BARE_QUESTION,
+        Trait.INSTRUCTION: not by_assistant and any(map(INSTRUCTION.match, said)),
+        Trait.BY_ASSISTANT: by_assistant,
+    }
+    return Trait(sum(trait for trait, present in found.items() if present))
