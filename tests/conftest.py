@@ -1,0 +1,87 @@
+import hypothesis
+import pytest
+from django.core.cache import cache
+
+from agents.providers.embeddings import get_embedder
+from agents.providers.rerankers import get_reranker
+from config.database import open_database
+from tests.stub import Raw, Stub
+from tests.support import Api, as_superuser
+
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis.settings.load_profile("quick")
+
+KEPT_TABLES = {"django_migrations", "django_content_type", "auth_permission"}
+
+
+@pytest.fixture(scope="session")
+def embedded_database(django_db_blocker):
+    """The application's own server and role. Tests commit for real, as row-level scopes and locks need."""
+    with django_db_blocker.unblock(), open_database(), as_superuser() as superuser:
+        superuser.execute("ALTER SYSTEM SET fsync = off")
+        superuser.execute("SELECT pg_reload_conf()")
+        superuser.execute("SET session_replication_role = replica")  # delete in any order
+        yield superuser
+
+
+@pytest.fixture
+def database(embedded_database):
+    tables = {
+        row[0] for row in embedded_database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    }
+    embedded_database.execute("".join(f"DELETE FROM {table};" for table in tables - KEPT_TABLES))
+    cache.clear()
+
+
+@pytest.fixture
+def api(database):
+    return Api()
+
+
+@pytest.fixture
+def outsider(database):
+    return Api("rival")
+
+
+@pytest.fixture
+def stub():
+    stub = Stub()
+    yield stub
+    stub.close()
+
+
+@pytest.fixture
+def model(stub, settings):
+    settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY, settings.CHAT_MODEL = stub.url, "chat-key", "scripted"
+    return stub
+
+
+@pytest.fixture
+def use_embedder(stub, settings):
+    """Switch to the stub's embeddings under a given model name, or with None back to the local model."""
+
+    def switch(name="words"):
+        settings.EMBEDDER, settings.EMBEDDING_MODEL = ("openai", name) if name else ("local", "")
+        settings.EMBEDDING_BASE_URL = stub.url
+        get_embedder.cache_clear()
+        return stub
+
+    yield switch
+    get_embedder.cache_clear()
+
+
+@pytest.fixture
+def use_reranker(settings):
+    def switch(kind, **options):
+        settings.RERANKER = kind
+        for name, value in options.items():
+            setattr(settings, f"RERANKER_{name.upper()}", value)
+        get_reranker.cache_clear()
+
+    yield switch
+    get_reranker.cache_clear()
+
+
+@pytest.fixture
+def keywords_only(use_embedder):
+    use_embedder().embeddings = Raw({}, 500)

@@ -1,0 +1,85 @@
+"""A scripted OpenAI-compatible server on loopback."""
+
+import json
+import threading
+import zlib
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    """An answer that is sent as it is."""
+
+    body: object = None
+    status: int = 200
+
+
+def completion(content, finish_reason="stop", **message):
+    choice = {
+        "index": 0,
+        "finish_reason": finish_reason,
+        "message": {"role": "assistant", "content": content, **message},
+    }
+    return Raw({"choices": [choice], "usage": {"prompt_tokens": 70, "completion_tokens": 30}})
+
+
+def word_vector(text, dimensions=32):
+    vector = [0.01] * dimensions
+    for word in text.lower().split():
+        vector[zlib.crc32(word.strip(".?!").encode()) % dimensions] += 1
+    return vector
+
+
+class Stub:
+    """`chat`, `embeddings` and `rerank` are each an answer, a list of them, or a function of the request."""
+
+    def __init__(self):
+        self.chat = "Noted."
+        self.embeddings = lambda request: [word_vector(text) for text in request["input"]]
+        self.rerank = None
+        self.requests = []
+        self.headers = []
+        stub = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                stub.requests.append(request)
+                stub.headers.append(self.headers)
+                answer = stub.answer(self.path, request)
+                body = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
+                self.send_response(answer.status)
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *args):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}/v1"
+        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+
+    def answer(self, path, request):
+        route = {"/v1/chat/completions": "chat", "/v1/embeddings": "embeddings", "/v1/rerank": "rerank"}[path]
+        script = getattr(self, route)
+        if isinstance(script, list):
+            script = script.pop(0)
+        answer = script(request) if callable(script) else script
+        if isinstance(answer, Raw):
+            return answer
+        if route == "chat":
+            return completion(answer if isinstance(answer, str) else json.dumps(answer))
+        if route == "embeddings":
+            return Raw({"data": [{"index": index, "embedding": vector} for index, vector in enumerate(answer)]})
+        return Raw({"results": [{"index": index, "relevance_score": score} for index, score in enumerate(answer)]})
+
+    @property
+    def prompts(self):
+        return [request["messages"] for request in self.requests if "messages" in request]
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()

@@ -1,0 +1,87 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+from django.conf import settings
+from django.db import connection
+from django.test import Client
+
+from agents.keys import create_key
+from agents.tenants import ensure_tenant
+
+
+class Api:
+    """A client of the REST API, with a key of its own."""
+
+    def __init__(self, tenant="acme", **key):
+        self.tenant = ensure_tenant(tenant)
+        self.key = create_key(self.tenant, **key)
+
+    def request(self, method, route, body=None, **query):
+        data = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
+        path = route if route.startswith("http") else f"/api/v1/{route}"
+        headers = {"Authorization": f"Bearer {self.key}"}
+        return Client().generic(method, path, data, "application/json", headers=headers, query_params=query or None)
+
+    def get(self, route, **query):
+        return self.request("GET", route, **query)
+
+    def delete(self, route, **query):
+        return self.request("DELETE", route, **query)
+
+    def post(self, route, **body):
+        return self.request("POST", route, body)
+
+    def patch(self, route, **body):
+        return self.request("PATCH", route, body)
+
+    def ok(self, route, **body):
+        response = self.post(route, **body)
+        assert response.status_code in (200, 201), response.content
+        return response.json()
+
+    def say(self, *messages, user="a", session="s", **fields):
+        messages = [{"role": "user"} | ({"content": item} if isinstance(item, str) else item) for item in messages]
+        return self.ok("messages", user=user, session=session, messages=messages, **fields)
+
+    def remember(self, text, user="a", **fields):
+        return self.ok("memories", user=user, text=text, **fields)
+
+    def recall(self, query, user="a", **fields):
+        return self.ok("recall", user=user, query=query, **fields)["results"]
+
+    def memories(self, user="a", **query):
+        response = self.get("memories", user=user, **{"limit": 200} | query)
+        assert response.status_code == 200, response.content
+        return response.json()["results"]
+
+    def transcript(self, user="a", session="s"):
+        return [message["content"] for message in self.get("messages", user=user, session=session).json()["results"]]
+
+
+def texts(memories):
+    return [memory["text"] for memory in memories]
+
+
+def as_superuser(database="recallery"):
+    host = settings.DATABASES["default"]["HOST"]
+    return psycopg.connect(host=host, user="postgres", dbname=database, autocommit=True)
+
+
+def tables_holding(marker):
+    """Every table with the marker anywhere in any row, whatever the tenant."""
+    with as_superuser() as database:
+        tables = [row[0] for row in database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
+        search = 'SELECT FROM "{}" AS t WHERE strpos(lower(t::text), %s) > 0'
+        return sorted(table for table in tables if database.execute(search.format(table), [marker.lower()]).rowcount)
+
+
+def at_once(*calls):
+    def run(call):
+        try:
+            return call()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))

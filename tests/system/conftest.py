@@ -1,0 +1,18 @@
+import pytest
+
+from tests.system.installation import Installation
+
+
+@pytest.fixture
+def installation(tmp_path):
+    # Long, with a space, and under root inside folders that no other user may enter.
+    with Installation(tmp_path / ("my data " + "x" * 40)) as installation:
+        yield installation
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("home")) as installation:
+        installation.start()
+        installation.create_key()
+        yield installation

@@ -1,0 +1,43 @@
+import http.client
+import json
+
+import pytest
+
+from tests.system.installation import alive, eventually
+
+
+def test_a_chunked_body_is_read_whole(running):
+    body = json.dumps({"user": "a", "text": "Likes tea"}).encode()
+
+    assert running.request("POST", "/api/v1/memories", iter([body[:9], body[9:]]))[0] == 201
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_oversized_body_is_refused(running, chunked):
+    connection = http.client.HTTPConnection("127.0.0.1", running.port)
+    connection.request("POST", "/api/v1/memories", iter([b" " * 2**20] * 11) if chunked else b" " * (11 * 2**20))
+
+    response = connection.getresponse()
+
+    assert response.status == 413
+    assert "10,485,760" in json.load(response)["error"]["message"]
+    connection.close()
+
+
+def test_an_encoded_slash_is_part_of_an_id(running):
+    running.post("users", id="slash")
+
+    assert running.request("DELETE", "/api/v1/users/slash%2F")[0] == 404
+    assert running.request("GET", "/api/v1/users/slash/")[0] == 200
+
+
+@pytest.mark.parametrize("role", ["web", "worker", "postgres"])
+def test_a_child_that_dies_is_restarted(running, role):
+    running.post("memories", user="a", text="Keeps bees")
+    victim = running.child(role)
+    its_own = victim.children(recursive=True)
+
+    victim.kill()
+
+    eventually(lambda: running.child(role) not in (None, victim) and not alive(its_own) and running.is_healthy())
+    assert running.post("recall", user="a", query="bees")["results"][0]["text"] == "Keeps bees"

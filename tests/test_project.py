@@ -1,0 +1,21 @@
+import re
+from pathlib import Path
+
+from django.core.management import call_command
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_no_migration_is_missing(database):
+    call_command("makemigrations", "--check", "--dry-run", verbosity=0)
+
+
+def test_the_example_env_file_lists_exactly_the_settings():
+    source = "".join((ROOT / "config" / name).read_text() for name in ("settings.py", "home.py"))
+    read = set(re.findall(r'(?:setting|environ\.get)\(\s*"([A-Z_]+)"', source))
+
+    assert set(re.findall(r"^# ([A-Z_]+)=", (ROOT / ".env.example").read_text(), re.M)) == read
+
+
+def test_requirements_are_pinned():
+    assert all("==" in line for line in (ROOT / "requirements.txt").read_text().splitlines())
