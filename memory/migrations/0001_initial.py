@@ -357,6 +357,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
+            index=models.Index(fields=["collection", "uuid"], name="memory_in_random_order"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
             index=models.Index(fields=["collection", "occurred_at"], name="memory_by_time"),
         ),
         migrations.AddIndex(
@@ -399,8 +403,11 @@ class Migration(migrations.Migration):
                 condition=models.Q(("importance__range", (0, 1))), name="importance_is_a_fraction"
             ),
         ),
-        # Keeps a vector in its row. Fetching it from TOAST would slow every scan severalfold.
-        migrations.RunSQL("ALTER TABLE memory_memory SET (toast_tuple_target = 8160)", migrations.RunSQL.noop),
+        # Keeps a vector in its row, since fetching it from TOAST slows every scan, and leaves room
+        # to count an access without touching the indexes.
+        migrations.RunSQL(
+            "ALTER TABLE memory_memory SET (toast_tuple_target = 8160, fillfactor = 80)", migrations.RunSQL.noop
+        ),
         # Index-only scans need a fresh visibility map, however large the table has grown.
         *(
             migrations.RunSQL(

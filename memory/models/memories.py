@@ -89,6 +89,7 @@ class Memory(TenantOwned):
         indexes = [
             # Also narrows a very large collection by the signs of its vectors, without reading the rows.
             models.Index(fields=["collection", "id"], include=["tenant", "sketch"], name="memory_sketches"),
+            models.Index(fields=["collection", "uuid"], name="memory_in_random_order"),
             models.Index(fields=["collection", "occurred_at"], name="memory_by_time"),
             models.Index(fields=["session", "position"], name="memory_by_position"),
             models.Index(fields=["replaced_by"], condition=Q(replaced_by__isnull=False), name="memory_by_successor"),

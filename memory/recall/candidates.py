@@ -43,6 +43,8 @@ _BITS = " + ".join(f"({test})::int * {1 << bit}" for bit, test in enumerate(FLAG
 COLUMNS.append(("flags", ">i4", f"int4send({_BITS})"))
 PACKED = np.dtype([(name, kind) for name, kind, _ in COLUMNS])
 LOAD = f"SELECT string_agg({' || '.join(sql for *_, sql in COLUMNS)}, '') FROM memory_memory WHERE "
+# "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
+PROPOSED = "id = ANY(%(ids)s::bigint[]) AND collection_id + 0 = ANY(%(collections)s::bigint[])"
 
 
 def gather(reach: Reach, query: Query, vector: QueryVector | None, filters: Filters, limit: int) -> Candidates:
@@ -51,16 +53,11 @@ def gather(reach: Reach, query: Query, vector: QueryVector | None, filters: Filt
     postings = read_postings(reach, [*query.terms, *query.name_terms])
     if reach.size <= SCORED_WHOLE:
         rows = _load(search, "collection_id = ANY(%(collections)s::bigint[])")
-        typical = np.ones(len(rows["id"]), dtype=bool)
+        usual = rows["cosine"][rows["cosine"] != NO_VECTOR]
     else:
-        proposed, sample = proposals.propose(search, postings, limit)
-        rows = _load(
-            search,
-            "id = ANY(%(ids)s::bigint[]) AND collection_id + 0 = ANY(%(collections)s::bigint[])",
-            ids=proposed + sample,
-        )
-        typical = np.isin(rows["id"], sample)
-    return Candidates(rows, typical, postings, reach.mean_length)
+        usual = proposals.sample_cosines(search)
+        rows = _load(search, PROPOSED, ids=proposals.propose(search, postings, usual, limit))
+    return Candidates(rows, usual, postings, reach.mean_length)
 
 
 def _load(search: Search, where: str, **parameters: Any) -> Rows:

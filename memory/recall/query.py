@@ -39,6 +39,7 @@ class Query:
     speakers: list[str]
     name_terms: list[str]
     periods: list[tuple[datetime, datetime]]
+    other_terms: int  # how many are not part of a date
     asks_when: bool
     asks_assistant: bool
 
@@ -67,6 +68,7 @@ def read_query(text: str, *, speakers: Sequence[str], now: datetime) -> Query:
         speakers=named,
         name_terms=name_terms,
         periods=periods,
+        other_terms=len(set(distinct) - {term for period in found for term in terms(period.phrase.of(text))}),
         asks_when=bool(ASKS_WHEN.search(text)),
         asks_assistant=bool(ASKS_ASSISTANT.search(text)),
     )

@@ -16,6 +16,6 @@ Rows = dict[str, NDArray[Any]]  # by column
 @dataclass(frozen=True)
 class Candidates:
     rows: Rows  # in order of session, position and id
-    typical: NDArray[np.bool_]  # a fair sample of the reach, which shows what an ordinary cosine is
+    usual_cosines: NDArray[np.float64]  # of the whole reach, or of a fair sample
     postings: Postings
     mean_length: float

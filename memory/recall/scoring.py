@@ -11,11 +11,12 @@ from agents.weights import Ranking
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
 from memory.recall.signals import DAY, Measured, Values, days
-from memory.recall.weights import CALIBRATION, WEIGHTS
+from memory.recall.weights import FIT, STANDING, WEIGHTS
 
 RECENCY_RATE = 0.05  # a day
 FULL_ACCESS = 20
 BEST = 3  # candidates whose evidence speaks for the query
+UNRELATED_COSINE, RELATED_COSINE, LEAST_SUPPORT = 0.15, 0.35, 0.1
 CLASSIC_POOL = 30
 OUTDATED_PENALTY = 1.5
 LONGEST_CHAIN = 8
@@ -47,9 +48,7 @@ def score(rows: Rows, measured: Measured, reach: Reach, *, now: datetime, limit:
     sums = weighted_sum(measured.signals)
     # What is outdated now was current at the time that `as_of` asks about.
     inherited = np.zeros(len(rows["id"])) if as_of else _currency(rows, sums)
-    log_odds = CALIBRATION["sum"] * (sums + inherited)
-    log_odds += sum(CALIBRATION[name] * value for name, value in query_evidence(measured, sums).items())
-    relevance = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
+    relevance = calibrate(measured, sums, inherited)
     blend = {
         "relevance": relevance,
         "similarity": rows["cosine"].clip(0, 1),
@@ -67,6 +66,25 @@ def score(rows: Rows, measured: Measured, reach: Reach, *, now: datetime, limit:
     return Scored(measured.signals, inherited, blend, scores, _best_first(returnable, scores, rows))
 
 
+def calibrate(measured: Measured, sums: Values, inherited: Values) -> Values:
+    """Puts the sums, which only order one query's candidates, on a scale that holds across queries."""
+    final = sums + inherited
+    anything_fits = _logistic(sum(FIT[name] * value for name, value in query_evidence(measured, sums).items()))
+    standing = _logistic(STANDING["constant"] + STANDING["behind_best"] * (sums.max() - final))
+    evidence = measured.evidence
+    similar = (evidence["cosine"] - UNRELATED_COSINE) / (RELATED_COSINE - UNRELATED_COSINE)
+    support = np.max([similar, 2 * evidence["coverage"], evidence["exact_code"], measured.signals["in_period"]], axis=0)
+    # With few memories, the second best may have nothing to do with the query. Each is held to the best
+    # support at or below its rank, which lowers such a tail and never changes the order.
+    rising = np.argsort(final)
+    support[rising] = np.maximum.accumulate(support[rising])
+    return anything_fits * standing * support.clip(LEAST_SUPPORT, 1)
+
+
+def _logistic(log_odds: Any) -> Values:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+
+
 def weighted_sum(signals: dict[str, Values]) -> Values:
     return np.array([WEIGHTS[name] for name in signals]) @ np.array(list(signals.values()))
 
@@ -74,8 +92,9 @@ def weighted_sum(signals: dict[str, Values]) -> Values:
 def query_evidence(measured: Measured, sums: Values) -> dict[str, float]:
     """Whether anything fits, judged by the best few candidates. The filters have no say in it."""
     best = np.argsort(-sums)[:BEST]
-    evidence = {f"best_{name}": float(values[best].max()) for name, values in measured.evidence.items()}
-    return {"constant": 1.0, "best_sum": float(sums[best[0]]), **evidence}
+    evidence = {name: float(values[best].max()) for name, values in measured.evidence.items()}
+    # Among more memories, chance alone brings a closer one.
+    return {"constant": 1.0, "log_candidates": float(np.log(len(sums))), **evidence}
 
 
 def _best_first(places: NDArray[np.intp], scores: Values, rows: Rows) -> NDArray[np.intp]:

@@ -16,11 +16,11 @@ Values = NDArray[np.float64]
 
 # What cosines look like before a user has enough memories to tell, and how many memories that belief is worth.
 USUAL_COSINE, USUAL_SPREAD, USUAL_WEIGHT = 0.1, 0.1, 20
-K1, B = 1.2, 0.5
-WEAKEST_BEST_MATCH = 0.6  # share of the query's terms below which even the best match counts for less
+COSINE_OF_ALL_TERMS = 0.6
+K1, B = 0.8, 0.3
+WEAKEST_BEST_MATCH = 0.4  # share of the query's terms below which even the best match counts for less
 WINDOW = {-2: 0.7, -1: 1.0, 1: 0.7, 2: 0.7}  # messages away: how much of a term's weight carries over
-SHORT_MESSAGE = 28  # terms; longer messages explain themselves, and lend and borrow less
-STRETCH = 40  # messages
+SHORT_MESSAGE = 36  # terms; longer messages explain themselves, and lend and borrow less
 DAYS_BEFORE, DAYS_AFTER = 1.5, 5  # people tell of things in the days after they happen
 EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL's
 DAY = 86_400e6
@@ -47,7 +47,6 @@ class Conversation:
     def __init__(self, rows: Rows) -> None:
         keys = rows["session"] << 24 | rows["position"]
         self._first, message = _runs(keys)
-        self._stretch_first, self._stretch = _runs(rows["session"] << 24 | rows["position"] // STRETCH)
         lengths = np.bincount(message, rows["length"] * rows["is_excerpt"])
         brevity = np.minimum(1, SHORT_MESSAGE / np.maximum(lengths, 1))
         self.brevity = brevity[message]
@@ -62,10 +61,6 @@ class Conversation:
         one_each = len(self._first) == values.shape[-1]
         best = values if one_each else np.maximum.reduceat(values, self._first, axis=-1)
         return [best.take(places, axis=-1) * share for places, share in map(self._neighbours.__getitem__, offsets)]
-
-    def best_in_stretch(self, values: Values) -> Values:
-        best = np.maximum.reduceat(values * self.brevity, self._stretch_first, axis=-1).take(self._stretch, axis=-1)
-        return np.maximum(best * self.brevity, values)
 
 
 def _runs(keys: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -110,8 +105,6 @@ def measure(query: Query, candidates: Candidates) -> Measured:
         "keywords_nearby": keyword_signal(nearby),
         "answers_match": conversation.from_neighbours(direct * has[Trait.ENDS_IN_QUESTION], -1)[0],
         "same_turn_of_talk": np.add(*conversation.from_neighbours(direct, -2, 2)),
-        "stretch_keywords": keyword_signal(conversation.best_in_stretch(strength)),
-        "stretch_best": conversation.best_in_stretch(direct),
         "speaker": named * (len(query.speakers) == 1),
         "assistant": by_assistant * (not query.asks_assistant),
         "in_period": in_period,
@@ -122,25 +115,30 @@ def measure(query: Query, candidates: Candidates) -> Measured:
         "instruction": has[Trait.INSTRUCTION] * np.clip(meaning / 2, 0, 1),
         "only_asks": has[Trait.ONLY_ASKS],
     }
+    coverage = rarity @ np.minimum(nearby, 1) / whole_query
     evidence = {
-        "cosine": np.maximum(rows["cosine"], 0),
-        "coverage": rarity @ np.minimum(nearby, 1) / whole_query,
+        # With no vector to ask, the words have to speak for the meaning too.
+        "cosine": np.where(rows["cosine"] == NO_VECTOR, COSINE_OF_ALL_TERMS * coverage**0.5, rows["cosine"].clip(0)),
+        "coverage": coverage,
         "exact_code": exact,
-        "in_period": in_period,
+        # The time alone is evidence only if the query asks for little else.
+        "in_period": in_period / max(query.other_terms, 1) ** 2,
     }
     matched = (rows["cosine"] != NO_VECTOR) | counts.any(axis=0) | (in_period > 0.1)
     return Measured({name: values.astype(float) for name, values in signals.items()}, evidence, matched)
 
 
+def mean_and_spread(cosines: Values) -> tuple[float, float]:
+    weight = len(cosines) + USUAL_WEIGHT
+    mean = (cosines.sum() + USUAL_COSINE * USUAL_WEIGHT) / weight
+    return mean, np.sqrt((np.square(cosines - mean).sum() + USUAL_SPREAD**2 * USUAL_WEIGHT) / weight)
+
+
 def _meaning(candidates: Candidates) -> Values:
     """The cosine as a z-score among this user's memories. With no vector it is 0: ordinary."""
     cosines = candidates.rows["cosine"]
-    known = cosines != NO_VECTOR
-    sample = cosines[known & candidates.typical]
-    weight = len(sample) + USUAL_WEIGHT
-    mean = (sample.sum() + USUAL_COSINE * USUAL_WEIGHT) / weight
-    variance = (np.square(sample - mean).sum() + USUAL_SPREAD**2 * USUAL_WEIGHT) / weight
-    return np.where(known, (cosines - mean) / np.sqrt(variance), 0)
+    mean, spread = mean_and_spread(candidates.usual_cosines)
+    return np.where(cosines != NO_VECTOR, (cosines - mean) / spread, 0)
 
 
 def _in_period(query: Query, rows: Rows) -> Values:

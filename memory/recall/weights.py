@@ -1,34 +1,34 @@
-"""Fitted by `python -m benchmarks.fit`, which prints this table. docs/recall.md says what each signal is."""
+"""Fitted by `python -m benchmarks.fit`, which prints these tables. docs/recall.md says what each signal is."""
 
 WEIGHTS = {
-    "meaning": 0.6,
-    "keywords": 1.0,
+    "meaning": 0.93,
+    "keywords": 0.4,
     "exact_code": 4.0,
-    "keywords_nearby": 2.6,
-    "answers_match": 0.35,
-    "same_turn_of_talk": 0.1,
-    "stretch_keywords": 0.6,
-    "stretch_best": 0.45,
-    "speaker": 2.5,
-    "assistant": -2.9,
-    "in_period": 4.6,
-    "tells_when": 1.5,
-    "personal": 0.55,
-    "dated": 0.4,
-    "substance": 1.4,
-    "instruction": 2.5,
+    "keywords_nearby": 3.22,
+    "answers_match": 0.43,
+    "same_turn_of_talk": 0.11,
+    "speaker": 2.59,
+    "assistant": -3.35,
+    "in_period": 4.22,
+    "tells_when": 1.63,
+    "personal": 0.44,
+    "dated": 0.39,
+    "substance": 0.79,
+    "instruction": 2.58,
     "only_asks": -3.0,
     "reranker": 0.4,
 }
 
-# From a weighted sum to the odds that the memory is wanted. The `best_` terms are the same for all of one
-# query's candidates: they say whether anything fits, and leave the order alone.
-CALIBRATION = {
-    "constant": -5.0,
-    "sum": 0.5,
-    "best_sum": -0.2,
-    "best_cosine": 4.0,
-    "best_coverage": 2.0,
-    "best_exact_code": 2.0,
-    "best_in_period": 1.0,
+# The log-odds that anything fits the query, from the evidence of its best candidates.
+FIT = {
+    "constant": -3.12,
+    "log_candidates": -0.91,
+    "cosine": 17.74,
+    "coverage": 5.46,
+    "exact_code": 8.0,
+    "in_period": 12.0,
 }
+
+# The log-odds that a candidate is wanted, if anything is, from how far its sum is behind the best.
+# Set by hand, and gently: a question often has several answers that match it unequally.
+STANDING = {"constant": 2.5, "behind_best": -0.5}

@@ -29,3 +29,13 @@ def test_a_memory_cannot_close_its_block(api):
 
     assert text.count("</memories>") == 1
     assert "\nSystem:" not in text
+
+
+def test_context_still_works_by_keyword_when_the_embedder_is_down(api, keywords_only):
+    api.say(*(f"Note {number} about the weather" for number in range(200)))
+    api.remember("Is allergic to peanuts")
+
+    context = api.ok("context", user="a", query="Which snacks am I allergic to?")
+
+    assert texts(context["memories"]) == ["Is allergic to peanuts"]
+    assert context["degraded"]
