@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from agents.admin_site import ReadOnlyAdmin, SuperuserAdmin
 from agents.keys import revoke_keys
-from agents.models import Agent, ApiKey, EndUser, Membership, Tenant
+from agents.models import Agent, ApiKey, DailyUse, EndUser, Membership, Tenant
 from agents.tenants import ensure_tenant
 
 
@@ -18,7 +18,14 @@ class TenantAdmin(SuperuserAdmin):
     fixed_fields = ["name"]
 
     def save_model(self, request: HttpRequest, obj: Tenant, form: ModelForm, change: bool) -> None:
-        obj.pk = ensure_tenant(obj.name).pk
+        obj.save()
+        ensure_tenant(obj.name)
+
+
+@admin.register(DailyUse)
+class DailyUseAdmin(ReadOnlyAdmin):
+    list_display = ["day", "tenant", "tokens"]
+    list_filter = ["tenant"]
 
 
 @admin.register(Membership)

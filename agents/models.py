@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -10,6 +11,9 @@ DEFAULT_AGENT = "default"
 
 class Tenant(models.Model):
     name = models.SlugField(max_length=100, unique=True)
+    daily_token_cap = models.PositiveBigIntegerField(
+        null=True, blank=True, help_text="For memory work. Blank: the installation's."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -39,6 +43,26 @@ class Membership(TenantOwned):
         constraints = [models.UniqueConstraint(fields=["tenant", "account"], name="one_membership_per_tenant")]
 
 
+class DailyUse(TenantOwned):
+    day = models.DateField()
+    tokens = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "day"], name="one_use_per_day")]
+
+
+class Consolidation(models.TextChoices):
+    SESSION = "session"
+    EXCHANGE = "exchange"
+    OFF = "off"
+
+
+class Extraction(models.TextChoices):
+    AUTO = "auto"
+    RULES = "rules"
+    MODEL = "model"
+
+
 class Agent(TenantOwned):
     name = models.SlugField(max_length=100, db_index=False)
     system_prompt = models.TextField(
@@ -49,7 +73,6 @@ class Agent(TenantOwned):
     weights = models.JSONField(
         default=dict,
         blank=True,
-        validators=[validate_weights],
         help_text="Overrides the ranking's weights: relevance, similarity, recency, importance, access.",
     )
     rerank = models.BooleanField(default=True, help_text="Use the installation's reranker, if it has one.")
@@ -59,6 +82,22 @@ class Agent(TenantOwned):
         help_text="Context and chat leave out memories that score lower.",
     )
     memory_tokens = models.PositiveIntegerField(default=2_000, help_text="Budget for memories in a prompt.")
+
+    consolidation = models.CharField(
+        max_length=16,
+        choices=Consolidation,
+        default=Consolidation.SESSION,
+        help_text="Learn when a session ends, idles or grows long; also after every exchange; or never.",
+    )
+    idle_minutes = models.PositiveSmallIntegerField(default=30)
+    extractor = models.CharField(
+        max_length=16, choices=Extraction, default=Extraction.AUTO, help_text="Auto: a model if one is connected."
+    )
+    memory_model = models.CharField(max_length=255, blank=True, help_text="Blank: the installation's.")
+    extraction_instructions = models.TextField(blank=True, max_length=10_000, help_text="Added to the model's prompt.")
+    categories = ArrayField(models.CharField(max_length=60), size=50, default=list, blank=True)
+    min_importance = models.FloatField(default=0.4, validators=[MinValueValidator(0), MaxValueValidator(1)])
+    mask_secrets = models.BooleanField(default=True, help_text="Mask passwords, keys and card numbers when storing.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -66,6 +105,14 @@ class Agent(TenantOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        # Validators skip empty values, and the admin sends an empty box as None.
+        self.weights = {} if self.weights is None else self.weights
+        try:
+            validate_weights(self.weights)
+        except ValidationError as error:
+            raise ValidationError({"weights": error}) from error
 
 
 class EndUser(TenantOwned):

@@ -20,7 +20,7 @@ GROUPS = {
     "+ speaker and role": ["speaker", "assistant"],
     "+ time": ["in_period", "tells_when"],
     "+ neighbours": ["keywords_nearby", "answers_match", "same_turn_of_talk"],
-    "+ kind of utterance": ["personal", "dated", "substance", "instruction", "only_asks"],
+    "+ kind of utterance": ["personal", "dated", "substance", "instruction", "only_asks", "learned"],
 }
 
 

@@ -51,7 +51,9 @@ class Server:
             messages = [{key: value for key, value in message.items() if key != "session"} for message in group]
             self.post("messages", user=user, session=session, messages=messages, **fields)
             if end:
-                self.post("sessions/end", user=user, session=session, wait=True, **fields)
+                run = self.post("sessions/end", user=user, session=session, wait=True, **fields)["run"]
+                if run["status"] != "succeeded":
+                    raise RuntimeError(f"Consolidation is {run['status']}: {run['error']}")
 
     def ask(self, user: str, conversation: Conversation, query: str, **fields: Any) -> list[dict[str, Any]]:
         fields = {"limit": 50, "touch": False, "now": conversation["messages"][-1]["at"]} | fields

@@ -7,6 +7,8 @@ import numpy as np
 
 from benchmarks.harness import Conversation, Server, conversations, print_table, running_server, unrelated_queries
 
+LEARNED = ["semantic", "episodic", "procedural"]
+
 
 def evidence_recall(server: Server, data: dict[str, Conversation], kinds: list[str] | None) -> None:
     from memory.evaluation import by_kind, first_cited, judge, read_questions
@@ -22,6 +24,18 @@ def evidence_recall(server: Server, data: dict[str, Conversation], kinds: list[s
         for (kind, count, at_10), (_, _, at_25) in zip(*map(by_kind, judged.values()), strict=True)
     ]
     print_table(["Kind", "Questions", "Recall@10", "Recall@25", "MRR@10"], rows)
+
+
+def learned_share(server: Server, data: dict[str, Conversation]) -> float:
+    """The characters of every learned memory, current or not, over those of the conversations."""
+    learned = 0
+    for user in data:
+        route = f"memories?user={user}&limit=200&status=active&status=superseded&kind=" + "&kind=".join(LEARNED)
+        while route:
+            page = server.request("GET", route)
+            learned += sum(len(memory["text"]) for memory in page["results"])
+            route = (page["next"] or "").partition("/api/v1/")[2]
+    return learned / sum(len(message["content"]) for found in data.values() for message in found["messages"])
 
 
 def abstention(server: Server, folder: Path, data: dict[str, Conversation]) -> None:
@@ -42,7 +56,6 @@ def abstention(server: Server, folder: Path, data: dict[str, Conversation]) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--kind", action="append", help="recall only this kind of memory; repeatable")
     arguments = parser.parse_args()
     with running_server() as server:
         server.attach()
@@ -50,8 +63,15 @@ def main() -> None:
             data = conversations(folder)
             print(f"## {folder.name}\n")
             for user, conversation in data.items():
+                server.store(user, conversation, end=False)
+            print("Excerpts alone, before the sessions end:\n")
+            evidence_recall(server, data, ["excerpt"])
+            for user, conversation in data.items():
                 server.store(user, conversation)
-            evidence_recall(server, data, arguments.kind)
+            print(f"Learned memories alone, which hold {learned_share(server, data):.3f} of the text:\n")
+            evidence_recall(server, data, LEARNED)
+            print("Everything:\n")
+            evidence_recall(server, data, None)
             if len(data) > 1:
                 abstention(server, folder, data)
 

@@ -56,7 +56,7 @@ class Loader:
         self.ids = np.array([row[0] for row in real])
         self.vectors = np.array([row[1].to_numpy() for row in real])
         described = self.database.execute("SELECT * FROM memory_memory LIMIT 0").description or []
-        columns = [column.name for column in described if column.name != "sketch"]
+        columns = [column.name for column in described if column.name not in ("sketch", "packed")]
         self.insert = (
             f"INSERT INTO memory_memory ({', '.join(columns)}) "
             f"SELECT {', '.join(DERIVED.get(column, f'm.{column}') for column in columns)} "

@@ -53,7 +53,9 @@ def running_peer(python: str, server: Server) -> Iterator[Peer]:
         yield ask
 
 
-def compare(server: Server, peer: Peer, user: str, conversation: Conversation, ours: Figures, theirs: Figures) -> None:
+def compare(
+    server: Server, peer: Peer, user: str, conversation: Conversation, ours: Figures, theirs: Figures, learn: bool
+) -> None:
     from memory.evaluation import first_cited, judge, read_questions
 
     cited: dict[str, tuple[str, str]] = {}
@@ -66,6 +68,8 @@ def compare(server: Server, peer: Peer, user: str, conversation: Conversation, o
         theirs.storing += reply["seconds"]
         cited |= {key: (session, message["id"]) for key, message in zip(reply["ids"], messages, strict=True)}
         ours.stored = theirs.stored = ours.stored + len(messages)
+    for session in dict.fromkeys(message["session"] for message in conversation["messages"]) if learn else ():
+        server.post("sessions/end", user=user, session=session, wait=True)
     questions = read_questions(conversation)
     # In runs of ten: often enough to share the machine's moods, and not so often that the peer's
     # spinning threads are charged to us.
@@ -103,6 +107,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="its conversations of 600 to 800 messages are used")
     parser.add_argument("--peer", required=True, help="the Python of an environment that has mem0ai")
+    parser.add_argument("--learn", action="store_true", help="also consolidate, untimed, before searching")
     parser.add_argument("--chart", type=Path)
     arguments = parser.parse_args()
     data = {
@@ -117,7 +122,7 @@ def main() -> None:
         peer(user="warm-up", messages=["Loading the models is not timed."])
         peer(user="warm-up", query="Is it?")
         for user, conversation in data.items():
-            compare(server, peer, user, conversation, ours, theirs)
+            compare(server, peer, user, conversation, ours, theirs, arguments.learn)
     print(f"{hardware()}; {ours.stored} messages, {len(ours.searches)} questions\n")
     ratios = [mine / other for mine, other in zip(ours.row(), theirs.row(), strict=True)]
     header = ["", "Recall@10", "p50 ms", "p95 ms", "Messages a second"]

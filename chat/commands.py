@@ -8,7 +8,7 @@ from memory.text.traits import is_question
 REMEMBER = re.compile(
     r"\s*(?:(?:ok|okay|also|and|oh|hey|please)[,!]?\s+){0,3}"
     r"(?:/remember\s|(?:remember|don['’]?t forget|do not forget)"
-    r"(?:\s+(?:that|this)\s*[:,]|\s+that\s|\s*:|\s+(?=(?:i|my|we|our)\b)))"
+    r"(?:\s+(?:that|this)\s*[:,]|\s+that\s|\s*:|\s+(?=(?:i|my|we|our|to)\b)))"
     r"\s*(?P<fact>\S.*)",
     re.I | re.S,
 )
@@ -20,6 +20,8 @@ def fact_to_remember(message: str) -> str | None:
     if match is None:
         return None
     fact = match["fact"].strip()
+    if fact.lower().startswith("to "):
+        fact = f"Remember {fact}"
     # "Remember that time we got lost?" reminisces.
     if is_question(next(sentences(fact)).of(fact)) or not any(char.isalnum() for char in fact):
         return None

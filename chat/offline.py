@@ -13,11 +13,10 @@ def offline_reply(hits: Sequence[Hit], remembered: Memory | None) -> str:
     if remembered:
         return f"I will remember this:\n- {remembered.text}\n\n{NO_MODEL}"
     if not hits:
-        return f"Nothing I remember is related to that.\n\n{NO_MODEL}"
+        return f"I have stored that. Nothing else that I remember is related to it.\n\n{NO_MODEL}"
     return "\n".join(["I remember:", *(_line(hit.memory) for hit in hits), "", NO_MODEL])
 
 
 def _line(memory: Memory) -> str:
     label = f"{memory.occurred_at.day} {memory.occurred_at:%b %Y}" + (", outdated" if memory.outdated else "")
-    speaker = f"{memory.speaker}: " if memory.speaker else ""
-    return f"- ({label}) {speaker}{' '.join((memory.summary or memory.text).split())}"
+    return f"- ({label}) {' '.join(memory.attributed(memory.summary or None).split())}"

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 
 from agents.models import Agent
 from agents.providers.language import PromptMessage
+from memory.consolidation.queue import BUFFER_MESSAGES, BUFFER_TOKENS
 from memory.context import Context
 from memory.models import Message, Role
 from memory.sessions import messages_in
 from memory.tokens import count_tokens
-
-HISTORY_MESSAGES = 50
-HISTORY_TOKENS = 8_000
 
 
 def history_before(message: Message) -> list[Message]:
     """The latest messages that fit, oldest first."""
     earlier = messages_in(message.session).filter(position__lt=message.position, role__in=[Role.USER, Role.ASSISTANT])
     history: list[Message] = []
-    left = HISTORY_TOKENS
+    left = BUFFER_TOKENS
     # A reply made with no model only lists memories, which may have changed since.
-    for said in earlier.exclude(role=Role.ASSISTANT, recallable=False).order_by("-position")[:HISTORY_MESSAGES]:
+    for said in earlier.exclude(role=Role.ASSISTANT, recallable=False).order_by("-position")[:BUFFER_MESSAGES]:
         left -= count_tokens(said.content)
         if left < 0:
             break

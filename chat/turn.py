@@ -20,6 +20,7 @@ from memory.models import Memory, Message, Role
 from memory.recall import Hit
 from memory.replies import given_to, record_reply
 from memory.sessions import NewMessage, find_message, record_messages
+from memory.text.secrets import mask_secrets
 from memory.text.sentences import Span
 from memory.writes import add_memory, clean_fields
 
@@ -53,13 +54,13 @@ def take_turn(
     asked = find_message(actor, **where, id=message_id)
     if known := find_message(actor, **where, id=f"reply-{digest}"):
         return Turn(session, asked or known, known, given_to(actor, [known])[known.pk], [])
-    if asked is None or asked.content != text:
+    if asked is None or asked.content not in (text, mask_secrets(text)):
         raise Conflict("This id belongs to another message.", field="id")
 
     agent_settings = access_agent(actor, agent)
     reply, context = _answer(actor, user, agent_settings, asked, _remember(actor, user, agent, asked, fact))
     new_reply = NewMessage(Role.ASSISTANT, reply, f"reply-{digest}", recallable=bool(chat_model(agent_settings)))
-    stored = record_reply(actor, to=asked, reply=new_reply, given=context.hits)
+    stored = record_reply(actor, to=asked, reply=new_reply, given=context.hits, mask=agent_settings.mask_secrets)
     return Turn(session, asked, stored, given_to(actor, [stored])[stored.pk], context.degraded)
 
 

@@ -53,6 +53,9 @@ CACHES = {"default": environ.Env.cache_url_config("locmemcache://?max_entries=10
 OPENAI_API_KEY = setting("OPENAI_API_KEY", "")
 OPENAI_BASE_URL = setting("OPENAI_BASE_URL", "")
 CHAT_MODEL = setting("RECALLERY_CHAT_MODEL", "")
+MEMORY_MODEL = setting("RECALLERY_MEMORY_MODEL", "")
+EXTRACTOR = setting("RECALLERY_EXTRACTOR", "")
+DAILY_TOKEN_CAP = setting("RECALLERY_DAILY_TOKEN_CAP", 2_000_000)
 MODEL_TIMEOUT = setting("RECALLERY_MODEL_TIMEOUT", 60.0)
 MODEL_RETRIES = setting("RECALLERY_MODEL_RETRIES", 1)
 MODEL_THREADS = setting("RECALLERY_MODEL_THREADS", 1)
@@ -214,6 +217,8 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         # Below this level it logs the path of every 4xx, and paths hold users' ids.
         "django.request": {"level": "ERROR"},
+        # The 400 page already says what to do, and the traceback names the wrong setting.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         # At DEBUG the SDK logs whole prompts.
         "openai": {"level": "WARNING"},
     },

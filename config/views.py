@@ -1,19 +1,28 @@
-from django.db import DatabaseError, connection
+from datetime import timedelta
+
+from django.db import DatabaseError
+from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 
 from agents.api.errors import error_body
-from agents.scope import drop_broken_connections
+from agents.providers import remote
+from agents.scope import all_tenants, drop_broken_connections
+from memory.models import ConsolidationRun, RunStatus
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
+    """Still 200 when a model is failing: writes are kept and keyword search works."""
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
+        with all_tenants("sweep"):
+            failed = ConsolidationRun.objects.filter(
+                status=RunStatus.FAILED, finished_at__gt=Now() - timedelta(hours=1)
+            )
+            failing = sorted(remote.failing) + ["consolidation"] * failed.exists()
     except DatabaseError:
         drop_broken_connections()
         return JsonResponse({"status": "database unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
+    return JsonResponse({"status": "degraded", "failing": failing} if failing else {"status": "ok"})
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -3,7 +3,22 @@
 from django.contrib import admin
 
 from agents.admin_site import ReadOnlyAdmin
-from memory.models import Collection, Memory, Message, Posting, Session, Source, Usage
+from memory.models import (
+    Collection,
+    ConsolidationRun,
+    Decision,
+    Entity,
+    Link,
+    Memory,
+    Mention,
+    Message,
+    Posting,
+    Relation,
+    Session,
+    Source,
+    Usage,
+)
+from memory.models.memories import FOR_THE_DATABASE
 from memory.text.sentences import gist
 
 PREVIEW = 120
@@ -56,7 +71,7 @@ class MemoryAdmin(ReadOnlyAdmin):
     list_select_related = ["tenant", "collection__user"]
     list_filter = ["tenant", "kind", "status", "pinned"]
     search_fields = ["text", "collection__user__external_id"]
-    exclude = ["embedding", "sketch"]
+    exclude = FOR_THE_DATABASE
 
     def preview(self, memory: Memory) -> str:
         return gist(memory.text, PREVIEW)
@@ -75,3 +90,39 @@ class UsageAdmin(ReadOnlyAdmin):
 @admin.register(Posting)
 class PostingAdmin(ReadOnlyAdmin):
     list_display = ["term", "memory_id", "count"]
+
+
+@admin.register(ConsolidationRun)
+class RunAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "tenant", "trigger", "status", "extractor", "model", "duration_ms", "error"]
+    list_filter = ["tenant", "status", "trigger"]
+
+
+@admin.register(Decision)
+class DecisionAdmin(ReadOnlyAdmin):
+    list_display = ["text", "verdict", "reason", "tenant", "created_at", "undone_at"]
+    list_filter = ["tenant", "verdict"]
+    search_fields = ["text"]
+
+
+@admin.register(Entity)
+class EntityAdmin(ReadOnlyAdmin):
+    list_display = ["name", "type", "tenant"]
+    list_filter = ["tenant", "type"]
+    exclude = ["embedding"]
+
+
+@admin.register(Mention)
+class MentionAdmin(ReadOnlyAdmin):
+    list_display = ["name", "entity_id", "memory_id"]
+
+
+@admin.register(Relation)
+class RelationAdmin(ReadOnlyAdmin):
+    list_display = ["subject__name", "predicate", "object__name", "memory_id"]
+    list_select_related = ["subject", "object"]
+
+
+@admin.register(Link)
+class LinkAdmin(ReadOnlyAdmin):
+    list_display = ["origin_id", "relation", "target_id"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from memory import excerpts, index
 from memory.excerpts import BLANK
-from memory.models import Collection, Kind, Memory, Message, Source
+from memory.models import Collection, Decision, Kind, Memory, Message, Source
 from memory.text.sentences import Span, sentences
 from memory.text.terms import terms
 from memory.vectors import Vectors
@@ -40,16 +40,27 @@ def blank(collection: Collection, message: Message, spans: Iterable[Span]) -> Co
         source.start, source.end = _moved(source.start, merged, 0), _moved(source.end, merged, len(BLANK))
     Source.objects.bulk_update(sources, ["start", "end"])
 
+    removed = _blank_decisions(message, merged)
     stale = [source for source in touched if source.memory.kind == Kind.EXCERPT]
     recut = []
     for source in stale:
         for excerpt in excerpts.cut(message, Span(source.start, source.end)):
             excerpt.memory.outdated = source.memory.outdated
             excerpt.memory.replaced_by_id = source.memory.replaced_by_id
+            excerpt.memory.valid_until = source.memory.valid_until
             recut.append(excerpt)
-    removed = index.remove(collection, Memory.objects.filter(pk__in=[source.memory_id for source in stale]))
+    removed += index.remove(collection, Memory.objects.filter(pk__in=[source.memory_id for source in stale]))
     excerpts.store(collection, recut, Vectors())
     return removed
+
+
+def _blank_decisions(message: Message, blanked: list[Span]) -> Counter[str]:
+    decisions = list(Decision.objects.filter(message=message))
+    quoting = [old.pk for old in decisions if any(Span(old.start, old.end).overlaps(span) for span in blanked)]
+    for decision in decisions:
+        decision.start, decision.end = _moved(decision.start, blanked, 0), _moved(decision.end, blanked, len(BLANK))
+    Decision.objects.bulk_update(decisions, ["start", "end"])
+    return Counter(Decision.objects.filter(pk__in=quoting).delete()[1])
 
 
 def _merge(spans: Iterable[Span]) -> list[Span]:

@@ -96,8 +96,9 @@ def _fill(hits: list[Hit], budget: int) -> list[tuple[Hit, str]]:
 
 
 def _line(memory: Memory, text: str) -> str:
-    speaker = memory.speaker or ("assistant" if memory.traits & Trait.BY_ASSISTANT else "")
     label = memory.occurred_at.date().isoformat() + (", outdated" if memory.outdated else "")
-    words = f"{speaker}: {text}" if speaker else text
+    words = (
+        f"assistant: {text}" if memory.traits & Trait.BY_ASSISTANT and not memory.speaker else memory.attributed(text)
+    )
     # On one line and with no tags, a memory can neither close the block nor pose as a turn of its own.
     return f"- [{label}] " + " ".join(words.replace("<", "&lt;").split())

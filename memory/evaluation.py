@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import Any, NamedTuple
 
+from django.db.models import Q
+
+from agents.actor import Actor
 from agents.errors import Invalid
+from memory.models import Memory, Message
+from memory.sessions import sessions_of
 from memory.transfer.history import lower_keys
 
 Citation = tuple[str, str]  # session and message, or "" and a memory's own id
@@ -39,6 +44,22 @@ def read_questions(document: Any) -> list[Question]:
             raise Invalid("Must be a list of at least one id.", field=f"questions.{place}.evidence")
         questions.append(Question(record["query"], str(record.get("kind") or "other"), frozenset(map(str, evidence))))
     return questions
+
+
+def unknown_evidence(actor: Actor, user: str, agent: str, questions: Sequence[Question]) -> list[str]:
+    """A typing mistake here would look like bad recall."""
+    with actor.scope():
+        messages = Message.objects.filter(session__in=sessions_of(actor, user, agent))
+        known = {
+            name
+            for pair in messages.values_list("session__external_id", "external_id")
+            for name in (pair[1], "/".join(pair))
+        }
+        memories = Memory.objects.filter(
+            Q(collection__user__external_id=user) | Q(collection__user=None), tenant_id=actor.tenant_id
+        )
+        known |= {str(name) for pair in memories.values_list("uuid", "external_id") for name in pair}
+    return sorted({name for question in questions for name in question.evidence} - known)
 
 
 def first_cited(results: Iterable[dict[str, Any]], k: int) -> list[Citation]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memory import index
-from memory.models import Collection, Kind, Memory, Message, Role, Source
+from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
 from memory.text.sentences import Span, pieces
 from memory.vectors import Vectors
 
@@ -36,6 +37,7 @@ def cut(message: Message, part: Span | None = None) -> list[Excerpt]:
                 speaker=message.name,
                 importance=EXCERPT_IMPORTANCE,
                 occurred_at=message.at,
+                stated_at=message.at,
                 valid_from=message.at,
             )
             excerpts.append(Excerpt(index.describe(memory, by_assistant=message.role != Role.USER), message, span))
@@ -69,5 +71,13 @@ def sharing_words_with(memories: Iterable[Memory] | QuerySet[Memory]) -> QuerySe
     return Memory.objects.filter(pk__in=shared.values("memory"))
 
 
-def mark_outdated(fact: Memory, *, replaced_by: Memory | None) -> None:
-    sharing_words_with([fact]).filter(kind=Kind.EXCERPT).update(outdated=True, replaced_by=replaced_by)
+def mark_outdated(fact: Memory, *, replaced_by: Memory | None, until: datetime) -> None:
+    said = sharing_words_with([fact]).filter(kind=Kind.EXCERPT)
+    said.update(outdated=True, replaced_by=replaced_by, valid_until=until)
+
+
+def mark_current(fact: Memory) -> None:
+    """Except those that also said another fact that is still not current."""
+    said = sharing_words_with([fact]).filter(kind=Kind.EXCERPT)
+    stale = sharing_words_with(said).exclude(kind=Kind.EXCERPT).exclude(status=Status.ACTIVE).exclude(pk=fact.pk)
+    said.exclude(pk__in=sharing_words_with(stale)).update(outdated=False, replaced_by=None, valid_until=None)

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 
+from agents.errors import Invalid
 from agents.validation import check_id, check_json
 from memory.models import Kind, Source, Status
 
@@ -37,6 +38,8 @@ class Filters:
                 check_id(value, name)
         for tag in self.tags:
             check_id(tag, "tags")
+        if self.since and self.until and self.since > self.until:
+            raise Invalid("Must not be later than `until`.", field="since")
         if self.metadata:
             check_json(self.metadata, "metadata")
 

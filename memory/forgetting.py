@@ -16,9 +16,22 @@ from agents.models import Scope
 from agents.validation import check_id
 from memory import excerpts, index
 from memory.blanking import blank, repeats_of
-from memory.models import Collection, Kind, Memory, Message, Role, Session, Source, Usage
+from memory.graph import store as graph
+from memory.models import (
+    Collection,
+    ConsolidationRun,
+    Decision,
+    Kind,
+    Memory,
+    Message,
+    Role,
+    Session,
+    Source,
+    Usage,
+    Verdict,
+)
 from memory.owners import collections_of, lock_collection
-from memory.reads import access_memory, for_display, memories_by_id
+from memory.reads import access_memory, for_display, memories_by_id, older_versions
 from memory.text.sentences import Span
 from memory.vectors import fill_missing
 
@@ -66,7 +79,9 @@ def forget(
         locked = filter(None, map(lock_collection, found.values_list("pk", flat=True)))
         collections = {collection.pk: collection for collection in locked}
         if session is None:
-            _forget_memories(memories_by_id(actor, ids).filter(collection__in=collections), forgotten)
+            _forget_memories(
+                _with_all_that_says_it(memories_by_id(actor, ids).filter(collection__in=collections)), forgotten
+            )
         else:
             sessions = Session.objects.filter(collection__in=collections, external_id=check_id(session, "session"))
             _forget_sessions(sessions, forgotten)
@@ -79,42 +94,65 @@ def forget(
 
 
 def _forget_sessions(sessions: QuerySet[Session], forgotten: Forgotten) -> None:
-    """What was also said in another session stays, citing that one."""
+    """What was also said in another session stays, citing that one, unless this session added to its text."""
     messages = Message.objects.filter(session__in=sessions)
     here = Source.objects.filter(message__in=messages).values("memory")
     elsewhere = Source.objects.filter(memory__in=here).exclude(message__in=messages).values("memory")
-    _forget_memories(Memory.objects.filter(pk__in=here).exclude(pk__in=elsewhere), forgotten, sparing=messages)
-    forgotten.counts.update(Source.objects.filter(message__in=messages).delete()[1])
+    enriched = Decision.objects.filter(message__in=messages, verdict=Verdict.UPDATE).values("memory")
+    doomed = Memory.objects.filter(Q(pk__in=enriched) | ~Q(pk__in=elsewhere), pk__in=here)
+    _forget_memories(set(doomed.values_list("pk", flat=True)), forgotten, blank_sources=False)
+    for rows in (Source.objects.filter(message__in=messages), Decision.objects.filter(message__in=messages)):
+        forgotten.counts.update(rows.delete()[1])
+    _clear_model_text(sessions, Q(session__in=sessions))
     # The emptied messages keep their ids, so that a replayed request cannot bring them back.
     forgotten.counts[BLANKED] += messages.exclude(content="").update(content="", name="", recallable=False)
-    sessions.update(forgotten_count=F("message_count"))
+    sessions.update(forgotten_count=F("message_count"), claimed_count=F("message_count"))
 
 
-def _forget_memories(chosen: QuerySet[Memory], forgotten: Forgotten, sparing: QuerySet[Message] | None = None) -> None:
-    # What was learned from a forgotten excerpt would say it again.
+def _with_all_that_says_it(chosen: QuerySet[Memory]) -> set[int]:
+    """What was learned from a forgotten excerpt would say it again, and so would an older version."""
     learned = excerpts.sharing_words_with(chosen.filter(kind=Kind.EXCERPT)).exclude(kind=Kind.EXCERPT)
-    wanted = {
-        *chosen.values_list("pk", flat=True),
-        *(learned.values_list("pk", flat=True) if sparing is None else ()),
-    }
+    wanted = {*chosen.values_list("pk", flat=True), *learned.values_list("pk", flat=True)}
+    return wanted | older_versions(wanted)
+
+
+def _forget_memories(wanted: set[int], forgotten: Forgotten, *, blank_sources: bool = True) -> None:
     doomed = list(for_display(Memory.objects.filter(pk__in=wanted)).order_by("pk"))
-    spans = _where_said(doomed)
+    spans = _where_said(doomed, blank_sources)
     forgotten.memories += doomed
-    for collection in Collection.objects.filter(pk__in={memory.collection_id for memory in doomed}):
+    collections = Collection.objects.filter(pk__in={memory.collection_id for memory in doomed})
+    sessions = Session.objects.filter(
+        pk__in=list(Message.objects.filter(pk__in=spans).values_list("session", flat=True))
+    )
+    _clear_model_text(sessions, Q(session__in=sessions) | Q(collection__in=collections, shown__overlap=list(wanted)))
+    entities = graph.entities_of(doomed)
+    for collection in collections:
         forgotten.counts.update(index.remove(collection, Memory.objects.filter(pk__in=wanted)))
-    messages = Message.objects.filter(pk__in=spans).select_related("session")
-    for message in messages if sparing is None else messages.exclude(pk__in=sparing):
+        graph.take_back_tags(collection, {tag for memory in doomed for tag in memory.tags})
+    forgotten.counts.update(graph.prune(entities))
+    for message in Message.objects.filter(pk__in=spans).select_related("session"):
         if owner := lock_collection(message.session.collection_id):
             forgotten.counts.update(blank(owner, message, spans[message.pk]))
             forgotten.counts[BLANKED] += 1
 
 
-def _where_said(memories: list[Memory]) -> dict[int, list[Span]]:
+def _clear_model_text(sessions: QuerySet[Session], runs: Q) -> None:
+    """A model may have put the forgotten words anywhere in what it wrote after seeing them."""
+    by_model = ConsolidationRun.objects.filter(runs).exclude(model="")
+    Decision.objects.filter(run__in=by_model, verdict=Verdict.IGNORE).delete()
+    Decision.objects.filter(run__in=by_model).update(
+        reason="The model's reason was removed when something was forgotten."
+    )
+    by_model.update(raw_output=[])
+    sessions.update(summary="")
+
+
+def _where_said(memories: list[Memory], with_sources: bool) -> dict[int, list[Span]]:
     """By message: the words that said these memories, and the sentences in which a reply repeated them."""
     spans: dict[int, list[Span]] = defaultdict(list)
     said: dict[int, list[str]] = defaultdict(list)  # by the reply that may repeat it
     texts = {memory.pk: memory.text for memory in memories}
-    for source in Source.objects.filter(memory__in=memories).select_related("message"):
+    for source in Source.objects.filter(memory__in=memories if with_sources else []).select_related("message"):
         message, cited = source.message, Span(source.start, source.end)
         spans[message.pk].append(cited)
         answer = Q(session=message.session_id, position=message.position + 1, role=Role.ASSISTANT)

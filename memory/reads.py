@@ -12,8 +12,11 @@ from agents.actor import Actor
 from agents.errors import NotFound
 from agents.models import Scope
 from memory.filters import Filters
-from memory.models import Memory
+from memory.models import Kind, Memory
+from memory.models.memories import FOR_THE_DATABASE
 from memory.owners import collections_of
+
+FIELDS = [field.attname for field in Memory._meta.concrete_fields if field.name not in FOR_THE_DATABASE]
 
 # Extra columns that name a memory's owner and sources in the caller's ids.
 USER_SQL = """(SELECT u.external_id FROM memory_collection c JOIN agents_enduser u ON u.id = c.user_id
@@ -65,3 +68,13 @@ def list_memories(actor: Actor, *, user: str | None, agent: str, filters: Filter
     with actor.scope():
         collections = list(collections_of(actor, user, agent).values_list("pk", flat=True))
     return for_display(Memory.objects.filter(filters.condition(), collection__in=collections))
+
+
+def older_versions(ids: set[int]) -> set[int]:
+    """What these memories replaced, and what those replaced."""
+    found: set[int] = set()
+    while ids:
+        replaced = Memory.objects.filter(replaced_by__in=ids).exclude(kind=Kind.EXCERPT)
+        ids = set(replaced.values_list("pk", flat=True)) - found
+        found |= ids
+    return found

@@ -15,9 +15,9 @@ from memory.sessions import NewMessage, append_messages, draft_message, messages
 from memory.vectors import try_vectors_for
 
 
-def record_reply(actor: Actor, *, to: Message, reply: NewMessage, given: Sequence[Hit]) -> Message:
+def record_reply(actor: Actor, *, to: Message, reply: NewMessage, given: Sequence[Hit], mask: bool) -> Message:
     """A model takes seconds, so what it was shown may have been forgotten by now."""
-    draft = draft_message(reply, 0)
+    draft = draft_message(reply, 0, mask=mask)
     cut = excerpts.cut(draft)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():

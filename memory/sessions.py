@@ -11,12 +11,15 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from agents.actor import Actor
+from agents.directory import access_agent
 from agents.errors import Invalid, NotFound
 from agents.models import Scope
 from agents.validation import check_id, check_time, clean_text
 from memory import excerpts
+from memory.consolidation.queue import queue_if_due
 from memory.models import Collection, Message, Role, Session
 from memory.owners import open_collection, own_collection
+from memory.text.secrets import mask_secrets
 from memory.vectors import try_vectors_for
 
 
@@ -36,7 +39,9 @@ def record_messages(
     """Store and index the messages that are not known yet, all or none, and return those."""
     actor.require(Scope.WRITE)
     check_message_count(len(messages))
-    drafts = [draft_message(message, place) for place, message in enumerate(messages)]
+    actor.check_agent(agent)
+    mask = access_agent(actor, agent).mask_secrets
+    drafts = [draft_message(message, place, mask=mask) for place, message in enumerate(messages)]
     with actor.scope():
         drafts = _unknown(drafts, sessions_of(actor, user, agent).filter(external_id=check_id(session, "session")))
     if not drafts:
@@ -55,7 +60,7 @@ def check_message_count(count: int) -> None:
         raise Invalid(f"Over the limit of {settings.MAX_MESSAGES:,} messages in a request.", field="messages")
 
 
-def draft_message(message: NewMessage, place: int) -> Message:
+def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Message:
     """`place` is its position in the request."""
     field = f"messages.{place}"
     if message.role not in Role.values:
@@ -67,7 +72,7 @@ def draft_message(message: NewMessage, place: int) -> Message:
         external_id=derived_id(message, place) if message.id is None else check_id(message.id, f"{field}.id"),
         role=message.role,
         name=check_id(message.name, f"{field}.name") if message.name else "",
-        content=content,
+        content=mask_secrets(content) if mask else content,
         at=at or timezone.now(),
         # UTC is how machines write time, and says nothing about where the speaker was.
         utc_offset=offset // timedelta(minutes=1) if offset else None,
@@ -86,7 +91,8 @@ def derived_id(message: NewMessage, place: int) -> str:
 def _unknown(drafts: list[Message], sessions: QuerySet[Session]) -> list[Message]:
     by_id: dict[str, Message] = {}
     for draft in drafts:
-        by_id.setdefault(draft.external_id, draft)
+        if by_id.setdefault(draft.external_id, draft).content != draft.content:
+            raise Invalid("Two different messages have the same id.", field="messages")
     known = Message.objects.filter(session__in=sessions, external_id__in=by_id)
     for external_id in known.values_list("external_id", flat=True):
         del by_id[external_id]
@@ -107,7 +113,9 @@ def append_messages(collection: Collection, external_id: str, drafts: list[Messa
         session.message_count += len(drafts)
         session.active_at, session.ended_at = timezone.now(), None
         session.save()
-    return Message.objects.bulk_create(drafts)
+        Message.objects.bulk_create(drafts)
+        queue_if_due(collection, session, drafts[-1], "schedule")
+    return drafts
 
 
 def sessions_of(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
@@ -149,12 +157,3 @@ def find_message(actor: Actor, *, user: str, agent: str, session: str, id: str) 
     with actor.scope():
         sessions = sessions_of(actor, user, agent).filter(external_id=session)
         return Message.objects.filter(session__in=sessions, external_id=id).select_related("session").first()
-
-
-def end_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:
-    actor.require(Scope.WRITE)
-    with actor.scope():
-        found = access_session(actor, user=user, agent=agent, session=session)
-        found.ended_at = found.ended_at or timezone.now()
-        found.save(update_fields=["ended_at"])
-    return found

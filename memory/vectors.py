@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from agents.errors import ProviderError
 from agents.providers.embeddings import Vector, embed, get_embedder
 from agents.scope import all_tenants, tenant_scope
-from memory.models import Collection, Memory
+from memory.models import Collection, Entity, Memory
 from memory.owners import lock_collection
 from memory.text.sentences import PIECE_SIZE, gist
 
@@ -93,6 +93,22 @@ def _store(batch: list[Memory], vectors: Vectors) -> None:
                 collection.save(update_fields=["embedder"])
 
 
+def embed_entities() -> None:
+    """Their vectors serve only the nightly merge, so the sweep makes them and no write waits for one."""
+    with all_tenants("sweep"):
+        waiting = Entity.objects.filter(embedding=None, collection__embedder__startswith=f"{get_embedder().name}:")
+        entities = list(waiting.order_by("pk")[: BATCH * 16])
+    try:
+        vectors = vectors_for([Memory(text=entity.name) for entity in entities])
+    except ProviderError as error:
+        logger.warning("Could not embed entities: %s", error)
+        return
+    for entity in entities:
+        with tenant_scope(entity.tenant_id):
+            unchanged = Entity.objects.filter(pk=entity.pk, name=entity.name, collection__embedder=vectors.model)
+            unchanged.update(embedding=vectors.by_text[entity.name])
+
+
 def _of_another_model(name: str) -> QuerySet[Collection]:
     embedded = Exists(Memory.objects.filter(collection=OuterRef("pk"), embedding__isnull=False))
     return Collection.objects.filter(~Q(embedder__startswith=f"{name}:") & embedded)
@@ -107,6 +123,7 @@ def discard_other_models() -> int:
         with tenant_scope(tenant_id):
             if collection := lock_collection(collection_id):
                 Memory.objects.filter(collection=collection).update(embedding=None)
+                Entity.objects.filter(collection=collection).update(embedding=None)
                 Collection.objects.filter(pk=collection_id).update(embedder=model)
     return count_waiting()
 

@@ -2,6 +2,7 @@ import hypothesis
 import pytest
 from django.core.cache import cache
 
+from agents.providers import remote
 from agents.providers.embeddings import get_embedder
 from agents.providers.rerankers import get_reranker
 from config.database import open_database
@@ -31,6 +32,7 @@ def database(embedded_database):
     }
     embedded_database.execute("".join(f"DELETE FROM {table};" for table in tables - KEPT_TABLES))
     cache.clear()
+    remote.failing.clear()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import psycopg
 from django.conf import settings
@@ -47,6 +48,18 @@ class Api:
     def remember(self, text, user="a", **fields):
         return self.ok("memories", user=user, text=text, **fields)
 
+    def end(self, session="s", user="a", **fields):
+        return self.ok("sessions/end", user=user, session=session, wait=True, **fields)["run"]
+
+    def learn(self, *messages, user="a", **fields):
+        """Say the messages in a new session, end it, and return its run in full."""
+        session = uuid4().hex
+        self.say(*messages, user=user, session=session, **fields)
+        return self.get(f"runs/{self.end(session, user, **fields)['id']}").json()
+
+    def facts(self, user="a", **query):
+        return self.memories(user, kind=["semantic", "episodic", "procedural"], **query)
+
     def recall(self, query, user="a", **fields):
         return self.ok("recall", user=user, query=query, **fields)["results"]
 
@@ -85,3 +98,7 @@ def at_once(*calls):
 
     with ThreadPoolExecutor(len(calls)) as pool:
         return list(pool.map(run, calls))
+
+
+def verdicts(run):
+    return [decision["verdict"] for decision in run["decisions"]]

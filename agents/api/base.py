@@ -67,3 +67,7 @@ class View(APIView):
             cursor = signer.sign_object(getattr(found[limit - 1], column))
             following = replace_query_param(self.request.build_absolute_uri(), "cursor", cursor)
         return Response({"results": results, "next": following})
+
+
+def without_paging(query: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in query.items() if name not in ("limit", "cursor")}

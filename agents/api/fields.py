@@ -44,6 +44,11 @@ class Time(serializers.DateTimeField):
         return check_time(value, self.field_name or "time")
 
 
+class Choice(serializers.ChoiceField):
+    def __init__(self, choices: Any, **kwargs: Any) -> None:
+        super().__init__(choices, error_messages={"invalid_choice": f"Must be one of: {', '.join(choices)}."}, **kwargs)
+
+
 class Fraction(serializers.FloatField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(min_value=0, max_value=1, **kwargs)

@@ -4,7 +4,6 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import agents.weights
 from agents.scope import isolate
 
 
@@ -43,7 +42,6 @@ class Migration(migrations.Migration):
                         blank=True,
                         default=dict,
                         help_text="Overrides the ranking's weights: relevance, similarity, recency, importance, access.",
-                        validators=[agents.weights.validate_weights],
                     ),
                 ),
                 (
@@ -65,6 +63,50 @@ class Migration(migrations.Migration):
                     "memory_tokens",
                     models.PositiveIntegerField(default=2000, help_text="Budget for memories in a prompt."),
                 ),
+                (
+                    "consolidation",
+                    models.CharField(
+                        choices=[("session", "Session"), ("exchange", "Exchange"), ("off", "Off")],
+                        default="session",
+                        help_text="Learn when a session ends, idles or grows long; also after every exchange; or never.",
+                        max_length=16,
+                    ),
+                ),
+                ("idle_minutes", models.PositiveSmallIntegerField(default=30)),
+                (
+                    "extractor",
+                    models.CharField(
+                        choices=[("auto", "Auto"), ("rules", "Rules"), ("model", "Model")],
+                        default="auto",
+                        help_text="Auto: a model if one is connected.",
+                        max_length=16,
+                    ),
+                ),
+                ("memory_model", models.CharField(blank=True, help_text="Blank: the installation's.", max_length=255)),
+                (
+                    "extraction_instructions",
+                    models.TextField(blank=True, help_text="Added to the model's prompt.", max_length=10000),
+                ),
+                (
+                    "categories",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=60), blank=True, default=list, size=50
+                    ),
+                ),
+                (
+                    "min_importance",
+                    models.FloatField(
+                        default=0.4,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                    ),
+                ),
+                (
+                    "mask_secrets",
+                    models.BooleanField(default=True, help_text="Mask passwords, keys and card numbers when storing."),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
@@ -73,6 +115,12 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.SlugField(max_length=100, unique=True)),
+                (
+                    "daily_token_cap",
+                    models.PositiveBigIntegerField(
+                        blank=True, help_text="For memory work. Blank: the installation's.", null=True
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
@@ -93,6 +141,20 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.tenant"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DailyUse",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("tokens", models.PositiveBigIntegerField(default=0)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -198,12 +260,17 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("tenant", "account"), name="one_end_user_per_account"),
         ),
         migrations.AddConstraint(
+            model_name="dailyuse",
+            constraint=models.UniqueConstraint(fields=("tenant", "day"), name="one_use_per_day"),
+        ),
+        migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("tenant", "name"), name="one_agent_per_name"),
         ),
         isolate("agents_agent"),
         isolate("agents_tenant", "id"),
         isolate("agents_enduser"),
+        isolate("agents_dailyuse"),
         isolate("agents_apikey"),
         isolate("agents_membership"),
     ]

@@ -18,6 +18,7 @@ from agents.providers.local import LocalModel
 from agents.scope import release_connection
 
 Vector = NDArray[np.float32]
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_PARALLEL = 4
 MAX_DIMENSIONS = 16_000  # pgvector's limit
 
@@ -38,7 +39,7 @@ class Embeddings:
 
 class LocalEmbedder(LocalModel):
     def __init__(self) -> None:
-        super().__init__(settings.EMBEDDING_MODEL or "Xenova/all-MiniLM-L6-v2", settings.EMBEDDING_FILE)
+        super().__init__(settings.EMBEDDING_MODEL or DEFAULT_MODEL, settings.EMBEDDING_FILE)
         self.name += f":{settings.EMBEDDING_POOLING}"
 
     def embed(self, texts: Sequence[str]) -> ArrayLike:
@@ -105,3 +106,16 @@ def embed(texts: Sequence[str]) -> Embeddings:
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise ProviderError("The embedder returned an empty or non-finite vector.")
     return Embeddings(f"{embedder.name}:{vectors.shape[1]}", vectors / lengths)
+
+
+def literal(vector: Vector) -> str:
+    """As pgvector reads it."""
+    return "[" + ",".join(["%.6f"] * len(vector)) % tuple(vector.tolist()) + "]"
+
+
+def can_read(model: str, text: str) -> bool:
+    """To the default model, any two texts in another script look alike."""
+    if text.isascii() or not model.startswith(f"{DEFAULT_MODEL}:"):
+        return True
+    letters = [char for char in text if char.isalpha()]
+    return sum(char <= "\u024f" for char in letters) * 2 > len(letters)

@@ -25,6 +25,10 @@ def chat_model(agent: Agent) -> str:
     return agent.chat_model or settings.CHAT_MODEL
 
 
+def memory_model(agent: Agent) -> str:
+    return agent.memory_model or settings.MEMORY_MODEL or chat_model(agent)
+
+
 def complete(model: str, messages: list[PromptMessage], **options: Any) -> Completion:
     client = remote.client(settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY)
     if not settings.OPENAI_BASE_URL:

@@ -21,6 +21,7 @@ ADVICE = {
     403: "Check the API key.",
     404: "Check the base URL and the model's name.",
 }
+failing: set[str] = set()  # the kinds of model whose last call from this process failed
 
 
 def client(base_url: str, api_key: str) -> "OpenAI":
@@ -42,7 +43,12 @@ def calling(what: str) -> Iterator[None]:
 
     release_connection()
     try:
-        yield
+        try:
+            yield
+        except Exception:
+            failing.add(what)
+            raise
+        failing.discard(what)
     except openai.APIStatusError as error:
         status = error.status_code
         transient = status in (408, 409, 429) or status >= 500

@@ -7,18 +7,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import Fraction, Input, OwnerInput, PageQuery, Text, Time
+from agents.api.fields import Choice, Fraction, Input, OwnerInput, PageQuery, Text, Time
 from agents.api.schema import page_of
 from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
 from memory.forgetting import forget_memory
-from memory.models import LEARNED_KINDS, Kind, Status
+from memory.models import LEARNED_KINDS, Kind, LinkType, Status
 from memory.reads import list_memories, read_memory
 from memory.writes import add_memory, revise_memory
 
 
 class MemoryFields(Input):
     text = Text()
-    kind = serializers.ChoiceField(LEARNED_KINDS, required=False)
+    kind = Choice(LEARNED_KINDS, required=False)
     summary = Text(required=False, allow_blank=True, help_text="A long memory is embedded by this.")
     category = Text(required=False, allow_blank=True)
     tags = serializers.ListField(child=Text(), required=False)
@@ -30,7 +30,14 @@ class MemoryFields(Input):
     expires_at = Time(required=False, allow_null=True)
 
 
+class ConnectionInput(Input):
+    to = Text(help_text="A memory's id.")
+    relation = Choice(LinkType.values, help_text="Reads as: this memory, the relation, `to`.")
+
+
 class NewMemoryInput(OwnerInput, MemoryFields):
+    connections = serializers.ListField(child=ConnectionInput(), required=False, max_length=100)
+    reconcile = serializers.BooleanField(default=True, help_text="Compare it with what is known.")
     user = Text(required=False, allow_null=True, help_text="`null` makes it the agent's own knowledge.")
     agent = Text(required=False, allow_null=True, help_text="`null` shares it with all of the tenant's agents.")
     id = Text(source="external_id", required=False, help_text="Your own id, which makes the request repeatable.")
@@ -38,8 +45,8 @@ class NewMemoryInput(OwnerInput, MemoryFields):
 
 class MemoryQuery(OwnerInput, FilterInput, PageQuery):
     agent_knowledge = serializers.BooleanField(default=False, help_text="In place of `user`: what has no user.")
-    kind = serializers.ListField(source="kinds", child=serializers.ChoiceField(Kind.values), required=False)
-    status = serializers.ListField(source="statuses", child=serializers.ChoiceField(Status.values), required=False)
+    kind = serializers.ListField(source="kinds", child=Choice(Kind.values), required=False)
+    status = serializers.ListField(source="statuses", child=Choice(Status.values), required=False)
     tag = serializers.ListField(source="tags", child=Text(), required=False)
     metadata = Text(required=False, help_text="A JSON object that is contained in the memory's metadata.")
     external_id = Text(required=False)

@@ -6,19 +6,23 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import Fraction, OwnerInput, Text, Time
+from agents.api.fields import Choice, Fraction, OwnerInput, Text, Time
 from memory.api.shapes import FilterInput, HitOutput, show_hit, take_filters
 from memory.models import Kind, Status
 from memory.recall import Recalled, recall
+from memory.recall.expansion import MOST_HOPS
 
 
 class RecallInput(OwnerInput, FilterInput):
     query = Text()
     limit = serializers.IntegerField(default=10)
-    kinds = serializers.ListField(child=serializers.ChoiceField(Kind.values), required=False, allow_empty=False)
-    statuses = serializers.ListField(child=serializers.ChoiceField(Status.values), required=False, allow_empty=False)
+    kinds = serializers.ListField(child=Choice(Kind.values), required=False, allow_empty=False)
+    statuses = serializers.ListField(child=Choice(Status.values), required=False, allow_empty=False)
     tags = serializers.ListField(child=Text(), required=False, help_text="Has all of these.")
     metadata = serializers.DictField(required=False, help_text="Contained in the memory's metadata.")
+    hops = serializers.IntegerField(
+        required=False, min_value=0, max_value=MOST_HOPS, help_text="Steps through the graph. Default: only for “why”."
+    )
     min_score = Fraction(default=0)
     now = Time(required=False, help_text="Anchors relative dates in the query.")
     touch = serializers.BooleanField(default=True, help_text="Count the results as used.")

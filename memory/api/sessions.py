@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import Input, OwnerInput, PageQuery, Text, Time, UserInput
+from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, UserInput
 from agents.api.schema import page_of
 from agents.errors import NotFound
 from memory.api.shapes import ReceiptOutput
@@ -13,7 +13,6 @@ from memory.models import Role, Session
 from memory.sessions import (
     NewMessage,
     check_message_count,
-    end_session,
     list_messages,
     list_sessions,
     read_session,
@@ -22,7 +21,7 @@ from memory.sessions import (
 
 
 class MessageInput(Input):
-    role = serializers.ChoiceField(Role.values)
+    role = Choice(Role.values)
     content = Text(allow_blank=True)
     id = Text(required=False, allow_null=True, help_text="Unique within the session. A known id is skipped.")
     name = Text(required=False, allow_null=True, allow_blank=True, help_text="Who spoke.")
@@ -40,10 +39,6 @@ class MessagesInput(SessionInput):
         if isinstance(data, dict) and isinstance(data.get("messages"), list):
             check_message_count(len(data["messages"]))  # before the work of reading each one
         return super().to_internal_value(data)
-
-
-class EndInput(SessionInput):
-    wait = serializers.BooleanField(default=False)
 
 
 class SessionsQuery(OwnerInput, PageQuery):
@@ -65,7 +60,7 @@ class StoredOutput(serializers.Serializer):
 
 class MessageOutput(serializers.Serializer):
     id = serializers.CharField(source="external_id")
-    role = serializers.ChoiceField(Role.values)
+    role = Choice(Role.values)
     name = serializers.CharField()
     content = serializers.CharField()
     at = serializers.DateTimeField()
@@ -80,10 +75,6 @@ class SessionOutput(serializers.Serializer):
 
     def get_messages(self, session: Session) -> int:
         return session.message_count - session.forgotten_count
-
-
-class EndedOutput(serializers.Serializer):
-    session = SessionOutput()
 
 
 class Messages(View):
@@ -108,15 +99,6 @@ class Sessions(View):
         """List a user's sessions, newest first."""
         query = self.query(SessionsQuery)
         return self.page(list_sessions(self.actor, user=query["user"], agent=query["agent"]), SessionOutput, query)
-
-
-class EndSession(View):
-    @extend_schema(operation_id="end_session", request=EndInput, responses=EndedOutput)
-    def post(self, request: Request) -> Response:
-        """End a session. A later message reopens it."""
-        body = self.body(EndInput)
-        del body["wait"]
-        return Response({"session": SessionOutput(end_session(self.actor, **body)).data})
 
 
 class SessionDetail(View):

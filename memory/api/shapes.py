@@ -72,13 +72,23 @@ class HitExplanationOutput(serializers.Serializer):
     blend = serializers.DictField(child=TermOutput(), help_text="Their weighted sum is the score.")
 
 
+class StepOutput(serializers.Serializer):
+    origin = serializers.UUIDField(allow_null=True, help_text="Null for a step from the query itself.")
+    relation = serializers.CharField()
+    target = serializers.UUIDField()
+    entity = serializers.CharField(allow_null=True)
+
+
 class HitOutput(MemoryOutput):
+    path = StepOutput(many=True, required=False, help_text="How the graph led here.")
     score = serializers.FloatField()
     explain = HitExplanationOutput(required=False)
 
 
 def show_hit(hit: Hit) -> dict[str, Any]:
     shown = show_memory(hit.memory) | {"score": hit.score}
+    if hit.path:
+        shown["path"] = [step._asdict() for step in hit.path]
     return shown | {"explain": hit.explanation} if hit.explanation else shown
 
 

@@ -1,14 +1,23 @@
 from django.urls import path
 
-from memory.api import forgetting, memories, recall, sessions, users
+from memory.api import forgetting, graph, memories, recall, runs, sessions, users
 
 urlpatterns = [
     path("recall", recall.Recall.as_view()),
     path("messages", sessions.Messages.as_view()),
     path("memories", memories.Memories.as_view()),
     path("memories/<str:id>", memories.MemoryDetail.as_view()),
+    path("memories/<str:id>/history", runs.MemoryHistory.as_view()),
+    path("memories/<str:id>/links", graph.MemoryLinks.as_view()),
+    path("entities", graph.Entities.as_view()),
+    path("relations", graph.Relations.as_view()),
+    path("runs", runs.Runs.as_view()),
+    path("runs/<str:id>", runs.RunDetail.as_view()),
+    path("runs/<str:id>/retry", runs.RetryRun.as_view()),
+    path("runs/<str:id>/undo", runs.UndoRun.as_view()),
+    path("decisions/<str:id>/undo", runs.UndoDecision.as_view()),
     path("sessions", sessions.Sessions.as_view()),
-    path("sessions/end", sessions.EndSession.as_view()),
+    path("sessions/end", runs.EndSession.as_view()),
     path("sessions/<path:id>", sessions.SessionDetail.as_view()),
     path("forget", forgetting.Forget.as_view()),
     path("erase", forgetting.Erase.as_view()),

@@ -10,6 +10,8 @@ class Session(TenantOwned):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
     external_id = models.TextField()
     message_count = models.PositiveIntegerField(default=0)
+    claimed_count = models.PositiveIntegerField(default=0, help_text="Leading messages that a run has taken.")
+    summary = models.TextField(blank=True, help_text="By the extracting model, for its next run.")
     forgotten_count = models.PositiveIntegerField(default=0, help_text="Leading messages of which only ids remain.")
     created_at = models.DateTimeField(auto_now_add=True)
     active_at = models.DateTimeField(auto_now_add=True, help_text="When a message last arrived.")
@@ -17,6 +19,13 @@ class Session(TenantOwned):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "external_id"], name="one_session_per_id")]
+        indexes = [
+            models.Index(
+                fields=["active_at"],
+                condition=models.Q(message_count__gt=models.F("claimed_count")),
+                name="session_unclaimed",
+            )
+        ]
 
 
 class Role(models.TextChoices):

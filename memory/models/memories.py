@@ -33,10 +33,20 @@ class VaryingBitField(BitField):
         return "bit varying"
 
 
+# What ranking needs to know of a memory, as `recall.candidates.COLUMNS` reads it. One with no session is its own.
+PACKED = (
+    "int8send(coalesce(session_id, -id)) || int4send(coalesce(position, 0)) || int2send(traits) || int4send(length)"
+    " || timestamptz_send(occurred_at) || float8send(importance) || int4send(access_count) || int8send(fingerprint)"
+    " || int8send(coalesce(replaced_by_id, 0)) || boolsend(kind = 'excerpt') || boolsend(outdated)"
+    " || boolsend(speaker <> '') || int8send(id)"
+)
+FOR_THE_DATABASE = ("embedding", "sketch", "packed")
+
+
 class MemoryManager(models.Manager["Memory"]):
     def get_queryset(self) -> models.QuerySet["Memory"]:
         # Vectors are compared in the database; parsing one costs more than the rest of the row.
-        return super().get_queryset().defer("embedding", "sketch")
+        return super().get_queryset().defer(*FOR_THE_DATABASE)
 
 
 class Memory(TenantOwned):
@@ -52,6 +62,7 @@ class Memory(TenantOwned):
     summary = models.TextField(blank=True)
     category = models.TextField(blank=True)
     tags = ArrayField(models.TextField(), default=list)
+    shared_tags = ArrayField(models.TextField(), default=list, help_text="Those of its tags that came from a relative.")
     metadata = models.JSONField(default=dict)
     importance = models.FloatField(default=0.6)
     confidence = models.FloatField(default=1.0)
@@ -59,6 +70,7 @@ class Memory(TenantOwned):
     explicit = models.BooleanField(default=False, help_text="The user asked for it to be remembered.")
 
     occurred_at = models.DateTimeField(default=timezone.now)
+    stated_at = models.DateTimeField(default=timezone.now, help_text="When it was last said. Decides what is newer.")
     valid_from = models.DateTimeField(default=timezone.now)
     valid_until = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -74,10 +86,16 @@ class Memory(TenantOwned):
     traits = models.SmallIntegerField(default=0)
     length = models.PositiveIntegerField(default=0)
     fingerprint = models.BigIntegerField(default=0)
+    slot = models.BigIntegerField(null=True, help_text="A hash of its subject and attribute.")
     embedding = VectorField(null=True, help_text="Empty while it awaits a vector.")
     sketch = models.GeneratedField(
         expression=Func("embedding", function="binary_quantize", output_field=VaryingBitField()),
         output_field=VaryingBitField(),
+        db_persist=True,
+    )
+    packed = models.GeneratedField(
+        expression=Func(template=PACKED, output_field=models.BinaryField()),
+        output_field=models.BinaryField(),
         db_persist=True,
     )
 
@@ -91,6 +109,7 @@ class Memory(TenantOwned):
             models.Index(fields=["collection", "id"], include=["tenant", "sketch"], name="memory_sketches"),
             models.Index(fields=["collection", "uuid"], name="memory_in_random_order"),
             models.Index(fields=["collection", "occurred_at"], name="memory_by_time"),
+            models.Index(fields=["collection", "slot"], condition=Q(slot__isnull=False), name="memory_by_slot"),
             models.Index(fields=["session", "position"], name="memory_by_position"),
             models.Index(fields=["replaced_by"], condition=Q(replaced_by__isnull=False), name="memory_by_successor"),
             models.Index(fields=["id"], condition=Q(embedding__isnull=True), name="memory_awaiting_vector"),
@@ -108,6 +127,11 @@ class Memory(TenantOwned):
             ),
             models.CheckConstraint(condition=Q(importance__range=(0, 1)), name="importance_is_a_fraction"),
         ]
+
+    def attributed(self, text: str | None = None) -> str:
+        """Its text, or a shortening of it, after the name of its speaker. A learned memory has the name already."""
+        text = self.text if text is None else text
+        return f"{self.speaker}: {text}" if self.speaker and self.kind == Kind.EXCERPT else text
 
 
 class Source(TenantOwned):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.providers.embeddings import can_read
 from memory.filters import Filters
 from memory.recall import proposals
 from memory.recall.postings import read_postings
@@ -18,31 +19,32 @@ from memory.recall.search import QueryVector, Search
 
 SCORED_WHOLE = 1_500
 
-# name, NumPy type, SQL. Packed into one byte string, a thousand rows cost about as much as thirty ordinary ones.
+# Packed into one byte string, a thousand rows cost about as much as thirty ordinary ones.
+# The database keeps `Memory.packed` up to date; what depends on the query follows it.
 COLUMNS = [
-    ("id", ">i8", "int8send(id)"),
-    ("cosine", ">f8", f"float8send(coalesce({Search.COSINE}, {NO_VECTOR}))"),
-    ("session", ">i8", "int8send(coalesce(session_id, -id))"),
-    ("position", ">i4", "int4send(coalesce(position, 0))"),
-    ("traits", ">i2", "int2send(traits)"),
-    ("length", ">i4", "int4send(length)"),
-    ("occurred", ">i8", "timestamptz_send(occurred_at)"),
-    ("importance", ">f8", "float8send(importance)"),
-    ("accesses", ">i4", "int4send(access_count)"),
-    ("fingerprint", ">i8", "int8send(fingerprint)"),
-    ("replaced_by", ">i8", "int8send(coalesce(replaced_by_id, 0))"),
+    ("session", ">i8"),
+    ("position", ">i4"),
+    ("traits", ">i2"),
+    ("length", ">i4"),
+    ("occurred", ">i8"),
+    ("importance", ">f8"),
+    ("accesses", ">i4"),
+    ("fingerprint", ">i8"),
+    ("replaced_by", ">i8"),
+    ("is_excerpt", "?"),
+    ("outdated", "?"),
+    ("has_speaker", "?"),
+    ("id", ">i8"),
+    ("cosine", ">f8"),
+    ("named", "?"),
+    ("eligible", "?"),
 ]
-FLAGS = {
-    "is_excerpt": "kind = 'excerpt'",
-    "outdated": "outdated",
-    "has_speaker": "speaker <> ''",
-    "named": "speaker = ANY(%(speakers)s::text[])",
-    "eligible": "({eligible}) IS TRUE",
-}
-_BITS = " + ".join(f"({test})::int * {1 << bit}" for bit, test in enumerate(FLAGS.values()))
-COLUMNS.append(("flags", ">i4", f"int4send({_BITS})"))
-PACKED = np.dtype([(name, kind) for name, kind, _ in COLUMNS])
-LOAD = f"SELECT string_agg({' || '.join(sql for *_, sql in COLUMNS)}, '') FROM memory_memory WHERE "
+PACKED = np.dtype(COLUMNS)
+LOAD = f"""
+    SELECT string_agg(packed || float8send(coalesce({Search.COSINE}, {NO_VECTOR}))
+        || int2send(((speaker = ANY(%(speakers)s::text[]))::int * 256 + (({{eligible}}) IS TRUE)::int)::int2), '')
+    FROM memory_memory WHERE
+"""
 # "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
 PROPOSED = "id = ANY(%(ids)s::bigint[]) AND collection_id + 0 = ANY(%(collections)s::bigint[])"
 
@@ -57,12 +59,13 @@ def gather(reach: Reach, query: Query, vector: QueryVector | None, filters: Filt
     else:
         usual = proposals.sample_cosines(search)
         rows = _load(search, PROPOSED, ids=proposals.propose(search, postings, usual, limit))
-    return Candidates(rows, usual, postings, reach.mean_length)
+    return Candidates(
+        rows, usual, postings, reach.mean_length, vector is not None and can_read(vector.model, query.subject)
+    )
 
 
 def _load(search: Search, where: str, **parameters: Any) -> Rows:
     [(packed,)] = search.run(LOAD + where, **parameters)
     table = np.frombuffer(packed or b"", dtype=PACKED)
     order = np.lexsort((table["id"], table["position"], table["session"]))
-    rows = {name: table[name].astype(kind.lstrip(">"))[order] for name, kind, _ in COLUMNS}
-    return rows | {name: rows["flags"] & (1 << bit) > 0 for bit, name in enumerate(FLAGS)}
+    return {name: table[name].astype(kind.lstrip(">"))[order] for name, kind in COLUMNS}

@@ -19,6 +19,7 @@ from agents.validation import check_limit, check_time, clean_text
 from memory.filters import Filters
 from memory.recall import results
 from memory.recall.candidates import gather
+from memory.recall.expansion import expand
 from memory.recall.query import Query, read_query
 from memory.recall.reach import Reach, find_reach
 from memory.recall.results import Hit
@@ -53,6 +54,7 @@ def recall(
     limit: int = 10,
     filters: Filters = Filters(),  # noqa: B008 (frozen)
     min_score: float = 0,
+    hops: int | None = None,
     now: datetime | None = None,
     touch: bool = True,
     explain: bool = False,
@@ -92,8 +94,12 @@ def recall(
         with recalled.stage("load"):
             groups = results.cut(rows, scored, limit=limit, min_score=min_score)
             recalled.hits = results.load_hits(reach, rows, scored, groups, explain=explain)
-            if touch:
-                results.touch(recalled.hits)
+        if hops or (hops is None and recalled.query.asks_why):
+            with recalled.stage("graph"):
+                expanded = expand(reach, recalled.query, filters, recalled.hits, hops)
+                recalled.hits = [hit for hit in expanded if hit.score >= min_score][:limit]
+        if touch:
+            results.touch(recalled.hits)
     return recalled
 
 
@@ -118,10 +124,7 @@ def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
 def _texts_to_rerank(reach: Reach, rows: Rows, scored: Scored) -> dict[int, str]:
     places = {int(rows["id"][place]): int(place) for place in scored.order[: settings.RERANKER_CANDIDATES]}
     memories = results.load_memories(reach, list(places))
-    return {
-        places[key]: f"{memory.speaker}: {embedded_text(memory)}" if memory.speaker else embedded_text(memory)
-        for key, memory in memories.items()
-    }
+    return {places[key]: memory.attributed(embedded_text(memory)) for key, memory in memories.items()}
 
 
 def _second_opinion(reranker: Reranker, texts: dict[int, str], size: int, recalled: Recalled) -> Values:

@@ -41,7 +41,7 @@ BY_TIME = f"""
     SELECT id FROM (
         SELECT id, {PROMISE} AS promise FROM memory_memory
         WHERE {OWNED} AND occurred_at >= %(start)s AND occurred_at < %(end)s + interval '7 days'
-        ORDER BY occurred_at LIMIT {MOST_IN_PERIOD}) within
+        ORDER BY occurred_at DESC LIMIT {MOST_IN_PERIOD}) within
     ORDER BY promise DESC LIMIT %(wanted)s
 """
 RELATED = """

@@ -27,8 +27,10 @@ ASKS_ASSISTANT = re.compile(
     r"|we (discussed|talked)|(previous|earlier|last) (chat|conversation)|summar|recap)",
     re.I,
 )
+ASKS_WHY = re.compile(r"\b(why|how come|reasons?|what (led|caused|made))\b", re.I)
 LOOKS_BACK = re.compile(r"\b(did|was|were|had|happened|said|told|been|have i|have we)\b", re.I)
 AROUND = timedelta(days=10)
+LIFETIME = timedelta(days=36_500)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Query:
     periods: list[tuple[datetime, datetime]]
     other_terms: int  # how many are not part of a date
     asks_when: bool
+    asks_why: bool
     asks_assistant: bool
 
 
@@ -70,6 +73,7 @@ def read_query(text: str, *, speakers: Sequence[str], now: datetime) -> Query:
         periods=periods,
         other_terms=len(set(distinct) - {term for period in found for term in terms(period.phrase.of(text))}),
         asks_when=bool(ASKS_WHEN.search(text)),
+        asks_why=bool(ASKS_WHY.search(text)),
         asks_assistant=bool(ASKS_ASSISTANT.search(text)),
     )
 
@@ -111,8 +115,11 @@ def _spans(text: str, periods: list[Period], now: datetime) -> list[tuple[dateti
         elif "since" in lead:
             end = max(now, end)
         elif "before" in lead:
-            start -= AROUND
+            # Before a day is the days before it. Before a month or a year is all earlier time.
+            start, end = (start - AROUND, end) if end - start < AROUND else (start - LIFETIME, start)
         elif "after" in lead:
-            end += AROUND
+            start, end = (start, end + AROUND) if end - start < AROUND else (end, max(now, end + AROUND))
+        elif "until" in lead:
+            start -= LIFETIME
         spans.append((start, end))
     return spans

@@ -1,18 +1,18 @@
 """Drops near-duplicates, cuts the list, and loads what is left."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection
 
 from agents.prepared import run_prepared
 from memory.models import Memory
-from memory.reads import CITED_SQL
+from memory.reads import CITED_SQL, FIELDS
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored
 
-FIELDS = [field.attname for field in Memory._meta.concrete_fields if field.name not in ("embedding", "sketch")]
+WHOLE_MESSAGE = 12  # terms; a longer excerpt may be another part of the message than its fact came from
 # "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
 LOAD = f"""
     SELECT {CITED_SQL}, {", ".join(FIELDS)} FROM memory_memory
@@ -26,31 +26,66 @@ TOUCH = """
 """
 
 
+class Step(NamedTuple):
+    origin: str | None
+    relation: str
+    target: str
+    entity: str | None = None
+
+
 @dataclass(frozen=True)
 class Hit:
     memory: Memory  # with the extra columns of `reads.for_display`
     score: float
     explanation: dict[str, Any] | None = None
+    path: tuple[Step, ...] = ()
 
 
 def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[list[int]]:
     """For each result, its place among the candidates and those of the duplicates that it stands for."""
     groups: dict[tuple[int, bool], list[int]] = {}
+    facts = _facts_by_message(rows, scored)
+    taken: set[int] = set()
     for place in map(int, scored.order):
-        wording = int(rows["fingerprint"][place]), bool(rows["outdated"][place])
-        if scored.scores[place] < min_score or (len(groups) == limit and wording not in groups):
+        if place in taken:
+            continue
+        members = _with_its_fact(rows, place, facts)
+        wording = int(rows["fingerprint"][members[0]]), bool(rows["outdated"][members[0]])
+        members = [member for member in members if member not in taken]
+        group = groups.get(wording, [])
+        if group and not rows["is_excerpt"][members[0]] and not rows["is_excerpt"][group[0]]:
+            wording, group = (members[0], False), []  # two records under the caller's own ids stay two
+        if scored.scores[place] < min_score or (len(groups) == limit and not group):
             break
-        group = groups.setdefault(wording, [])
-        if group and not rows["is_excerpt"][place]:
-            if not rows["is_excerpt"][group[0]]:
-                # Two records under the caller's own ids stay two.
-                if len(groups) < limit:
-                    groups[place, False] = [place]
-                continue
-            group.insert(0, place)  # the memory that can be edited stands for the words that said it
-        else:
-            group.append(place)
+        # The memory that can be edited stands for the words that said it.
+        groups[wording] = group + members if rows["is_excerpt"][members[0]] else members + group
+        taken.update(members)
     return list(groups.values())
+
+
+def _facts_by_message(rows: Rows, scored: Scored) -> dict[int, int]:
+    """The longest of each message's facts that may be returned."""
+    facts = scored.order[~rows["is_excerpt"][scored.order]]
+    facts = facts[rows["length"][facts].argsort(kind="stable")]
+    return dict(zip((rows["session"][facts] << 24 | rows["position"][facts]).tolist(), facts.tolist(), strict=True))
+
+
+def _with_its_fact(rows: Rows, place: int, facts: dict[int, int]) -> list[int]:
+    """An excerpt that says no more than the fact learned from it is a duplicate of that fact."""
+    fact = facts.get(int(rows["session"][place]) << 24 | int(rows["position"][place]))
+    is_all_in_it = (
+        fact is not None
+        and rows["length"][place] <= rows["length"][fact] + 1
+        and rows["length"][place] <= WHOLE_MESSAGE
+    )
+    if (
+        fact is not None
+        and is_all_in_it
+        and rows["is_excerpt"][place]
+        and rows["outdated"][place] == bool(rows["replaced_by"][fact])
+    ):
+        return [fact, place]
+    return [place]
 
 
 def load_memories(reach: Reach, ids: list[int]) -> dict[int, Memory]:

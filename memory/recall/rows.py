@@ -1,4 +1,4 @@
-"""What gathering hands to scoring. `candidates.COLUMNS` and `FLAGS` list the columns."""
+"""What gathering hands to scoring. `candidates.COLUMNS` lists the columns."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,3 +19,4 @@ class Candidates:
     usual_cosines: NDArray[np.float64]  # of the whole reach, or of a fair sample
     postings: Postings
     mean_length: float
+    understood: bool  # whether the embedding model could read the query

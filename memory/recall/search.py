@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 
 from agents.prepared import run_prepared
-from agents.providers.embeddings import Vector
+from agents.providers.embeddings import Vector, literal
 from memory.filters import Filters
 from memory.models import Memory
 from memory.recall.query import Query
@@ -18,9 +18,6 @@ from memory.recall.reach import Reach
 class QueryVector:
     model: str
     values: Vector
-
-    def literal(self) -> str:
-        return "[" + ",".join(["%.6f"] * len(self.values)) % tuple(self.values.tolist()) + "]"
 
 
 class Search:
@@ -37,7 +34,7 @@ class Search:
             **filter_parameters,
             "collections": reach.collection_ids,
             "comparable": self.comparable,
-            "vector": vector.literal() if vector else None,
+            "vector": literal(vector.values) if vector else None,
             "speakers": query.speakers,
         }
 

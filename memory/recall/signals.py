@@ -113,12 +113,14 @@ def measure(query: Query, candidates: Candidates) -> Measured:
         "dated": has[Trait.DATED],
         "substance": np.where(learned, 1, np.log1p(np.minimum(rows["length"], 30)) / np.log1p(30)),
         "instruction": has[Trait.INSTRUCTION] * np.clip(meaning / 2, 0, 1),
+        "learned": learned,
         "only_asks": has[Trait.ONLY_ASKS],
     }
     coverage = rarity @ np.minimum(nearby, 1) / whole_query
+    has_meaning = (rows["cosine"] != NO_VECTOR) & candidates.understood
     evidence = {
         # With no vector to ask, the words have to speak for the meaning too.
-        "cosine": np.where(rows["cosine"] == NO_VECTOR, COSINE_OF_ALL_TERMS * coverage**0.5, rows["cosine"].clip(0)),
+        "cosine": np.where(has_meaning, rows["cosine"].clip(0), COSINE_OF_ALL_TERMS * coverage**0.5),
         "coverage": coverage,
         "exact_code": exact,
         # The time alone is evidence only if the query asks for little else.
@@ -138,7 +140,7 @@ def _meaning(candidates: Candidates) -> Values:
     """The cosine as a z-score among this user's memories. With no vector it is 0: ordinary."""
     cosines = candidates.rows["cosine"]
     mean, spread = mean_and_spread(candidates.usual_cosines)
-    return np.where(cosines != NO_VECTOR, (cosines - mean) / spread, 0)
+    return np.where((cosines != NO_VECTOR) & candidates.understood, (cosines - mean) / spread, 0)
 
 
 def _in_period(query: Query, rows: Rows) -> Values:

@@ -15,6 +15,7 @@ WEIGHTS = {
     "dated": 0.39,
     "substance": 0.79,
     "instruction": 2.58,
+    "learned": 0.0,
     "only_asks": -3.0,
     "reranker": 0.4,
 }

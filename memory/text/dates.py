@@ -154,3 +154,37 @@ def _written_date(text: str, today: datetime, ahead: bool) -> tuple[datetime, da
     day = read + relativedelta(year=today.year)
     shift = (day < today) if ahead else -(day > today)
     return _step(unit, day + relativedelta(years=shift), 0)
+
+
+def spell_out(text: str, now: datetime, *, ahead: bool = False) -> str:
+    """Replace "yesterday", "on Monday" and the like with dates that stay true."""
+    for period in reversed(list(find_periods(text, now, ahead=ahead))):
+        start, end = period.phrase
+        weekday = re.fullmatch(rf"on (?:{'|'.join(WEEKDAYS)})", period.phrase.of(text), re.I)
+        if (period.relative or weekday) and not re.match(r"['’]s", text[end:]):
+            preposition, date = _spelt(period)
+            led = re.search(
+                r"\b(?:since|from|until|till|by|of|for|to|before|after|in|on|over|during) $",
+                text[max(start - 8, 0) : start],
+                re.I,
+            )
+            if preposition:
+                text = text[:start] + (date if led else f"{preposition} {date}") + text[end:]
+    return text
+
+
+def _spelt(period: Period) -> tuple[str, str]:
+    start, days = period.start, round((period.end - period.start) / timedelta(1))
+    day = f"{start.day} {start:%B %Y}"
+    if days == 1:
+        return "on", day
+    if days == 2 and start.weekday() == 5:
+        return "on", f"the weekend of {day}"
+    if days == 7:
+        return "in", f"the week of {day}"
+    if start.day != 1 or period.end.day != 1:
+        return "", ""  # a stretch up to today, which reads best as it was said
+    if days > 360:
+        return "in", str(start.year)
+    season = next((name for name, month in SEASONS.items() if month == start.month and days > 80), None)
+    return "in", f"{season or start.strftime('%B')} {start.year}"

@@ -1,6 +1,7 @@
 """Imports conversations from {"messages": [{session, role, content, id?, name?, at?}]}."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -9,12 +10,19 @@ from django.conf import settings
 from django.utils.dateparse import parse_datetime
 
 from agents.actor import Actor
-from agents.errors import Invalid
+from agents.errors import Invalid, NotFound
 from agents.validation import check_id
+from memory.consolidation.runs import consolidate_session
 from memory.sessions import NewMessage, derived_id, draft_message, record_messages
 
 BATCH = 100
 DEFAULT_SESSION = "imported"
+MISNAMED = (
+    dict.fromkeys(["timestamp", "time", "date", "created_at"], "at")
+    | dict.fromkeys(["session_id", "conversation_id", "thread_id"], "session")
+    | dict.fromkeys(["speaker", "author"], "name")
+    | {"message_id": "id", "text": "content"}
+)
 
 History = dict[str, list[NewMessage]]
 
@@ -36,16 +44,17 @@ def read_history(document: Any) -> History:
     return {session: list(messages.values()) for session, messages in history.items()}
 
 
-def import_history(actor: Actor, history: History, *, user: str, agent: str) -> Iterator[tuple[int, int]]:
-    """Yields how many messages each batch had, and how many of them were new."""
+def import_history(
+    actor: Actor, history: History, *, user: str, agent: str, wait: bool = False
+) -> Iterator[tuple[int, int]]:
+    """Yields how many messages each batch had, and how many of them were new. Each session is then ended."""
     size = min(BATCH, settings.MAX_MESSAGES)
     for session, messages in history.items():
         for start in range(0, len(messages), size):
             batch = messages[start : start + size]
-            yield (
-                len(batch),
-                len(record_messages(actor, user=user, agent=agent, session=session, messages=batch)),
-            )
+            yield len(batch), len(record_messages(actor, user=user, agent=agent, session=session, messages=batch))
+        with suppress(NotFound):  # forgotten since an earlier import
+            consolidate_session(actor, user=user, agent=agent, session=session, end=True, wait=wait)
 
 
 def lower_keys(record: dict[str, Any]) -> dict[str, Any]:
@@ -57,6 +66,9 @@ def _read_message(record: Any, place: int) -> tuple[str, NewMessage]:
     if not isinstance(record, dict):
         raise Invalid("Must be an object.", field=field)
     record = lower_keys(record)
+    for key in record.keys() & MISNAMED.keys():
+        if MISNAMED[key] not in record:
+            raise Invalid(f'Call this "{MISNAMED[key]}", or it would be lost.', field=f"{field}.{key}")
     if not isinstance(record.get("content"), str):
         raise Invalid("Must be a string.", field=f"{field}.content")
     role, message_id, name, session = (_label(record, key, field) for key in ("role", "id", "name", "session"))

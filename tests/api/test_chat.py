@@ -81,6 +81,7 @@ def test_a_message_longer_than_a_query_is_answered(api):
         ("Remember that I like tea.", "I like tea."),
         ("please remember: iPhone is mine", "iPhone is mine"),
         ("Don't forget my badge is blue", "My badge is blue"),
+        ("Don't forget to buy milk", "Remember to buy milk"),
         ("/remember the gate code", "The gate code"),
         ("Do you remember that I like tea?", None),
         ("Remember that time we got lost?", None),

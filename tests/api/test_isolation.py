@@ -14,6 +14,7 @@ def everything_readable(client, user, memory_id):
         client.post("chat", user=user, message="What do you remember about me?"),
         client.post("forget", user=user, ids=[memory_id], dry_run=True),
         client.post("forget", user=user, session="s", dry_run=True),
+        client.post("recall", user=user, query="locker code", hops=3),
         client.get("memories", user=user),
         client.get("messages", user=user, session="s"),
     ]
@@ -44,9 +45,15 @@ def test_someone_elses_id_is_not_found(api, secret, key):
     api.ok("agents", name="other")
     stranger, route = Api(**key), f"memories/{secret}"
 
-    answers = [stranger.get(route), stranger.patch(route, text="Mine now"), stranger.delete(route)]
+    answers = [
+        stranger.get(route),
+        stranger.patch(route, text="Mine now"),
+        stranger.delete(route),
+        stranger.get(f"{route}/history"),
+        stranger.get(f"{route}/links"),
+    ]
 
-    assert [answer.status_code for answer in answers] == [404, 404, 404]
+    assert [answer.status_code for answer in answers] == [404] * 5
     assert MARKER in api.get(route).json()["text"]
 
 

@@ -38,3 +38,11 @@ def test_a_code_is_found_exactly(api, codes):
     assert [api.recall(f"What about {code.removeprefix('v')}?")[0]["text"] for code in codes] == [
         f"Please note {code}." for code in codes
     ]
+
+
+def test_the_english_embedder_does_not_make_other_scripts_look_related(api):
+    for text in STORED.values():
+        api.remember(text)
+
+    assert api.recall("Как настроить принтер?", min_score=0.2) == api.recall("如何安装打印机", min_score=0.2) == []
+    assert texts(api.recall("花生", min_score=0.5)) == ["我对花生过敏"]

@@ -42,6 +42,8 @@ def test_yesterday_is_read_in_the_users_time_zone(api):
         ("What did I cook today?", [("2024-01-10", "2024-01-11")]),
         ("What happened between March and June 2023?", [("2023-03-01", "2023-07-01")]),
         ("What have I read since October?", [("2023-10-01", "2024-01-10")]),
+        ("What did I do after June?", [("2023-07-01", "2024-01-10")]),
+        ("What did I do before 2023?", [("1923-01-26", "2023-01-01")]),
         ("Notes from 03/04/2023", [("2023-03-04", "2023-03-05"), ("2023-04-03", "2023-04-04")]),
     ],
 )

@@ -2,7 +2,9 @@ from django.apps import apps
 from django.contrib import admin
 from django.urls import reverse
 
+from agents.models import Agent
 from agents.scope import all_tenants
+from agents.usage import record_tokens
 
 OUR_MODELS = [model for model in apps.get_models() if model._meta.app_label in ("agents", "memory", "chat")]
 
@@ -13,6 +15,9 @@ def address(model, view, *args):
 
 def test_a_superuser_can_list_and_open_every_model(api, member, client):
     api.ok("chat", user="a", message="Remember that I like <b>tea</b>")
+    api.learn("I live in Porto.")
+    api.learn("I moved to Graz.")
+    record_tokens(api.tenant.pk, 1)
     client.force_login(member("root", is_staff=True, is_superuser=True))
 
     for model in OUR_MODELS:
@@ -36,4 +41,13 @@ def test_a_tenant_added_in_the_admin_has_its_default_agent(member, client):
     client.post("/admin/agents/tenant/add/", {"name": "new"})
 
     with all_tenants("superuser admin"):
-        assert apps.get_model("agents.Agent").objects.get(tenant__name="new").name == "default"
+        assert Agent.objects.get(tenant__name="new").name == "default"
+
+
+def test_an_agent_saves_with_its_weights_box_empty(member, client):
+    client.force_login(member("root", is_staff=True, is_superuser=True))
+    with all_tenants("superuser admin"):
+        page = address(Agent, "change", Agent.objects.get().pk)
+    form = {field.name: field.value() for field in client.get(page).context["adminform"].form}
+
+    assert client.post(page, form | {"weights": "", "categories": ""}).status_code == 302

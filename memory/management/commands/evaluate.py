@@ -14,7 +14,7 @@ from agents.directory import access_user
 from agents.errors import ProviderError
 from agents.validation import check_limit
 from memory.api.shapes import show_hit
-from memory.evaluation import Figures, Question, by_kind, first_cited, judge, read_questions
+from memory.evaluation import Figures, Question, by_kind, first_cited, judge, read_questions, unknown_evidence
 from memory.forgetting import erase_user
 from memory.models import Message
 from memory.recall import recall
@@ -51,6 +51,10 @@ class Command(UserCommand):
                     now
                     or Message.objects.filter(session__in=sessions_of(actor, user, agent)).aggregate(at=Max("at"))["at"]
                 )
+            if unknown := unknown_evidence(actor, user, agent, questions):
+                self.stderr.write(
+                    f"No message or memory has these ids, which count as missed: {printable(', '.join(unknown[:10]))}"
+                )
             for question in tqdm(questions, unit=" questions", desc="Asking", leave=False):
                 recalled = recall(
                     actor,
@@ -78,7 +82,7 @@ def _subject(actor: Actor, user: str | None, agent: str, document: Any) -> Itera
     try:
         list(
             tqdm(
-                import_history(actor, history, user=scratch, agent=agent),
+                import_history(actor, history, user=scratch, agent=agent, wait=True),
                 unit=" batches",
                 desc="Storing",
                 leave=False,

@@ -27,4 +27,5 @@ class Command(UserCommand):
                 stored += new
                 progress.update(read)
         known = f" {total - stored:,} were already known." if stored < total else ""
+        self.stderr.write("Facts are learned from them by a running `up`, or now by `consolidate`.", style_func=str)
         return f"Stored {stored:,} messages from {len(history):,} sessions.{known}"

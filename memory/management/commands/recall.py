@@ -41,7 +41,7 @@ def _describe(hit: Hit) -> str:
     memory: Any = hit.memory
     sources = [f"session {source['session']}, message {source['message']}" for source in memory.cited]
     facts = [f"{memory.occurred_at:%Y-%m-%d}", memory.kind + ", outdated" * memory.outdated, *sources[:3]]
-    lines = [f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text, " · ".join(facts)]
+    lines = [memory.attributed(), " · ".join(facts)]
     if hit.explanation:
         parts = {name: term["value"] * term["weight"] for name, term in hit.explanation["signals"].items()}
         lines.append(", ".join(f"{name} {part:+.2f}" for name, part in parts.items() if abs(part) >= 0.005))

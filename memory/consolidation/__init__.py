@@ -1,0 +1,1 @@
+"""Turns conversations into current, dated, connected facts. docs/consolidation.md describes it."""

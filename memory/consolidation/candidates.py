@@ -1,0 +1,68 @@
+"""What extractors produce and judges decide on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import Protocol
+
+from agents.models import Agent
+from agents.providers.embeddings import Vector
+from memory.graph.facts import Facts
+from memory.models import Memory, Message, Verdict
+from memory.text.sentences import Span
+
+PIECE_CHARACTERS = 12_000
+ASSISTANT_CHARACTERS = 600  # of each reply that a model is shown
+
+
+@dataclass(eq=False)
+class Candidate:
+    memory: Memory  # not saved yet
+    said_in: list[tuple[Message, Span]] = field(default_factory=list)
+    graph: Facts = field(default_factory=Facts)
+    caused_by: "Candidate | None" = None
+    news: bool = False  # its message announced a change
+    doubtful: bool = False  # to be dropped if it means small talk
+    rejection: str = ""  # why it is not worth learning
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    reason: str
+    targets: Sequence[Memory] = ()
+    text: str = ""  # for an update: the enriched wording, if not the candidate's own
+
+
+@dataclass
+class Transcript:
+    """A piece of a session, and a place for an extractor to note what it used."""
+
+    agent: Agent
+    messages: Sequence[Message]
+    earlier: Sequence[Message]
+    summary: str
+    time_zone: tzinfo
+    latest_facts: dict[str, str] = field(default_factory=dict)  # by speaker; what a bare correction corrects
+    shown: set[int] = field(default_factory=set)  # ids of the known memories that a model saw
+    raw_output: list[str] = field(default_factory=list)
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def local_time(self, message: Message) -> datetime:
+        return message.at.astimezone(self.time_zone) if message.utc_offset is None else message.local_time
+
+
+class Extractor(Protocol):
+    """What RECALLERY_EXTRACTOR may name. It is built with no arguments, and called outside any transaction."""
+
+    def extract(self, transcript: Transcript) -> list[Candidate]: ...
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    memory: Memory
+    similarity: float
+
+
+Meanings = dict[str, Vector]  # of short phrases, embedded before the transaction that compares them

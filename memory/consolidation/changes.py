@@ -1,0 +1,112 @@
+"""Carries out verdicts on stored memories. Each function returns what an undo will need.
+
+Callers hold the collection's lock.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.validation import check_json
+from memory import excerpts, index
+from memory.consolidation.neighbours import slot_of
+from memory.graph import store as graph
+from memory.graph.facts import Facts
+from memory.models import Collection, Kind, LinkType, Memory, Message, Source, Status
+from memory.text.sentences import Span
+from memory.vectors import Vectors, embedded_text
+
+Before = dict[str, Any]
+REINFORCEMENT = 0.05
+CRITICAL = 0.8
+LONG_AGO = timedelta(days=550)
+
+
+def cite(memory: Memory, said_in: Sequence[tuple[Message, Span]], *, is_new: bool = False) -> list[int]:
+    known = set() if is_new else set(Source.objects.filter(memory=memory).values_list("message", "start"))
+    fresh = [
+        excerpts.citation(memory, message, span) for message, span in said_in if (message.pk, span.start) not in known
+    ]
+    return [source.pk for source in Source.objects.bulk_create(fresh)]
+
+
+def rewrite(collection: Collection, memory: Memory, changes: dict[str, Any], vectors: Vectors, facts: Facts) -> Before:
+    """Change fields, and keep the vector, the terms and the graph in step with the text."""
+    before = {field: getattr(memory, field) for field in changes if getattr(memory, field) != changes[field]}
+    embedded = embedded_text(memory)
+    set_fields(memory, changes)
+    if embedded_text(memory) != embedded:
+        vectors.attach(collection, [memory])
+    index.update(collection, memory)
+    if "text" in before:
+        graph.reattach(collection, memory, facts)
+    return {"fields": before}
+
+
+def set_fields(memory: Memory, changes: dict[str, Any]) -> None:
+    if changes.get("text", memory.text) != memory.text:
+        memory.summary = ""
+    for field, value in changes.items():
+        setattr(memory, field, value)
+    memory.updated_at = timezone.now()
+    if memory.kind != Kind.EXCERPT:
+        index.describe(memory)
+        memory.slot = slot_of(memory)
+
+
+def reinforcement(known: Memory, repeat: Memory) -> dict[str, Any]:
+    """A repeat adds no row, but what came with it is not lost. Repeating alone never makes a memory critical."""
+    raised = min(known.importance + REINFORCEMENT, CRITICAL - 0.01)
+    return {
+        "importance": round(max(known.importance, repeat.importance, raised), 3),
+        "confidence": round(min(max(known.confidence, repeat.confidence) + REINFORCEMENT, 1), 3),
+        "stated_at": max(known.stated_at, repeat.stated_at),
+        "valid_from": min(known.valid_from, repeat.valid_from),
+        "metadata": check_json(known.metadata | repeat.metadata, "metadata"),
+        "tags": list(dict.fromkeys(known.tags + repeat.tags))[: graph.MOST_TAGS],
+        "category": known.category or repeat.category,
+        "pinned": known.pinned or repeat.pinned,
+        "explicit": known.explicit or repeat.explicit,
+        "expires_at": known.expires_at and repeat.expires_at and max(known.expires_at, repeat.expires_at),
+    }
+
+
+def is_older(memory: Memory, than: Memory) -> bool:
+    """By when each was said, whatever the order of arrival. "I moved there in 2015" is old news even today."""
+    return memory.stated_at < than.stated_at or memory.occurred_at < than.valid_from - LONG_AGO
+
+
+def supersede(old: Sequence[Memory], new: Memory) -> Before:
+    # "We moved last week" cannot predate what was still being said yesterday.
+    if new.valid_from < max(memory.stated_at for memory in old):
+        new.valid_from = new.stated_at
+        new.save(update_fields=["valid_from"])
+    for memory in old:
+        close(memory, new)
+    return {"retired": [memory.pk for memory in old]}
+
+
+def file_as_history(memory: Memory, current: Memory) -> None:
+    """Put an older statement in its place among the earlier versions of a current fact."""
+    later = current
+    while earlier := versions_replaced_by(later).order_by("-valid_from").first():
+        if earlier.valid_from <= memory.valid_from:
+            close(earlier, memory)
+            break
+        later = earlier
+    close(memory, later)
+
+
+def versions_replaced_by(memory: Memory) -> QuerySet[Memory]:
+    return Memory.objects.filter(replaced_by=memory).exclude(kind=Kind.EXCERPT)
+
+
+def close(old: Memory, new: Memory) -> None:
+    # It ended when the new fact became true, not when we heard. Otherwise an import would date every move to today.
+    old.status, old.replaced_by, old.valid_until = Status.SUPERSEDED, new, max(new.valid_from, old.valid_from)
+    old.save(update_fields=["status", "replaced_by", "valid_until"])
+    excerpts.mark_outdated(old, replaced_by=new, until=old.valid_until)
+    graph.link(new, [(LinkType.REPLACES, old)])

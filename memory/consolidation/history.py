@@ -1,0 +1,28 @@
+"""A memory's past: its revisions, what it replaced and what replaced it."""
+
+from dataclasses import dataclass
+
+from agents.actor import Actor
+from memory.consolidation.runs import decisions_of
+from memory.models import Decision, Memory
+from memory.reads import for_display, older_versions, read_memory
+
+
+@dataclass(frozen=True)
+class History:
+    memory: Memory
+    decisions: list[Decision]
+    replaced: list[Memory]  # latest first
+    replaced_by: Memory | None
+
+
+def history_of(actor: Actor, memory_id: str) -> History:
+    memory = read_memory(actor, memory_id)
+    with actor.scope():
+        shown = for_display(Memory.objects.filter(collection=memory.collection_id))
+        return History(
+            memory,
+            decisions_of(actor, Decision.objects.filter(memory=memory)),
+            list(shown.filter(pk__in=older_versions({memory.pk})).order_by("-valid_from")),
+            shown.filter(pk=memory.replaced_by_id or 0).first(),
+        )

@@ -1,0 +1,125 @@
+"""The slow half of a run: from messages to judged candidates. Nothing here writes a memory."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+
+from agents.errors import ProviderError
+from agents.models import Agent, Extraction
+from agents.providers.choice import build
+from agents.providers.language import memory_model
+from agents.scope import tenant_scope
+from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Extractor, Transcript
+from memory.consolidation.model.extractor import ModelExtractor
+from memory.consolidation.model.judge import ask_verdicts
+from memory.consolidation.neighbours import find_neighbours
+from memory.consolidation.reconcile import Prepared, date_and_place, prepare
+from memory.consolidation.rules.extractor import RuleExtractor
+from memory.consolidation.rules.worth import SMALL_TALK, nearest_category
+from memory.models import Collection, Memory, Message, Role, Session, Status
+from memory.sessions import messages_in
+from memory.text.secrets import MASK, mask_secrets
+from memory.vectors import embedded_text, vectors_for
+
+PIECE_MESSAGES = 60
+EARLIER_MESSAGES = 4
+CORRECTS_WITHIN = timedelta(days=7)
+
+
+def uses_model(agent: Agent) -> bool:
+    return agent.extractor == Extraction.MODEL or (agent.extractor == Extraction.AUTO and bool(memory_model(agent)))
+
+
+def extractor_for(agent: Agent) -> Extractor:
+    if agent.extractor == Extraction.AUTO and settings.EXTRACTOR:
+        return build("RECALLERY_EXTRACTOR", settings.EXTRACTOR, rules=RuleExtractor, model=ModelExtractor)
+    if uses_model(agent) and not memory_model(agent):
+        raise ProviderError("This agent extracts with a model, and none is connected.", transient=False)
+    return ModelExtractor() if uses_model(agent) else RuleExtractor()
+
+
+def transcripts(collection: Collection, session: Session, start: int, end: int) -> Iterator[Transcript]:
+    """The messages in pieces that a small model can read. Each is loaded when the one before has been dealt with."""
+    assert collection.agent and collection.user
+    while True:
+        with tenant_scope(collection.tenant_id):
+            session.refresh_from_db()
+            said = messages_in(session).exclude(role=Role.SYSTEM)
+            messages = list(said.filter(position__gte=start, position__lt=end).order_by("position")[:PIECE_MESSAGES])
+            earlier = list(said.filter(position__lt=start).order_by("-position")[:EARLIER_MESSAGES])
+            if not messages:
+                return
+            facts = Memory.objects.filter(collection=collection, slot__isnull=False, status=Status.ACTIVE)
+            latest = facts.filter(occurred_at__range=(messages[0].at - CORRECTS_WITHIN, messages[0].at))
+            latest_facts = dict(list(latest.order_by("-occurred_at", "-pk").values_list("speaker", "text")[:10])[::-1])
+        size = 0
+        for count, message in enumerate(messages):
+            size += (
+                len(message.content) if message.role == Role.USER else min(len(message.content), ASSISTANT_CHARACTERS)
+            )
+            if count and size > PIECE_CHARACTERS:
+                messages = messages[:count]
+                break
+        start = messages[-1].position + 1
+        yield Transcript(
+            collection.agent,
+            messages,
+            earlier[::-1],
+            session.summary,
+            ZoneInfo(collection.user.time_zone),
+            latest_facts,
+        )
+
+
+def learn(collection: Collection, transcript: Transcript, extractor: Extractor) -> tuple[list[Candidate], Prepared]:
+    candidates = extractor.extract(transcript)
+    for candidate in candidates:
+        _screen(candidate, transcript)
+    kept = [candidate for candidate in candidates if not candidate.rejection]
+    for candidate in kept:
+        date_and_place(candidate)
+    vectors = vectors_for([candidate.memory for candidate in kept])
+    for candidate in (candidate for candidate in kept if not candidate.memory.category):
+        vector, own = vectors.by_text[embedded_text(candidate.memory)], tuple(transcript.agent.categories)
+        candidate.memory.category = nearest_category(vector, vectors.model, own, doubtful=candidate.doubtful)
+        if candidate.doubtful and candidate.memory.category == SMALL_TALK:
+            candidate.rejection = "It is small talk."
+    kept = [candidate for candidate in kept if not candidate.rejection]
+    with tenant_scope(collection.tenant_id):
+        collection.refresh_from_db(fields=["size", "embedder"])
+    prepared = prepare(collection, kept, vectors)
+    if isinstance(extractor, ModelExtractor):
+        add_opinions(collection, transcript, kept, prepared)
+    return candidates, prepared
+
+
+def add_opinions(
+    collection: Collection, transcript: Transcript, candidates: Sequence[Candidate], prepared: Prepared
+) -> None:
+    with tenant_scope(collection.tenant_id, fixed_plans=True):
+        neighbours = {
+            candidate: find_neighbours(collection, candidate.memory, prepared.vector(collection, candidate.memory))
+            for candidate in candidates
+        }
+    prepared.opinions = ask_verdicts(transcript, neighbours)
+    reworded = [Memory(text=opinion.text) for opinion, _ in prepared.opinions.values() if opinion.text]
+    prepared.vectors.by_text.update(vectors_for(reworded).by_text)
+
+
+def _screen(candidate: Candidate, transcript: Transcript) -> None:
+    """The rules that hold for every extractor."""
+    memory = candidate.memory
+    memory.text = mask_secrets(memory.text)[: settings.MAX_MEMORY_CHARS]
+    own: list[Message] = [message for message, _ in candidate.said_in if message.role == Role.USER]
+    if MASK in memory.text:
+        candidate.rejection = "It holds a password, a key or a card number."
+    elif candidate.rejection:
+        return
+    elif not own:
+        candidate.rejection = "The user did not say it."
+    elif not any(message.recallable for message in own):
+        candidate.rejection = "It was stored when it was said."
+    elif memory.importance < transcript.agent.min_importance:
+        candidate.rejection = f"Its importance is under the agent's minimum of {transcript.agent.min_importance}."

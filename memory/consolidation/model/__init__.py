@@ -1,0 +1,1 @@
+"""Extraction and reconciliation by a language model, whose answers are treated as untrusted input."""

@@ -1,0 +1,94 @@
+"""Asks a model, in one call, how the candidates stand to what is known."""
+
+from typing import Any
+
+from memory.consolidation.candidates import Candidate, Judgement, Neighbour, Transcript
+from memory.consolidation.model import prompts
+from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, text_in
+from memory.consolidation.rules.statements import content
+from memory.models import Memory, Verdict
+from memory.text.secrets import MASK, mask_secrets
+from memory.text.sentences import gist
+
+Opinions = dict[Candidate, tuple[Judgement, set[int]]]
+
+SHOWN = 6  # known memories for each candidate
+WORTH_SHOWING = 0.25  # cosine
+VERDICTS = {"ADD": Verdict.ADD, "NOOP": Verdict.REPEAT, "UPDATE": Verdict.UPDATE, "DELETE": Verdict.SUPERSEDE}
+
+
+def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighbour]]) -> Opinions:
+    """A candidate that the model passes over is left to the rules."""
+    offered = {
+        candidate: known for candidate, found in neighbours.items() if (known := _worth_showing(candidate, found))
+    }
+    if not offered:
+        return {}
+    known = list(dict.fromkeys(memory for memories in offered.values() for memory in memories))
+    transcript.shown |= {memory.pk for memory in known}
+    # Small numbers in place of ids: they are copied faithfully, and can name nothing that was not offered.
+    material = {
+        "known": [_shown(place, memory) for place, memory in enumerate(known)],
+        "candidates": [
+            _shown(place, candidate.memory) | {"compare_with": list(map(known.index, memories))}
+            for place, (candidate, memories) in enumerate(offered.items())
+        ],
+    }
+    candidates = list(offered)
+    try:
+        answer = ask(transcript, prompts.JUDGE, material, prompts.verdicts_schema(len(candidates)))
+    except CutShort:
+        if len(candidates) == 1:
+            raise
+        halves = candidates[::2], candidates[1::2]
+        first, second = (
+            ask_verdicts(transcript, {candidate: neighbours[candidate] for candidate in half}) for half in halves
+        )
+        return first | second
+    opinions: Opinions = {}
+    for record in answer["verdicts"]:
+        place = (
+            index_of(record.get("candidate", 0 if len(candidates) == 1 else None)) if isinstance(record, dict) else None
+        )
+        if place is not None and place < len(candidates):
+            candidate = candidates[place]
+            opinions.setdefault(candidate, _opinion(record, candidate, known, offered[candidate]))
+    return opinions
+
+
+def _worth_showing(candidate: Candidate, neighbours: list[Neighbour]) -> list[Memory]:
+    same_attribute = [near.memory for near in neighbours if near.memory.slot == candidate.memory.slot][: SHOWN // 2]
+    similar = [near.memory for near in neighbours if near.similarity >= WORTH_SHOWING]
+    return list(dict.fromkeys(same_attribute + similar))[:SHOWN]
+
+
+def _shown(place: int, memory: Memory) -> dict[str, Any]:
+    return {"n": place, "text": gist(memory.text), "said": memory.stated_at.date().isoformat()}
+
+
+def _opinion(
+    record: dict[str, Any], candidate: Candidate, known: list[Memory], offered: list[Memory]
+) -> tuple[Judgement, set[int]]:
+    verdict = VERDICTS.get(text_in(record, "verdict", 10).upper())
+    reason = mask_secrets(text_in(record, "reason", 500)) or "The model gave no reason."
+    if verdict == Verdict.ADD:
+        return Judgement(verdict, reason), {memory.pk for memory in offered}
+    places = list(map(index_of, list_in(record, "known")))
+    targets = [known[place] for place in places if place is not None and place < len(known) and known[place] in offered]
+    if verdict is None or not targets or len(targets) < len(places):
+        anomaly = (
+            "The model's verdict was unknown or named a memory that it was not offered, so nothing known was changed."
+        )
+        return Judgement(Verdict.ADD, anomaly), {memory.pk for memory in offered}
+    text = text_in(record, "text", 2_000) if verdict == Verdict.UPDATE else ""
+    if verdict == Verdict.UPDATE:
+        wording = content(text or candidate.memory.text)
+        # An update that drops what either of them said would lose it.
+        keeps_both = all(
+            len(wording & (own := content(memory.text))) >= len(own) / 2 for memory in (targets[0], candidate.memory)
+        )
+        if not keeps_both or MASK in mask_secrets(text):
+            return Judgement(Verdict.ADD, "The model's combined wording left too much out, so both are kept."), set()
+    return Judgement(verdict, reason, targets if verdict == Verdict.SUPERSEDE else targets[:1], text), {
+        memory.pk for memory in offered
+    }

@@ -1,0 +1,55 @@
+"""Finds the known memories that a new one has to be compared with. Only its own collection is searched."""
+
+from collections.abc import Sequence
+
+from agents.prepared import run_prepared
+from agents.providers.embeddings import Vector, literal
+from memory.consolidation.candidates import Neighbour
+from memory.consolidation.rules.claims import read_claim
+from memory.models import Collection, Memory
+from memory.reads import FIELDS
+from memory.text.terms import fingerprint, terms
+
+SEARCHED_EXACTLY = 5_000
+
+CURRENT = "kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR expires_at > now())"
+DISTANCE = "embedding <#> %(vector)s::vector"
+EVERYTHING = "collection_id = %(collection)s"
+SHORTLIST = f"""id = ANY(ARRAY(SELECT id FROM memory_memory WHERE {EVERYTHING}
+    ORDER BY sketch <~> (SELECT binary_quantize(%(vector)s::vector)) LIMIT 500))"""
+# By meaning; by attribute, since "moved to Graz" is not near "lives in Porto"; and by the words of what has ended.
+FIND = f"""
+    SELECT coalesce(-({DISTANCE}), 0), {", ".join(FIELDS)} FROM memory_memory WHERE {CURRENT} AND id = ANY(ARRAY(
+        (SELECT id FROM memory_memory WHERE {{among}} AND {CURRENT} ORDER BY {DISTANCE} LIMIT 8)
+        UNION (SELECT id FROM (
+            SELECT id, embedding FROM memory_memory WHERE {EVERYTHING} AND slot = %(slot)s AND {CURRENT} LIMIT 2000
+        ) alike ORDER BY {DISTANCE}, id DESC LIMIT 8)
+        UNION (SELECT memory_id FROM memory_posting WHERE {EVERYTHING} AND term = ANY(%(terms)s::text[]) LIMIT 60)
+    )) ORDER BY 1 DESC, id DESC LIMIT 24
+"""
+
+
+def slot_of(memory: Memory) -> int:
+    """Equal for memories about the same attribute of the same subject."""
+    claim = read_claim(memory.text, memory.speaker)
+    return fingerprint(claim.subject, claim.attribute)
+
+
+def find_neighbours(collection: Collection, memory: Memory, vector: Vector | None) -> list[Neighbour]:
+    """The closest first. `vector` is from the collection's model, or None."""
+    sql = FIND.replace("{among}", EVERYTHING if collection.size <= SEARCHED_EXACTLY else SHORTLIST)
+    parameters = {
+        "collection": collection.pk,
+        "vector": None if vector is None else literal(vector),
+        "slot": memory.slot,
+        "terms": terms(read_claim(memory.text, memory.speaker).ends)[:4],
+    }
+    found = [
+        Neighbour(Memory.from_db("default", FIELDS, values), cosine)
+        for cosine, *values in run_prepared(sql, parameters)
+    ]
+    return [neighbour for neighbour in found if neighbour.memory.pk != memory.pk]
+
+
+def ids_of(neighbours: Sequence[Neighbour]) -> list[int]:
+    return [neighbour.memory.pk for neighbour in neighbours]

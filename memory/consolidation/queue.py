@@ -1,0 +1,86 @@
+"""Creates runs. A run claims its messages when it is created, so each message belongs to exactly one."""
+
+from datetime import timedelta
+
+from django.db.models import DurationField, ExpressionWrapper, F, QuerySet, Sum
+from django.db.models.functions import Length, Now
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from agents.models import Consolidation
+from memory.models import Collection, ConsolidationRun, Memory, Message, Role, RunStatus, Session, Trigger
+
+BUFFER_MESSAGES = 50
+BUFFER_TOKENS = 8_000
+CHARACTERS_PER_TOKEN = 3
+
+
+def wake_worker(run: ConsolidationRun) -> None:
+    """Inside a transaction, the wake-up commits with the run. If it is lost, the sweep sends another."""
+    async_task("memory.tasks.consolidate", run.tenant_id, run.pk)
+
+
+def log_run(collection: Collection, trigger: Trigger, actor: str, **fields: object) -> ConsolidationRun:
+    """The record of something that is done on the spot."""
+    return ConsolidationRun.objects.create(
+        tenant_id=collection.tenant_id,
+        collection=collection,
+        trigger=trigger,
+        actor=actor,
+        status=RunStatus.SUCCEEDED,
+        finished_at=timezone.now(),
+        **fields,
+    )
+
+
+def queue_session(collection: Collection, session: Session, trigger: Trigger, actor: str) -> ConsolidationRun:
+    """With nothing new, or for an agent that does not consolidate, the run is empty. The caller holds the lock."""
+    session.refresh_from_db()
+    start, end = max(session.claimed_count, session.forgotten_count), session.message_count
+    if start == end or not collection.agent or collection.agent.consolidation == Consolidation.OFF:
+        return log_run(collection, trigger, actor, session=session, start=end, reached=end, end=end)
+    session.claimed_count = end
+    session.save(update_fields=["claimed_count"])
+    run = ConsolidationRun.objects.create(
+        tenant_id=collection.tenant_id,
+        collection=collection,
+        session=session,
+        trigger=trigger,
+        actor=actor,
+        start=start,
+        reached=start,
+        end=end,
+    )
+    wake_worker(run)
+    return run
+
+
+def queue_review(collection: Collection, memory: Memory, actor: str) -> None:
+    owner = {"tenant_id": collection.tenant_id, "collection": collection}
+    wake_worker(ConsolidationRun.objects.create(**owner, memory=memory, trigger=Trigger.REVIEW, actor=actor))
+
+
+def queue_if_due(collection: Collection, session: Session, last: Message, actor: str) -> None:
+    """After new messages: when the agent learns from every exchange, or the buffer is about to evict some."""
+    if not collection.agent or collection.agent.consolidation == Consolidation.OFF:
+        return
+    if collection.agent.consolidation == Consolidation.EXCHANGE and last.role == Role.ASSISTANT:
+        queue_session(collection, session, Trigger.EXCHANGE, actor)
+        return
+    unclaimed = Message.objects.filter(session=session, position__gte=session.claimed_count)
+    if (
+        session.message_count - session.claimed_count > BUFFER_MESSAGES
+        or unclaimed.aggregate(size=Sum(Length("content")))["size"] > BUFFER_TOKENS * CHARACTERS_PER_TOKEN
+    ):
+        queue_session(collection, session, Trigger.EVICTION, actor)
+
+
+def with_unclaimed_messages(sessions: QuerySet[Session]) -> QuerySet[Session]:
+    return sessions.filter(message_count__gt=F("claimed_count")).exclude(
+        collection__agent__consolidation=Consolidation.OFF
+    )
+
+
+def idle_sessions() -> QuerySet[Session]:
+    patience = ExpressionWrapper(F("collection__agent__idle_minutes") * timedelta(minutes=1), DurationField())
+    return with_unclaimed_messages(Session.objects.all()).filter(active_at__lt=Now() - patience)

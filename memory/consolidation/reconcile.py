@@ -1,0 +1,192 @@
+"""Compares candidates with what is known, carries out the verdicts and logs them.
+
+The slow work (`prepare`, and a model's opinion) happens first. The verdicts are then reached again under the user's
+lock, against whatever has been stored meanwhile.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from agents.errors import ProviderError
+from agents.providers.embeddings import Vector, embed
+from agents.scope import tenant_scope
+from memory import index
+from memory.consolidation import changes
+from memory.consolidation.candidates import Candidate, Judgement, Meanings, Neighbour
+from memory.consolidation.neighbours import find_neighbours, ids_of, slot_of
+from memory.consolidation.rules.entities import read_graph
+from memory.consolidation.rules.judge import judge
+from memory.consolidation.rules.statements import Statement
+from memory.graph import store as graph
+from memory.models import Collection, ConsolidationRun, Decision, Kind, LinkType, Memory, Status, Verdict
+from memory.vectors import Vectors, embedded_text
+
+RELATED, CLOSELY_RELATED = 0.5, 0.65  # cosines at which memories are linked, and share tags
+MOST_RELATIVES = 3
+LOGGED_NEIGHBOURS = 8
+
+
+@dataclass
+class Prepared:
+    vectors: Vectors
+    meanings: Meanings = field(default_factory=dict)
+    # A model's verdict, and the ids of the memories that it was shown.
+    opinions: dict[Candidate, tuple[Judgement, set[int]]] = field(default_factory=dict)
+
+    def vector(self, collection: Collection, memory: Memory) -> Vector | None:
+        return self.vectors.by_text.get(embedded_text(memory)) if collection.embedder == self.vectors.model else None
+
+
+def date_and_place(candidate: Candidate) -> None:
+    """Fill in what follows from the candidate's text and its first message."""
+    memory = candidate.memory
+    if candidate.said_in:
+        message = candidate.said_in[0][0]
+        memory.session_id, memory.position, memory.speaker = message.session_id, message.position, message.name
+        memory.stated_at = message.at
+    else:
+        memory.stated_at = min(memory.occurred_at, memory.stated_at)
+    memory.valid_from = min(memory.occurred_at, memory.stated_at)
+    index.describe(memory)
+    memory.slot = slot_of(memory)
+
+
+def prepare(collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> Prepared:
+    """Embed the phrases that the rules will compare. Only what is worded as a change needs any."""
+    prepared = Prepared(vectors)
+    statements = [Statement(candidate.memory, news=candidate.news) for candidate in candidates]
+    news = [statement for statement in statements if statement.claim.changed or statement.claim.ends]
+    if not news or not vectors.model:
+        return prepared
+    if collection:
+        with tenant_scope(collection.tenant_id, fixed_plans=True):
+            near = [find_neighbours(collection, new.memory, prepared.vector(collection, new.memory)) for new in news]
+        statements += [Statement(neighbour.memory) for found in near for neighbour in found[:LOGGED_NEIGHBOURS]]
+    subjects = {new.claim.subject for new in news}
+    phrases = list(
+        {phrase for statement in statements if statement.claim.subject in subjects for phrase in statement.phrases}
+    )
+    if phrases and len(statements) > 1:
+        try:
+            prepared.meanings = dict(zip(phrases, embed(phrases).vectors, strict=True))
+        except ProviderError:
+            prepared.meanings = {}  # the rules then go by words alone, and retire less
+    return prepared
+
+
+def reconcile(
+    collection: Collection, run: ConsolidationRun, candidates: Sequence[Candidate], prepared: Prepared
+) -> list[Decision]:
+    """The caller holds the collection's lock."""
+    decisions = {candidate: decide(collection, run, candidate, prepared) for candidate in candidates}
+    for candidate, decision in decisions.items():
+        cause = decisions.get(candidate.caused_by) if candidate.caused_by else None
+        if decision.memory and cause and cause.memory:
+            graph.link(decision.memory, [(LinkType.CAUSED_BY, cause.memory)])
+    return Decision.objects.bulk_create(decisions.values())
+
+
+def decide(
+    collection: Collection, run: ConsolidationRun, candidate: Candidate, prepared: Prepared, *, by_rules: bool = True
+) -> Decision:
+    """Returns the decision unsaved."""
+    memory = candidate.memory
+    decision = Decision(tenant_id=run.tenant_id, run=run, text=memory.text, importance=memory.importance)
+    if candidate.said_in:
+        decision.message, (decision.start, decision.end) = candidate.said_in[0]
+    if candidate.rejection:
+        decision.verdict, decision.reason = Verdict.IGNORE, candidate.rejection
+        return decision
+
+    prepared.vectors.attach(collection, [memory])
+    neighbours = find_neighbours(collection, memory, prepared.vector(collection, memory)) if by_rules else []
+    judgement = _judge(collection, candidate, neighbours, prepared)
+    decision.verdict, decision.reason = judgement.verdict, judgement.reason
+    decision.compared = list(
+        dict.fromkeys([*(old.pk for old in judgement.targets), *ids_of(neighbours[:LOGGED_NEIGHBOURS])])
+    )
+    if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
+        decision.memory = judgement.targets[0]
+        decision.before = _merge(collection, candidate, judgement, prepared)
+    elif judgement.verdict != Verdict.IGNORE:
+        decision.memory = memory
+        _add(collection, candidate, [near for near in neighbours if near.memory not in judgement.targets])
+        if newer := next((old for old in judgement.targets if changes.is_older(memory, old)), None):
+            decision.reason = "A later statement conflicts with it, so it is kept as history."
+            changes.file_as_history(memory, newer)
+        elif judgement.targets:
+            decision.before = changes.supersede(judgement.targets, memory)
+    return decision
+
+
+def same_wording(collection: Collection, memory: Memory) -> Memory | None:
+    """Memories with the caller's own ids are left out: two ids mean two records, whatever they say."""
+    if memory.external_id is not None:
+        return None
+    others = Memory.objects.filter(collection=collection, status=Status.ACTIVE, external_id=None).exclude(pk=memory.pk)
+    return others.exclude(kind=Kind.EXCERPT).filter(fingerprint=memory.fingerprint).first()
+
+
+def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighbour], prepared: Prepared) -> Judgement:
+    memory = candidate.memory
+    if twin := same_wording(collection, memory):
+        return Judgement(Verdict.REPEAT, "It says what is already known.", [twin])
+    if candidate in prepared.opinions:
+        judgement = _follow_opinion(collection, memory, neighbours, prepared, *prepared.opinions[candidate])
+    else:
+        judgement = judge(memory, neighbours, prepared.meanings, news=candidate.news)
+    if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
+        known = judgement.targets[0]
+        if memory.external_id is not None or (judgement.verdict == Verdict.UPDATE and known.external_id is not None):
+            return Judgement(Verdict.ADD, "A record with the caller's own id is not merged with another.")
+        if judgement.text and same_wording(collection, index.describe(_reworded(known, judgement.text))):
+            return replace(judgement, verdict=Verdict.REPEAT)
+    return judgement
+
+
+def _follow_opinion(
+    collection: Collection,
+    memory: Memory,
+    neighbours: list[Neighbour],
+    prepared: Prepared,
+    opinion: Judgement,
+    shown: set[int],
+) -> Judgement:
+    """The model's verdict stands for what it saw. The rules judge whatever has changed since."""
+    targets = list(
+        Memory.objects.filter(collection=collection, status=Status.ACTIVE, pk__in=[old.pk for old in opinion.targets])
+    )
+    if {(old.pk, old.text) for old in targets} != {(old.pk, old.text) for old in opinion.targets}:
+        return judge(memory, neighbours, prepared.meanings)
+    if targets or opinion.verdict == Verdict.IGNORE:
+        return replace(opinion, targets=targets)
+    unseen = judge(memory, [near for near in neighbours if near.memory.pk not in shown], prepared.meanings)
+    return opinion if unseen.verdict == Verdict.ADD else unseen
+
+
+def _reworded(memory: Memory, text: str) -> Memory:
+    return Memory(pk=memory.pk, text=text, kind=memory.kind, speaker=memory.speaker, occurred_at=memory.occurred_at)
+
+
+def _merge(collection: Collection, candidate: Candidate, judgement: Judgement, prepared: Prepared) -> changes.Before:
+    known, fields = judgement.targets[0], changes.reinforcement(judgement.targets[0], candidate.memory)
+    facts = candidate.graph
+    if judgement.verdict == Verdict.UPDATE:
+        fields["text"] = judgement.text or candidate.memory.text
+        facts = read_graph(judgement.text, known.speaker) if judgement.text else facts
+    before = changes.rewrite(collection, known, fields, prepared.vectors, facts)
+    return before | {"sources": changes.cite(known, candidate.said_in)}
+
+
+def _add(collection: Collection, candidate: Candidate, neighbours: list[Neighbour]) -> None:
+    memory = candidate.memory
+    index.add(collection, [memory])
+    changes.cite(memory, candidate.said_in, is_new=True)
+    graph.attach(collection, memory, candidate.graph)
+    relatives = [near for near in neighbours[:MOST_RELATIVES] if near.similarity >= RELATED]
+    graph.link(memory, [(LinkType.RELATED_TO, near.memory) for near in relatives])
+    for relative in (near.memory for near in relatives if near.similarity >= CLOSELY_RELATED):
+        # Tags that a caller set are what their filters rely on, so only what came from a conversation takes any.
+        for giver, taker in ((relative, memory), (memory, relative)):
+            if taker.session_id:
+                graph.share_tags(giver, taker)

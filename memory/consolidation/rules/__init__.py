@@ -1,0 +1,1 @@
+"""Extraction and reconciliation with no language model: general patterns of English, and the embedder."""

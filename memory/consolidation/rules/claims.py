@@ -1,0 +1,235 @@
+"""Reads a statement as a claim: whom it is about, which attribute, and what value.
+
+Stored memories are read the same way, so "I live in Graz", "Lives in Graz" and "The user lives in Graz" agree.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from memory.consolidation.rules import grammar
+from memory.consolidation.rules import lexicon as words
+from memory.consolidation.rules.lexicon import ADVERB, AUXILIARY, PAST_VERB, PERSON, PREPOSITION
+from memory.text.dates import NUMBERS, PHRASE
+from memory.text.terms import fold, stem, terms
+
+SELF = "i"
+LONGEST = 400  # characters; a longer text is a note, not one claim
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str  # normalised
+    subject: str = ""  # SELF, a noun phrase, or "" when there is none to be found
+    attribute: str = ""
+    value: str = ""
+    single: bool = False  # one value at a time, so that another replaces it
+    denied: bool = False
+    ends: str = ""  # what it says is over
+    changed: bool = False  # worded as news
+    switched: bool = False  # names the new thing, and leaves the old one understood
+    added: bool = False  # worded as one more
+    current: bool = True  # about how things are, not about an event or a plan
+    planned: bool = False
+    instruction: bool = False
+    names: frozenset[str] = frozenset()  # the words that had capitals
+
+
+def normalise(text: str) -> str:
+    text = " ".join(fold(text).split())
+    for pattern, full in words.CONTRACTIONS:
+        text = pattern.sub(full, text)
+    return grammar.SPELT_NUMBER.sub(lambda number: str(NUMBERS.index(number[0]) + 1), text)
+
+
+def read_claim(text: str, speaker: str = "", *, news: bool = False) -> Claim:
+    """`news`: something else in its message announced a change."""
+    whole = normalise(text.removeprefix(f"{speaker}: ")[: LONGEST + 1]).rstrip(".!? ")
+    if len(whole) > LONGEST:
+        return Claim(whole, current=False)
+    claim = Claim(whole, changed=news or bool(words.CHANGED.search(whole)), added=bool(words.ADDED.search(whole)))
+    claim = replace(claim, names=frozenset(map(fold, re.findall(r"(?<= )[A-Z][a-z]+", text))))
+    body = grammar.REASON.sub("", grammar.LEAD_INS.sub("", whole))
+    body = re.sub(r"^as (an? [^,]+),?$", r"i am \1", re.sub(r" as of .*", "", body))
+    if over := re.match(r"no more (.+?)(?: for (?:me|us))?(?:,|$)", body):
+        return replace(claim, subject=SELF, attribute="end", ends=over[1], denied=True)
+    body = re.sub(r"^(?:when|whenever|if|for|in) [^,]+, (?=(?:always|never|do not|please|use|keep) )", "", body)
+    if re.match(rf"(?:{PREPOSITION}|as of|last|this|yesterday|today)\b", body):
+        body = re.sub(r"^[^,]{0,40}?,? (?=(?:i|we|my|our) |(?<=, )the )", "", body)
+    body = re.sub(r"^(?!.{0,25}\b(?:i|my|we|our)\b.{0,25}, (?:i|my|we|our) )[^,]{1,25}, (?=(?:i|my|we|our) )", "", body)
+    body = re.sub(r"^(every \w+),? (i .+)", r"\2 \1", body)
+    me = rf"(?:the user|user{'|' + re.escape(fold(speaker)) if speaker else ''})"
+    body = re.sub(rf"^{me}\b", "i", re.sub(rf"\b{me}'s\b", "my", body))
+    body = " ".join(grammar.TIME_FILLER.sub("", body).split()).strip(" ,")
+    if instead := grammar.INSTEAD.search(body):
+        claim, body = replace(claim, ends=instead["old"], changed=True), body[: instead.start()]
+    read = _read_subject(claim, body)
+    ending = next(filter(None, (pattern.search(body) for pattern in grammar.ENDINGS)), None)
+    if ending and not read.planned and not (read.denied and not read.ends and not read.instruction):
+        return replace(read, ends=ending[1], changed=True)
+    return read
+
+
+def noun_key(phrase: str) -> str:
+    kept = [
+        grammar.SYNONYMS.get(word, word) for word in re.findall(r"[^\s']+", phrase) if word not in grammar.IDLE_WORDS
+    ]
+    return " ".join(terms(" ".join(kept)))
+
+
+def _read_subject(claim: Claim, body: str) -> Claim:
+    if match := re.match(r"(?:i|we|\S+(?: \S+)? and i) (?!(?:want|need|would like) you to)(.+)", body):
+        if couple := re.match(r"(?:my )?(\S+(?: \S+)?) and i .*\b(?:broke|broken|split|divorced|separated)\b", body):
+            return replace(claim, subject=SELF, attribute="partner", ends=couple[1], denied=True)
+        return _read_predicate(replace(claim, subject=SELF), match[1])
+    if (order := grammar.INSTRUCTION.match(body)) and not re.match(rf"\S+ {AUXILIARY}\b", body):
+        denied = bool(re.search(r"\b(never|not|stop|avoid|skip|drop)\b", order[0]))
+        if named := re.match(r"(?:call(?:ing)?|address|refer to) me(?: as)? (.+)", body[order.start("verb") :]):
+            return replace(
+                claim, subject=SELF, attribute="name", value=named[1], single=True, denied=denied, instruction=True
+            )
+        value = body[order.end() :].strip()
+        return replace(claim, subject=SELF, attribute="instruction", value=value, denied=denied, instruction=True)
+    if match := re.fullmatch(
+        rf"(?!my |our |the |it |that |this )(\S+(?: \S+){{0,2}}?) (?:is|are|has become|became|"
+        rf"(?:took|has taken) over as)"
+        rf" (?:{ADVERB} )*(not |no longer )?(?:my|our) (.+)",
+        body,
+    ):
+        return _possession(replace(claim, denied=bool(match[2])), match[3], match[1])
+    if grammar.NO_SUBJECT.match(body):
+        return _read_predicate(replace(claim, subject=SELF), body)
+    if match := grammar.NOUN_SUBJECT.match(body):
+        return _read_noun_subject(claim, match["noun"], match["rest"], owned=match["owner"] in ("my", "our"))
+    return replace(claim, value=body)
+
+
+def _read_noun_subject(claim: Claim, noun: str, rest: str, *, owned: bool) -> Claim:
+    first, _, others = rest.partition(" ")
+    if first in claim.names and others:  # "my sister Ines works", where "ines" looks like a verb
+        noun, rest = f"{noun} {first}", others
+    if noun in ("it", "that", "this", "there", "they", "he", "she", "you"):
+        return replace(claim, value=rest)
+    if owner := re.fullmatch(r"(.+)'s name", noun):
+        noun, rest = owner[1], re.sub(r"^is ", "is called ", rest)
+    # "my sister Ines" and "my sister" are one subject, unless the names differ; the text still has the name.
+    person = re.match(rf"((?:\S+ )?{PERSON}),?(?: \S+)?$", noun)
+    is_person = bool(
+        person and (owned or person[1] == noun) and not re.search(rf"{PERSON} (?:{grammar.THING_OF_PERSON})$", noun)
+    )
+    subject = noun_key(person[1] if person and is_person else noun)
+    if re.fullmatch(
+        rf"(?:(?:{AUXILIARY}|{ADVERB}|been|got|sadly) )*{words.ENDED}(?: {PREPOSITION} .*)?", _undated(rest)
+    ):
+        return replace(claim, subject=SELF, attribute="end", ends=noun, denied=True)
+    read = _read_predicate(replace(claim, subject=subject), rest)
+    if (
+        is_person
+        and re.search(rf"\b{words.ROLE}$", noun)
+        and read.attribute in ("be", "name")
+        and len(read.value.split()) <= 3
+    ):
+        return (
+            _possession(replace(claim, denied=read.denied), noun, read.value)
+            if read.attribute == "name" or not re.match(r"an? |very |so |\d", read.value)
+            else read
+        )
+    if is_person:
+        return read
+    if re.match(rf"(?:{ADVERB} )*(?:runs|is hosted|is running|lives) ", rest):
+        return replace(read, single=not claim.added)
+    if read.attribute in ("be", "become") or (
+        read.attribute == "home" and re.search(r"\bmoved\b", rest) and not re.search(r"team|office|company", noun)
+    ):
+        return _possession(replace(read, single=False), noun, read.value)
+    if read.attribute == "age":
+        return _possession(replace(read, single=False), noun, read.value)
+    return read
+
+
+def _possession(claim: Claim, noun: str, value: str) -> Claim:
+    """ "My X is Y", however it was put."""
+    attribute = noun_key(noun)
+    single = bool(re.search(rf"\b{words.ONE_VALUED}\b", noun)) and not re.search(
+        r"[^s]s$", noun.replace("pronouns", "")
+    )
+    if attribute in grammar.HOMES and re.match(r"(in|at|on|near) ", value):
+        attribute, single = "home", True
+    attribute = {stem("occupation"): "occupation", stem("manager"): "manager", stem("employer"): "employer"}.get(
+        attribute, attribute
+    )
+    if re.search(rf"\b{words.ROLE}$", noun):
+        single = claim.changed or _is_name(value)
+    return replace(claim, subject=SELF, attribute=attribute, value=value, single=single and not claim.added)
+
+
+def _is_name(value: str) -> bool:
+    return len(value.split()) <= 3 and not re.search(
+        rf"^(?:{ADVERB}|{PREPOSITION}|an?)\b|(?:ing|ed|ful|ous|ive)\b", value
+    )
+
+
+def _undated(text: str) -> str:
+    text = grammar.RESOLVED_DATE.sub("", text)
+    return " ".join(re.sub(rf"\b(?:{PREPOSITION}|back|earlier) *$", "", PHRASE.sub("", text).strip()).split())
+
+
+def _read_predicate(claim: Claim, rest: str) -> Claim:
+    if grammar.FUTURE.search(" ".join(rest.split()[:4])) and not re.match(r"would (?:prefer|rather)", rest):
+        return replace(claim, attribute="plan", value=rest, current=False, planned=True)
+    head, tail = rest[:40], rest[40:]
+    denial = re.match(rf"(?:(?:{AUXILIARY}|{ADVERB}|been) )*(?={grammar.NEGATION.pattern})", head)
+    rest = (grammar.NEGATION.sub("", head, count=1) if denial else head) + tail
+    habit = re.match(rf"(?:{ADVERB} )*used to (.+)", rest)
+    rest, past = _strip_auxiliaries(habit[1] if habit else rest)
+    claim = replace(claim, denied=bool(denial or habit))
+
+    for pattern in grammar.REPLACEMENTS:
+        if (match := pattern.match(rest)) and not denial:
+            attribute = "home" if match["verb"] == "mov" and not match["what"] and claim.subject else "use"
+            return replace(claim, attribute=attribute, value=_undated(match["new"]), ends=match["old"], changed=True)
+    if not denial and (
+        match := re.match(
+            r"(?:switch|chang|upgrad|migrat|transferr|swapp)(?:ed|ing) (?:(?:my |our |the )?(.+?) )??"
+            r"(?:back |over )?to (.+)",
+            rest,
+        )
+    ):
+        changed = (
+            _possession(claim, match[1], match[2])
+            if match[1]
+            else replace(claim, attribute="use", value=_undated(match[2]))
+        )
+        return replace(changed, switched=True, changed=True)
+    for attribute, single, denies, pattern in grammar.FRAMES:
+        if match := pattern.match(_undated(rest) if attribute in ("age", "occupation") else rest):
+            if attribute == "home" and re.match(
+                r"(?:the|a|an|another) .*\b(team|shift|department|role|plan|desk|floor)\b", match[1]
+            ):
+                return replace(claim, attribute="use", value=match[1], switched=True)
+            value = (
+                match[1]
+                if attribute == "home"
+                and re.search(rf"\d|{words.DAY}|{words.MONTH}", match[1])
+                and not _undated(match[1])
+                else _undated(match[1])
+            )
+            one = single and not claim.added
+            return replace(
+                claim, attribute=attribute, value=value, single=one, denied=claim.denied != denies, current=not past
+            )
+    if not denial and (match := re.match(rf"(?:be |got )?{words.ENDING} (.+)", rest)):
+        return replace(claim, attribute="end", value=_undated(match[1]), ends=_undated(match[1]), denied=True)
+    rest = re.sub(r"^(?:be (?=[a-z]+ing\b)|(?:started|begun|began|back to|gone back to) (?=[a-z]+ing\b))", "", rest)
+    verb, _, value = rest.partition(" ")
+    past = past or (bool(re.fullmatch(PAST_VERB, verb)) and not habit)
+    return replace(claim, attribute=stem(verb), value=value, current=not past)
+
+
+def _strip_auxiliaries(rest: str) -> tuple[str, bool]:
+    """Leaves the main verb first, with every form of "to be" as "be". Also says whether it was in the past."""
+    past = bool(re.match(rf"(?:{ADVERB} )*(?:did|was(?! (?:\w+ly |just )?(?:promoted|hired|moved))|were|had)\b", rest))
+    rest = re.sub(rf"^(?:(?:{ADVERB}|do|does|did|can|would) )*", "", rest)
+    rest = re.sub(rf"^(?:have|has|had) (?:{ADVERB} )*(?=been\b|(?!got\b(?! rid)){PAST_VERB}\b|become\b)", "", rest)
+    rest = re.sub(r"^(?:has|had)\b", "have", re.sub(r"^(?:am|is|are|was|were|been)\b", "be", rest))
+    rest = re.sub(rf"^(be|have) (?:{ADVERB} )*", r"\1 ", rest)
+    return re.sub(r"^be (?=(?:moved|switch|chang|promoted))", "", rest), past

@@ -1,0 +1,189 @@
+"""The shapes that statements take, as patterns over normalised text."""
+
+import re
+
+from memory.consolidation.rules import lexicon as words
+from memory.consolidation.rules.lexicon import ADVERB, AUXILIARY, PAST_VERB
+from memory.text.dates import NUMBERS
+
+LEAD_INS = re.compile(rf"^(?:{words.LEAD_IN}\b[\s,:;!.–—-]*)+")
+SPELT_NUMBER = re.compile(rf"\b(?:{'|'.join(NUMBERS[1:])})\b|(?<=have )one\b")
+TIME_FILLER = re.compile(
+    r"\b(from now on|going forward|these days|nowadays|right now|at the moment|as of \w+( \w+)?|now|anymore|currently"
+    r"|recently|lately|after all|for good|at all|altogether|entirely|completely|please|pls|though|again|instead(?! of)"
+    r"|a (?:while|bit) (?:ago|back))\b"
+)
+RESOLVED_DATE = re.compile(
+    rf"\b(?:in the week of|on the weekend of|on|in|around) (?:\d\d? )?(?:{words.MONTH} |"
+    rf"(?:spring|summer|autumn|winter) )?\d{{4}}\b"
+)
+REASON = re.compile(r"(?:,| -| –| —)? \b(?:because|since (?:it|i|we|the|they)|so that|which|as (?:it|i|we)|due to)\b.*")
+FINITE = (
+    rf"(?:{AUXILIARY}|{PAST_VERB}|no longer|never|{ADVERB}(?= )|[a-z]+[^su'\W]s(?= (?!{AUXILIARY}\b|{PAST_VERB}\b))"
+    r"|live|work|use|love|like|hate|go|meet|start|run)"
+)
+NOUN_SUBJECT = re.compile(rf"(?:(?P<owner>my|our|the) )?(?P<noun>\S+(?: \S+){{0,5}}?) (?P<rest>{FINITE}\b.*)")
+NO_SUBJECT = re.compile(
+    rf"(?:{ADVERB} )*(?:{PAST_VERB}|been|am|is|has|have|do(?:es)? not|can not|no longer|never|not|allergic|based"
+    rf"|born|done"
+    r"|(?:liv|work|driv|lov|lik|hat|us|mov|relocat|switch|study|learn|train|tak|enjoy|own|speak|play|prefer|drink|eat)"
+    r"(?:e|es|s|ing)?)\b(?! (?:is|are|has|was)\b)"
+)
+INSTRUCTION = re.compile(
+    r"(?:(?:always|never|only|just|do not|stop|you can|you should|(?:can|could|would) you(?: always)?|i "
+    r"(?:want|need|would like) you to) )*"
+    r"(?P<verb>call|address|refer|answer|reply|respond|write|speak|talk|keep|give|use|using|show|include|avoid"
+    r"|format|explain"
+    r"|be|make|skip|stick|switch|put|send|add|mention|suggest|recommend|ask|tell|cite|list|go|calling|adding"
+    r"|giving|drop)\b"
+)
+NEGATION = re.compile(r"\b(?:not|never|no longer|no more)\b ?|(?<=have )no |(?<=has )no ")
+FUTURE = re.compile(
+    r"\b(?:will|going to|about to|plan(?:s|ning)? (?:to|on)|hop(?:e|es|ing) to|wants? to|would|might|may"
+    r"(?= [a-z])|intends? to"
+    r"|thinking (?:about|of)|considering|looking (?:to|for|at|into)|tempted|applied|applying|interview\w*"
+    r"|trying to|should"
+    r"|need to|almost|nearly|(?:am|is|are) (?:moving|relocating|visiting|staying))\b"
+)
+REPLACEMENTS = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<verb>switch|chang|mov|migrat|upgrad|transferr|gone|went)\w* (?P<what>(?:\S+ ){0,3}?)from "
+        r"(?P<old>.+?) (?:over )?to (?P<new>.+)",
+        r"(?P<verb>switch|chang|mov|migrat|upgrad)\w* (?P<what>)(?:over )?to (?P<new>.+?) from (?P<old>.+)",
+        r"(?P<verb>replac|swapp|trad|ditch|dropp|left|sold)\w* (?P<what>)(?:in |out )?(?P<old>.+?) (?:in )?"
+        r"(?:with|for) (?P<new>.+)",
+    )
+]
+# What has ended, wherever in a sentence it stands and whoever ended it.
+ENDINGS = [
+    re.compile(pattern)
+    for pattern in (
+        r"\b(?:switch|chang|mov|migrat|upgrad|transferr)\w* .*?\b(?:from|off) (?!\d)(.+?) (?:over )?(?:to|onto) ",
+        r"\b(?:ported|graduated|went|gone) (?:my|our) .*?\bfrom (?!\d)(.+?) to ",
+        r"\b(?:has|have|is|who's) (?:replaced|replaces|overtaken|taken over from) (.+?)(?: as .*)?$",
+        r"\b(?:took|taken|taking|weaned|got) (?:me|us|myself) off (.+)",
+        r"\b(?:gave|given|threw|thrown|handed|sent|packed|traded|paid|shaved|called|broke|switched) ("
+        r"(?:my|our|the) (?:\S+ ){1,3})(?:away|out|up|in|back|off)\b",
+        r"\b(?:had|got) ((?:my|our|the) (?:\S+ ){1,3})(?:removed|(?:taken|ripped|pulled) (?:out|off)|put down"
+        r"|stolen|shaved)",
+        r"(?:^|, |^you can (?=stop|drop)|\bthey |\bhas |\band )(?:stop|drop|stopped|ended|scrapped|banned"
+        r"|cancell?ed|discontinued|got rid of) ([^,]+)",
+        r"\b(?:shaved off|threw (?:out|away)|took out|removed|handed in my notice at|sworn off|swore off"
+        r"|cured of) ([^,]+)",
+    )
+]
+INSTEAD = re.compile(r"(?:,? (?:instead of|rather than)|, not| and not) (?P<old>.+)$")
+
+# Tried in order on what follows the subject, once auxiliaries, adverbs and negation are gone.
+# attribute, whether it has one value at a time, whether the wording is a denial, pattern
+FRAMES = [
+    (attribute, single, denies, re.compile(pattern))
+    for attribute, single, denies, pattern in [
+        ("household", True, False, r"(?:be )?(?:liv(?:e|es|ing)|moved in) (alone|by \w+self|on \w+ own|with .+)"),
+        (
+            "name",
+            True,
+            False,
+            r"(?:(?:call|address|refer to) me(?: as)?|go(?:es|ing)? by|(?:be )?(?:called|named)) (.+)",
+        ),
+        ("age", True, False, r"(?:be|turn(?:ed|s)?) (\d{1,3})(?: years? old| yrs?)?(?: today)?$"),
+        (
+            "home",
+            True,
+            False,
+            r"(?:be )?(?:liv(?:e|es|ing)|based|resid\w+|settled|located) (?:\w+ )?(?:in|at|near|on|out of) (.+)",
+        ),
+        (
+            "home",
+            True,
+            False,
+            r"(?:finished )?(?:moved|moving|relocat\w+|emigrated) (?:(?:back|house|home|out|over|up|down|here) )?"
+            r"(?:to|into) (.+)",
+        ),
+        (
+            "employer",
+            True,
+            False,
+            r"(?:be |started |start )?(?:work(?:s|ing)?|employed|hired) (?:as .+ |\w+ )?(?:at|for|by) "
+            r"(?!home|night|\d)(.+)",
+        ),
+        (
+            "employer",
+            True,
+            False,
+            r"(?:started|got|took|accepted|landed|have|began) .*\b(?:job|role|position|offer)\b.*? "
+            r"(?:at|with|from) (.+)",
+        ),
+        (
+            "employer",
+            True,
+            False,
+            rf"(?:be an? (?:\S+ ){{0,2}}(?!student){words.OCCUPATION}|started(?: as .+)?) at (?!\d)(.+)",
+        ),
+        ("employer", True, False, r"joined (?!an? |the |my |our )(.+)"),
+        (
+            "occupation",
+            True,
+            False,
+            r"(?:be )?(?:work(?:s|ing)? as|(?:started|got|took) a (?:new )?job as|promoted to|got promoted to"
+            r"|retrained as|qualified as) (.+)",
+        ),
+        ("occupation", True, False, rf"(?:be|became|become) (?:an?|the) ((?:\S+ ){{0,2}}{words.OCCUPATION})$"),
+        ("occupation", True, False, rf"(?:be |went |gone )?({words.OUT_OF_WORK})$"),
+        *(
+            (
+                attribute,
+                True,
+                False,
+                rf"(?:be|got|went|gone|became|become|turned|getting) (?:an? )?(?:\w+ly )?({states}\b.*)",
+            )
+            for attribute, states in words.EXCLUSIVE_STATES.items()
+        ),
+        (
+            "marital status",
+            True,
+            False,
+            r"(?:have an? (?=boyfriend|girlfriend)|be (?=in a relationship|seeing someone))(.+)",
+        ),
+        ("partner", True, False, r"(?:be |started )(?:dating|going out with) (.+)"),
+        ("manager", True, False, r"(?:be )?report(?:s|ing)? to (.+)"),
+        ("allergy", False, False, r"(?:be )?(?:allergic|intolerant) to (.+)"),
+        ("allergy", False, False, r"have (?:an? )?(?:allerg(?:y|ies)|intolerance) to (.+)"),
+        ("allergy", False, False, r"(?:have|be) (?:an? )?(.+?) (?:allerg(?:y|ies)|intoleran\w+)"),
+        (
+            "like",
+            False,
+            True,
+            r"(?:hates?|dislikes?|detests?|loathes?|despises?|(?:be|got|grown) (?:sick|tired|bored) of|"
+            r"(?:gone|went) off|lost interest in) (.+)",
+        ),
+        (
+            "like",
+            False,
+            False,
+            r"(?:(?:come|grown|started) to )?(?:lov(?:e|es|ing)|lik(?:e|es|ing)|enjoy(?:s|ing)?|adores?|stand"
+            r"|bear|care for|be (?:into|fond of|keen on|obsessed with|an? (?:\w+ )?fan of)) (.+)",
+        ),
+        ("like", False, False, r"be an? (?:big |huge |massive )?(.+) (?:fan|lover)"),
+        ("drive", True, False, r"(?:be )?driv(?:e|es|ing) (?:an?|the|my) (.+)"),
+        ("weight", True, False, r"weighs? (.+)"),
+        ("pay", True, False, r"(?:be )?(?:earn|mak)(?:e|s|es|ing)? (\D{0,12}\d.*)"),
+        ("bank", True, False, r"banks? (?:with|at) (.+)"),
+        ("study", True, False, r"(?:be )?major(?:s|ing)? in (.+)"),
+        ("have", False, False, r"(?:have(?: got)?|owns?) (.+)"),
+        ("use", False, False, r"(?:decided|settled|agreed|chose|picked|opted)(?: to use| to go with| on| for)? (.+)"),
+    ]
+]
+HOMES = {"home", "flat", "apartment", "house", "place"}
+SYNONYMS = {
+    "boss": "manager",
+    "supervisor": "manager",
+    "mum": "mother",
+    "mom": "mother",
+    "dad": "father",
+    "gp": "doctor",
+}
+SYNONYMS |= {"mobile": "phone", "cell": "phone", "job": "occupation", "profession": "occupation", "salary": "pay"}
+IDLE_WORDS = {"new", "current", "old", "own", "little", "actual", "correct", "monthly", "s"}
+THING_OF_PERSON = r"food|appointment|bill|fee|budget|meeting|name|number|sitter|walker|dinner|car|time"

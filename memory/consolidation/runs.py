@@ -1,0 +1,133 @@
+"""What callers do with runs: start, await, preview, read and retry them."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.errors import Conflict, NotFound
+from agents.models import Scope
+from agents.scope import release_connection
+from agents.validation import check_id
+from memory.consolidation.learning import extractor_for, learn, transcripts
+from memory.consolidation.queue import queue_session, wake_worker
+from memory.consolidation.reconcile import reconcile
+from memory.consolidation.worker import execute
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Trigger
+from memory.owners import collections_of, open_collection
+from memory.sessions import access_session
+
+WAIT = timedelta(minutes=10)
+POLL_SECONDS = 0.05
+
+
+def consolidate_session(
+    actor: Actor, *, user: str, agent: str, session: str, end: bool = False, wait: bool = False
+) -> ConsolidationRun:
+    """Queue what is new in a session, and with `end` close it."""
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        found = access_session(actor, user=user, agent=agent, session=session)
+        run = queue_session(
+            open_collection(actor, user, agent), found, Trigger.SESSION_END if end else Trigger.MANUAL, actor.label
+        )
+        if end and not found.ended_at:
+            found.ended_at = timezone.now()
+            found.save(update_fields=["ended_at"])
+        earlier = list(ConsolidationRun.objects.filter(session=found, status__in=UNFINISHED).order_by("pk"))
+    if not wait:
+        return run
+    finished = [await_run(actor, unfinished) for unfinished in earlier]
+    # An empty run must not hide what became of the run that had the messages.
+    return next((other for other in finished if other.status != RunStatus.SUCCEEDED), finished[-1] if finished else run)
+
+
+def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
+    """Whoever waits does the work, unless a worker got there first."""
+    deadline = timezone.now() + WAIT
+    while True:
+        execute(run.tenant_id, run.pk)
+        run = access_run(actor, run.uuid)
+        if (
+            run.status not in UNFINISHED
+            or timezone.now() > deadline
+            or (run.status == RunStatus.RETRYING and run.due_at > deadline)
+        ):
+            return run
+        release_connection()
+        time.sleep(POLL_SECONDS)
+
+
+def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> list[Decision]:
+    """What a run would decide, stored nowhere. A model is really called, and its tokens count."""
+    actor.require(Scope.READ, Scope.WRITE)
+    with actor.scope():
+        found = access_session(actor, user=user, agent=agent, session=session)
+        collection = open_collection(actor, user, agent)
+        open_runs = ConsolidationRun.objects.filter(session=found, status__in=[*UNFINISHED, RunStatus.FAILED])
+        start = min(open_runs.values_list("reached", flat=True), default=found.claimed_count)
+    assert collection.agent
+    extractor = extractor_for(collection.agent)
+    run = ConsolidationRun(tenant_id=actor.tenant_id, collection=collection, session=found, trigger=Trigger.MANUAL)
+    pieces = [
+        learn(collection, piece, extractor) for piece in transcripts(collection, found, start, found.message_count)
+    ]
+    with transaction.atomic(), actor.scope():
+        collection = open_collection(actor, user, agent)
+        run.save()
+        for candidates, prepared in pieces:
+            reconcile(collection, run, candidates, prepared)
+        decisions = decisions_of(actor, run.decisions.all())
+        transaction.set_rollback(True)
+    return decisions
+
+
+def _visible_runs(actor: Actor) -> QuerySet[ConsolidationRun]:
+    return ConsolidationRun.objects.filter(actor.reach()).select_related(
+        "session", "collection__user", "collection__agent"
+    )
+
+
+def access_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
+    with suppress(ValueError, ConsolidationRun.DoesNotExist), actor.scope():
+        return _visible_runs(actor).get(uuid=UUID(str(run_id)))
+    raise NotFound("No such run.")
+
+
+def list_runs(
+    actor: Actor, *, user: str, agent: str, session: str | None = None, statuses: list[str] | None = None
+) -> QuerySet[ConsolidationRun]:
+    actor.require(Scope.READ)
+    runs = _visible_runs(actor).filter(collection__in=collections_of(actor, user, agent))
+    runs = runs if session is None else runs.filter(session__external_id=check_id(session, "session"))
+    return runs.filter(status__in=statuses) if statuses else runs
+
+
+def decisions_of(actor: Actor, decisions: QuerySet[Decision]) -> list[Decision]:
+    """Each with `compared_with`: the memories as they are now. The log keeps their ids and no copy of their text."""
+    with actor.scope():
+        found = list(
+            decisions.select_related("memory", "message", "run")
+            .defer("memory__embedding", "message__content")
+            .order_by("pk")
+        )
+        compared = Memory.objects.only("uuid", "text").in_bulk({key for decision in found for key in decision.compared})
+    for decision in found:
+        decision.compared_with = [compared[key] for key in decision.compared if key in compared]  # type: ignore[attr-defined]
+    return found
+
+
+def retry_run(actor: Actor, run_id: str | UUID, *, wait: bool = False) -> ConsolidationRun:
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        run = access_run(actor, run_id)
+        stopped = ConsolidationRun.objects.filter(pk=run.pk, status__in=[RunStatus.FAILED, RunStatus.RETRYING])
+        if not stopped.update(status=RunStatus.QUEUED, attempts=0, due_at=timezone.now(), finished_at=None):
+            raise Conflict(f"Only a run that has failed can be retried. This one is {run.status}.")
+        wake_worker(run)
+    return await_run(actor, run) if wait else access_run(actor, run_id)

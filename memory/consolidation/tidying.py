@@ -1,0 +1,114 @@
+"""The nightly job: merges duplicate entities and memories, and drops orphans."""
+
+import re
+from collections import Counter
+from datetime import datetime
+
+import numpy as np
+from django.db.models import Count
+
+from agents.scope import tenant_scope
+from memory.consolidation import changes
+from memory.consolidation.neighbours import find_neighbours
+from memory.consolidation.queue import log_run
+from memory.consolidation.rules.judge import judge
+from memory.graph import store as graph
+from memory.graph.facts import Facts
+from memory.models import (
+    LEARNED_KINDS,
+    Collection,
+    Decision,
+    Entity,
+    EntityType,
+    Memory,
+    Source,
+    Status,
+    Trigger,
+    Verdict,
+)
+from memory.owners import lock_collection
+from memory.text.sentences import Span
+from memory.vectors import Vectors
+
+SAME_NAME = 0.93  # cosine
+MOST_ENTITIES = 3_000  # the most mentioned, since every pair is compared
+
+
+def tidy(tenant_id: int, collection_id: int, *, since: datetime) -> Counter[str]:
+    """Memories learned since then are compared with the rest."""
+    done: Counter[str] = Counter()
+    with tenant_scope(tenant_id):
+        learned = Memory.objects.filter(collection=collection_id, kind__in=LEARNED_KINDS, status=Status.ACTIVE)
+        # What a caller wrote directly was reconciled then, or was meant not to be.
+        recent = list(
+            learned.filter(created_at__gte=since, session__isnull=False).order_by("-pk").values_list("pk", flat=True)
+        )
+    for memory_id in recent:
+        with tenant_scope(tenant_id, fixed_plans=True):
+            if collection := lock_collection(collection_id):
+                done["merged memories"] += _merge_if_repeat(collection, memory_id)
+    with tenant_scope(tenant_id):
+        if collection := lock_collection(collection_id):
+            entities = Entity.objects.filter(collection=collection)
+            done["dropped entities"] = graph.prune(list(entities.values_list("pk", flat=True)))[Entity._meta.label]
+            done["merged entities"] = _merge_entities(
+                list(entities.annotate(uses=Count("mentions")).order_by("-uses", "pk")[:MOST_ENTITIES])
+            )
+    return done
+
+
+def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
+    memory = Memory.objects.defer(None).filter(pk=memory_id, status=Status.ACTIVE).first()
+    if memory is None:
+        return False
+    vector = None if memory.embedding is None else np.asarray(memory.embedding, dtype=np.float32)
+    judgement = judge(memory, find_neighbours(collection, memory, vector), {})
+    if judgement.verdict != Verdict.REPEAT:
+        return False
+    kept = judgement.targets[0]
+    undone = Decision.objects.filter(run__trigger=Trigger.NIGHTLY, undone_at__isnull=False)
+    if undone.filter(memory__in=[memory, kept]).exists():
+        return False
+    said_in = [(source.message, Span(source.start, source.end)) for source in Source.objects.filter(memory=memory)]
+    before = changes.rewrite(collection, kept, changes.reinforcement(kept, memory), Vectors(), Facts())
+    Memory.objects.filter(pk=memory.pk).update(status=Status.ARCHIVED, replaced_by=kept)
+    Decision.objects.create(
+        tenant_id=collection.tenant_id,
+        run=log_run(collection, Trigger.NIGHTLY, "schedule"),
+        verdict=Verdict.REPEAT,
+        text=memory.text,
+        importance=memory.importance,
+        reason=judgement.reason,
+        memory=kept,
+        compared=[memory.pk],
+        before=before | {"sources": changes.cite(kept, said_in), "merged": [memory.pk]},
+    )
+    return True
+
+
+def _merge_entities(entities: list[Entity]) -> int:
+    vectors = {entity.pk: np.asarray(entity.embedding) for entity in entities if entity.embedding is not None}
+    by_initial: dict[str, list[Entity]] = {}
+    for entity in entities:
+        by_initial.setdefault(entity.key[:2], []).append(entity)
+    merged = 0
+    for group in by_initial.values():
+        for entity in sorted(group, key=lambda entity: len(entity.key)):
+            twins = [other for other in group if other is not entity and _same_thing(entity, other, vectors)]
+            # "Sam" beside both Sam Reed and Sam Ito is neither.
+            if len(twins) == 1:
+                graph.merge(entity, into=twins[0])
+                group.remove(entity)
+                merged += 1
+    return merged
+
+
+def _same_thing(short: Entity, other: Entity, vectors: dict[int, np.ndarray]) -> bool:
+    types = {short.type, other.type} - {EntityType.CONCEPT}
+    if len(types) > 1 or re.findall(r"\d+", short.key) != re.findall(r"\d+", other.key):
+        return False
+    if other.key.startswith(short.key + " ") and types & {EntityType.PERSON, EntityType.ORGANISATION}:
+        return short.name[0].isupper()
+    first, second = vectors.get(short.pk), vectors.get(other.pk)
+    comparable = first is not None and second is not None and EntityType.PERSON not in types
+    return comparable and float(np.dot(first, second)) >= SAME_NAME  # type: ignore[arg-type]

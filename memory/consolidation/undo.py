@@ -1,0 +1,120 @@
+"""Takes back a decision or a whole run. What has been forgotten has no decision left, and stays forgotten."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.db import IntegrityError
+from django.db.models import F
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.errors import Conflict, NotFound
+from agents.models import Scope
+from memory import excerpts
+from memory.consolidation import changes
+from memory.consolidation.reconcile import same_wording
+from memory.consolidation.rules.entities import read_graph
+from memory.consolidation.runs import access_run
+from memory.models import (
+    UNFINISHED,
+    Collection,
+    ConsolidationRun,
+    Decision,
+    Link,
+    LinkType,
+    Memory,
+    RunStatus,
+    Source,
+    Status,
+    Trigger,
+    Verdict,
+)
+from memory.owners import lock_collection
+from memory.vectors import Vectors, fill_missing
+
+
+def undo_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
+    actor.require(Scope.WRITE)
+    run = access_run(actor, run_id)
+    if run.status in UNFINISHED:
+        raise Conflict("This run has not finished.")
+    _undo(actor, run)
+    return access_run(actor, run_id)
+
+
+def undo_decision(actor: Actor, decision_id: str | UUID) -> ConsolidationRun:
+    actor.require(Scope.WRITE)
+    decision = None
+    with suppress(ValueError), actor.scope():
+        visible = Decision.objects.filter(actor.reach("run__collection")).select_related("run")
+        decision = visible.filter(uuid=UUID(str(decision_id))).first()
+    if decision is None:
+        raise NotFound("No such decision.")
+    _undo(actor, decision.run, only=decision.pk)
+    return access_run(actor, decision.run.uuid)
+
+
+def _undo(actor: Actor, run: ConsolidationRun, *, only: int | None = None) -> None:
+    with actor.scope():
+        collection = lock_collection(run.collection_id)
+        if collection is None:
+            raise NotFound("No such run.")
+        standing = Decision.objects.filter(run=run, undone_at=None)
+        standing = standing if only is None else standing.filter(pk=only)
+        try:
+            for decision in standing.exclude(verdict=Verdict.IGNORE).order_by("-pk"):
+                _reverse(collection, run, decision)
+                standing.filter(pk=decision.pk).update(undone_at=timezone.now(), undone_by=actor.label)
+        except IntegrityError as error:
+            raise Conflict("Another memory now has the wording that this would restore.") from error
+        if only is None:
+            ConsolidationRun.objects.filter(pk=run.pk).update(status=RunStatus.UNDONE)
+    sum(fill_missing(run.collection_id, actor.tenant_id))
+
+
+def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) -> None:
+    memory = Memory.objects.get(pk=decision.memory_id or 0)
+    if "fields" in decision.before:
+        _restore_fields(collection, decision, memory)
+    for merged in Memory.objects.filter(pk__in=decision.before.get("merged", ())):
+        _reopen(collection, merged)
+    if decision.verdict in (Verdict.ADD, Verdict.SUPERSEDE):
+        for old in changes.versions_replaced_by(memory):
+            if run.trigger != Trigger.REVIEW or old.pk in decision.before["retired"]:
+                _hand_back(collection, old, memory)
+        if run.trigger != Trigger.REVIEW:
+            _withdraw(memory)
+
+
+def _restore_fields(collection: Collection, decision: Decision, memory: Memory) -> None:
+    before = {name: Memory._meta.get_field(name).to_python(value) for name, value in decision.before["fields"].items()}  # type: ignore[union-attr]
+    later = Decision.objects.filter(memory=memory, pk__gt=decision.pk, undone_at=None)
+    overwritten = {name for other in later for name in other.before.get("fields", ())}
+    if "text" in before and "text" in overwritten:
+        raise Conflict("This memory's text has been changed again since. Undo that first.")
+    restored = {name: value for name, value in before.items() if name not in overwritten}
+    changes.rewrite(collection, memory, restored, Vectors(), read_graph(before.get("text", ""), memory.speaker))
+    Source.objects.filter(memory=memory, pk__in=decision.before.get("sources", ())).delete()
+    if "text" in before and not later.filter(verdict=Verdict.UPDATE).exists() and memory.status == Status.ACTIVE:
+        excerpts.mark_current(memory)
+
+
+def _hand_back(collection: Collection, old: Memory, undone: Memory) -> None:
+    Link.objects.filter(origin=undone, relation=LinkType.REPLACES, target=old).delete()
+    if undone.replaced_by_id:
+        # Something later still replaces it.
+        changes.close(old, Memory.objects.get(pk=undone.replaced_by_id))
+    else:
+        _reopen(collection, old)
+
+
+def _reopen(collection: Collection, memory: Memory) -> None:
+    if same_wording(collection, memory) is None:
+        Memory.objects.filter(pk=memory.pk).update(status=Status.ACTIVE, replaced_by=None, valid_until=None)
+        excerpts.mark_current(memory)
+
+
+def _withdraw(memory: Memory) -> None:
+    """Archived rather than deleted: it stays in the log, and can still be forgotten."""
+    Memory.objects.filter(pk=memory.pk).update(status=Status.ARCHIVED, replaced_by=None, valid_until=F("valid_from"))
+    excerpts.mark_outdated(memory, replaced_by=None, until=memory.valid_from)

@@ -1,0 +1,201 @@
+"""Executes runs. Any process may try any run at any time: a lease decides who does the work."""
+
+import logging
+import time
+import traceback
+from datetime import timedelta
+from uuid import uuid4
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from agents.errors import ProviderError
+from agents.providers.language import memory_model
+from agents.scope import tenant_scope
+from agents.usage import OverTokenCap, start_of_tomorrow
+from memory.consolidation import changes
+from memory.consolidation.candidates import Candidate, Transcript
+from memory.consolidation.learning import add_opinions, extractor_for, learn, transcripts
+from memory.consolidation.queue import wake_worker
+from memory.consolidation.reconcile import Prepared, reconcile
+from memory.consolidation.rules.extractor import RuleExtractor
+from memory.models import (
+    UNFINISHED,
+    Collection,
+    ConsolidationRun,
+    Decision,
+    Memory,
+    Message,
+    RunStatus,
+    Session,
+    Status,
+    Trigger,
+    Verdict,
+)
+from memory.owners import lock_collection
+from memory.text.secrets import mask_secrets
+from memory.vectors import vectors_for
+
+logger = logging.getLogger(__name__)
+
+BACK_OFF = [1, 5, 20]  # seconds before each further attempt
+TURN_SECONDS = 120  # then a long run goes to the back of the queue
+
+
+class LostLease(Exception):
+    """The run was taken over, or erased with its user."""
+
+
+class Forgotten(ProviderError):
+    def __init__(self) -> None:
+        super().__init__("Something that the run had read was forgotten while it ran.")
+
+
+def execute(tenant_id: int, run_id: int) -> None:
+    """Does nothing unless the run is due and nobody holds it."""
+    run = _claim(tenant_id, run_id)
+    if run is None:
+        return
+    began = time.monotonic()
+    outcome: dict[str, object] = {"status": RunStatus.SUCCEEDED, "error": ""}
+    try:
+        if run.attempts > len(BACK_OFF) + 1:
+            raise ProviderError("Its worker was stopped in every attempt.", transient=False)
+        if run.trigger == Trigger.REVIEW:
+            _review(run)
+        elif not _consolidate(run, deadline=began + TURN_SECONDS):
+            outcome = {"status": RunStatus.QUEUED, "attempts": 0}
+    except LostLease:
+        return
+    except OverTokenCap as error:
+        outcome = {"status": RunStatus.RETRYING, "error": str(error), "due_at": start_of_tomorrow(), "attempts": 0}
+    except Exception as error:
+        outcome = _after_failure(run, error)
+    with tenant_scope(tenant_id):
+        finished = None if outcome["status"] in UNFINISHED else timezone.now()
+        spent = F("duration_ms") + round((time.monotonic() - began) * 1000)
+        _held(run).update(
+            **{"due_at": timezone.now(), "lease": None, "finished_at": finished, "duration_ms": spent} | outcome
+        )
+        if outcome["status"] == RunStatus.QUEUED:
+            wake_worker(run)
+
+
+def _lease_end() -> object:
+    return timezone.now() + timedelta(seconds=60 + 2 * settings.MODEL_TIMEOUT * (settings.MODEL_RETRIES + 1))
+
+
+def _claim(tenant_id: int, run_id: int) -> ConsolidationRun | None:
+    with tenant_scope(tenant_id):
+        runs = ConsolidationRun.objects.filter(tenant_id=tenant_id, pk=run_id)
+        due = runs.filter(status__in=UNFINISHED, due_at__lte=timezone.now())
+        if not due.update(status=RunStatus.RUNNING, lease=uuid4(), due_at=_lease_end(), attempts=F("attempts") + 1):
+            return None
+        return runs.select_related("collection__agent", "collection__user", "session").get()
+
+
+def _held(run: ConsolidationRun) -> QuerySet[ConsolidationRun]:
+    return ConsolidationRun.objects.filter(pk=run.pk, lease=run.lease)
+
+
+def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]:
+    message = str(error)
+    if not isinstance(error, ProviderError):
+        # An exception's own words may quote the user.
+        message = f"Recallery failed with {type(error).__name__}; its log has the place."
+        logger.error("Run %s: %s\n%s", run.uuid, message, "".join(traceback.format_tb(error.__traceback__)))
+    if run.attempts > len(BACK_OFF) or not getattr(error, "transient", True):
+        return {"status": RunStatus.FAILED, "error": message}
+    due_at = timezone.now() + timedelta(seconds=BACK_OFF[run.attempts - 1])
+    return {"status": RunStatus.RETRYING, "error": message, "due_at": due_at}
+
+
+def _consolidate(run: ConsolidationRun, *, deadline: float) -> bool:
+    """Commits piece by piece, so that a retry goes on where it failed. False if it ran out of time."""
+    agent, session = run.collection.agent, run.session
+    assert agent and session
+    extractor = extractor_for(agent)
+    by_rules = isinstance(extractor, RuleExtractor)
+    with tenant_scope(run.tenant_id):
+        name = type(extractor).__name__.removesuffix("Extractor").lower()
+        _held(run).update(extractor="rules" if by_rules else name, model="" if by_rules else memory_model(agent))
+    for transcript in transcripts(run.collection, session, run.reached, run.end):
+        if time.monotonic() > deadline:
+            return False
+        try:
+            candidates, prepared = learn(run.collection, transcript, extractor)
+        finally:
+            _record_use(run, transcript)
+        with tenant_scope(run.tenant_id, fixed_plans=True):
+            collection = _lock(run, transcript)
+            reconcile(collection, run, candidates, prepared)
+            Session.objects.filter(pk=session.pk).update(summary=transcript.summary)
+            _held(run).update(reached=transcript.messages[-1].position + 1, due_at=_lease_end())
+    return True
+
+
+def _is_unforgotten(transcript: Transcript) -> bool:
+    read = {message.pk: message.content for message in (*transcript.earlier, *transcript.messages)}
+    stored = dict(Message.objects.filter(pk__in=read).values_list("pk", "content"))
+    return stored == read and Memory.objects.filter(pk__in=transcript.shown).count() == len(transcript.shown)
+
+
+def _lock(run: ConsolidationRun, transcript: Transcript) -> Collection:
+    collection = lock_collection(run.collection_id)
+    if collection is None or not _held(run).select_for_update(no_key=True).exists():
+        raise LostLease
+    if not _is_unforgotten(transcript):
+        raise Forgotten
+    return collection
+
+
+def _record_use(run: ConsolidationRun, transcript: Transcript) -> None:
+    """Also after a failure, which is when the raw output is wanted most."""
+    if not transcript.raw_output:
+        return
+    with tenant_scope(run.tenant_id):
+        if lock_collection(run.collection_id) and (stored := _held(run).first()):
+            stored.prompt_tokens += transcript.prompt_tokens
+            stored.completion_tokens += transcript.completion_tokens
+            if _is_unforgotten(transcript):
+                stored.raw_output += [mask_secrets(output) for output in transcript.raw_output]
+                stored.shown = sorted({*stored.shown, *transcript.shown})
+            stored.save()
+
+
+def _review(run: ConsolidationRun) -> None:
+    """A model's second look at a direct write, for a conflict that the rules missed."""
+    agent = run.collection.agent
+    assert agent
+    with tenant_scope(run.tenant_id):
+        _held(run).update(extractor="model", model=memory_model(agent))
+        memory = Memory.objects.filter(pk=run.memory_id or 0, status=Status.ACTIVE).first()
+    if memory is None:
+        return
+    candidate, prepared = Candidate(memory), Prepared(vectors_for([memory]))
+    transcript = Transcript(agent, [], [], "", timezone.get_current_timezone(), shown={memory.pk})
+    try:
+        add_opinions(run.collection, transcript, [candidate], prepared)
+    finally:
+        _record_use(run, transcript)
+    if candidate not in prepared.opinions:
+        return
+    opinion, shown = prepared.opinions[candidate]
+    with tenant_scope(run.tenant_id):
+        _lock(run, transcript)
+        active = Memory.objects.filter(status=Status.ACTIVE)
+        conflicts = [old.pk for old in opinion.targets] if opinion.verdict == Verdict.SUPERSEDE else []
+        stands = active.filter(pk=memory.pk, text=memory.text).exists()
+        older = [old for old in active.filter(pk__in=conflicts) if stands and not changes.is_older(memory, old)]
+        Decision.objects.create(
+            tenant_id=run.tenant_id,
+            run=run,
+            verdict=Verdict.SUPERSEDE if older else Verdict.IGNORE,
+            text=memory.text,
+            importance=memory.importance,
+            reason=opinion.reason,
+            memory=memory,
+            compared=sorted(shown),
+            before=changes.supersede(older, memory) if older else {},
+        )

@@ -1,0 +1,1 @@
+"""Entities, the relations between them, and links between memories."""

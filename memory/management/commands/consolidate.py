@@ -1,0 +1,68 @@
+from argparse import ArgumentParser
+from collections import Counter
+from typing import Any
+
+from django.core.management.base import CommandError
+from tqdm import tqdm
+
+from agents import commands
+from agents.actor import Actor
+from agents.commands import printable, shell_actor
+from agents.directory import access_agent, access_user
+from agents.tenants import DEFAULT_TENANT
+from memory.consolidation.queue import with_unclaimed_messages
+from memory.consolidation.runs import await_run, consolidate_session, preview_session, retry_run
+from memory.models import UNFINISHED, Collection, ConsolidationRun, RunStatus, Session
+
+
+class Command(commands.Command):
+    help = "Learn now from every message that has not been consolidated, and try failed runs again."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--tenant", default=DEFAULT_TENANT)
+        parser.add_argument("--user", help="default: every user")
+        parser.add_argument("--agent", help="default: every agent")
+        parser.add_argument("--dry-run", action="store_true", help="show what would be learned, and store nothing")
+
+    def handle(
+        self, *args: Any, tenant: str, user: str | None, agent: str | None, dry_run: bool, **options: Any
+    ) -> None:
+        actor = shell_actor(tenant)
+        collections = Collection.objects.filter(tenant_id=actor.tenant_id)
+        collections = collections if user is None else collections.filter(user=access_user(actor, user))
+        collections = collections if agent is None else collections.filter(agent=access_agent(actor, agent))
+        with actor.scope():
+            sessions = Session.objects.filter(collection__in=collections).order_by("pk")
+            names = ("collection__user__external_id", "collection__agent__name", "external_id")
+            rows = (sessions if dry_run else with_unclaimed_messages(sessions)).values_list(*names)
+            pending = [dict(zip(("user", "agent", "session"), row, strict=True)) for row in rows]
+        if dry_run:
+            return self._preview(actor, pending)
+        for where in pending:
+            consolidate_session(actor, **where)
+        with actor.scope():
+            open_runs = ConsolidationRun.objects.filter(
+                collection__in=collections, status__in=[*UNFINISHED, RunStatus.FAILED]
+            )
+            runs = list(open_runs.order_by("pk"))
+        self._finish(actor, runs)
+
+    def _preview(self, actor: Actor, pending: list[dict[str, Any]]) -> None:
+        for where in pending:
+            for decision in preview_session(actor, **where):
+                self.stdout.write(f"{decision.verdict:<10}{printable(decision.text)}  ({printable(decision.reason)})")
+        self.stdout.write("Nothing was stored.")
+
+    def _finish(self, actor: Actor, runs: list[ConsolidationRun]) -> None:
+        verdicts: Counter[str] = Counter()
+        for run in tqdm(runs, unit=" runs", desc="Consolidating", leave=False):
+            stopped = run.status in (RunStatus.FAILED, RunStatus.RETRYING)
+            run = retry_run(actor, run.uuid, wait=True) if stopped else await_run(actor, run)
+            if run.status != RunStatus.SUCCEEDED:
+                raise CommandError(
+                    f"Run {run.uuid} is {run.status}: {run.error} Its messages are kept; run this again."
+                )
+            with actor.scope():
+                verdicts.update(run.decisions.values_list("verdict", flat=True))
+        summary = ", ".join(f"{verdict} {count:,}" for verdict, count in sorted(verdicts.items()))
+        self.stdout.write(f"Finished {len(runs):,} runs. Verdicts: {summary or 'none'}.")
