@@ -1,4 +1,4 @@
-"""Answers questions from recalled context with the configured model, and scores them: token F1, and the model as judge."""
+"""Has the configured model answer questions from recalled context. Scores token F1, and the model as judge."""
 
 import argparse
 import re

@@ -12,8 +12,9 @@ from scipy.optimize import minimize
 
 from benchmarks.harness import Conversation, conversations, print_table, running_server, unrelated_queries
 
-# The data sets have too few cases of these to fit them, so they keep the values they are given.
-SET_BY_HAND = {"exact_code", "only_asks"}
+# These keep the values they are given. The data has too few codes and bare questions, and left free,
+# `keywords` sinks until a message ties with the neighbours that only borrow its words.
+SET_BY_HAND = {"exact_code", "only_asks", "keywords"}
 GROUPS = {
     "Meaning alone": ["meaning"],
     "+ keywords": ["keywords", "exact_code"],

@@ -53,11 +53,10 @@ def running_peer(python: str, server: Server) -> Iterator[Peer]:
         yield ask
 
 
-def compare(
-    server: Server, peer: Peer, user: str, conversation: Conversation, ours: Figures, theirs: Figures, learn: bool
-) -> None:
+def compare(server: Server, peer: Peer, user: str, conversation: Conversation, figures: dict[str, Figures]) -> None:
     from memory.evaluation import first_cited, judge, read_questions
 
+    ours, learned, theirs = figures.values()
     cited: dict[str, tuple[str, str]] = {}
     for session, group in groupby(conversation["messages"], lambda message: message["session"]):
         messages = list(group)
@@ -68,17 +67,19 @@ def compare(
         theirs.storing += reply["seconds"]
         cited |= {key: (session, message["id"]) for key, message in zip(reply["ids"], messages, strict=True)}
         ours.stored = theirs.stored = ours.stored + len(messages)
-    for session in dict.fromkeys(message["session"] for message in conversation["messages"]) if learn else ():
-        server.post("sessions/end", user=user, session=session, wait=True)
+    began = time.perf_counter()
+    server.store(f"{user}-learned", conversation)
+    learned.stored, learned.storing = ours.stored, learned.storing + time.perf_counter() - began
     questions = read_questions(conversation)
     # In runs of ten: often enough to share the machine's moods, and not so often that the peer's
     # spinning threads are charged to us.
     for start in range(0, len(questions), 10):
-        for question in questions[start : start + 10]:
-            began = time.perf_counter()
-            results = server.ask(user, conversation, question.query, limit=10, touch=True)
-            ours.searches.append(time.perf_counter() - began)
-            ours.recalls.append(judge(question, first_cited(results, 10), 10).recall)
+        for name, measured in ((user, ours), (f"{user}-learned", learned)):
+            for question in questions[start : start + 10]:
+                began = time.perf_counter()
+                results = server.ask(name, conversation, question.query, limit=10, touch=True)
+                measured.searches.append(time.perf_counter() - began)
+                measured.recalls.append(judge(question, first_cited(results, 10), 10).recall)
         for question in questions[start : start + 10]:
             reply = peer(user=user, query=question.query)
             theirs.searches.append(reply["seconds"])
@@ -107,7 +108,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="its conversations of 600 to 800 messages are used")
     parser.add_argument("--peer", required=True, help="the Python of an environment that has mem0ai")
-    parser.add_argument("--learn", action="store_true", help="also consolidate, untimed, before searching")
     parser.add_argument("--chart", type=Path)
     arguments = parser.parse_args()
     data = {
@@ -115,18 +115,21 @@ def main() -> None:
     }
     if not data:
         raise SystemExit("No conversation there has 600 to 800 messages.")
-    ours, theirs = Figures(), Figures()
+    figures = {"Recallery": Figures(), "Recallery, also consolidating": Figures(), "Mem0": Figures()}
+    ours, _, theirs = figures.values()
     with running_server() as server, running_peer(arguments.peer, server) as peer:
         server.attach()
         server.store("warm-up", WARM_UP, end=False)
         peer(user="warm-up", messages=["Loading the models is not timed."])
         peer(user="warm-up", query="Is it?")
         for user, conversation in data.items():
-            compare(server, peer, user, conversation, ours, theirs, arguments.learn)
+            compare(server, peer, user, conversation, figures)
     print(f"{hardware()}; {ours.stored} messages, {len(ours.searches)} questions\n")
-    ratios = [mine / other for mine, other in zip(ours.row(), theirs.row(), strict=True)]
-    header = ["", "Recall@10", "p50 ms", "p95 ms", "Messages a second"]
-    print_table(header, [["Recallery", *ours.row()], ["Mem0", *theirs.row()], ["Ratio", *ratios]])
+    rows = [
+        [name, *found.row(), found.row()[1] / theirs.row()[1], found.row()[3] / theirs.row()[3]]
+        for name, found in figures.items()
+    ]
+    print_table(["", "Recall@10", "p50 ms", "p95 ms", "Messages a second", "p50 ratio", "Storing ratio"], rows)
     if arguments.chart:
         draw(arguments.chart, ours.row(), theirs.row())
 

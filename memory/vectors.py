@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from agents.errors import ProviderError
 from agents.providers.embeddings import Vector, embed, get_embedder
 from agents.scope import all_tenants, tenant_scope
-from memory.models import Collection, Entity, Memory
+from memory.models import Collection, Entity, Kind, Memory
 from memory.owners import lock_collection
 from memory.text.sentences import PIECE_SIZE, gist
 
@@ -21,7 +21,9 @@ GIVE_UP_AFTER = 3  # failures in a row; the next sweep tries again
 
 def embedded_text(memory: Memory) -> str:
     """Models read only the start of a long text, so a long memory is embedded by its summary."""
-    return memory.text if len(memory.text) <= PIECE_SIZE else memory.summary or gist(memory.text)
+    text = memory.text if len(memory.text) <= PIECE_SIZE else memory.summary or gist(memory.text)
+    # A name in front would make all of one speaker's facts look alike.
+    return text if memory.kind == Kind.EXCERPT else text.removeprefix(f"{memory.speaker}: ") or text
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,11 @@ def add_opinions(
             for candidate in candidates
         }
     prepared.opinions = ask_verdicts(transcript, neighbours)
-    reworded = [Memory(text=opinion.text) for opinion, _ in prepared.opinions.values() if opinion.text]
+    reworded = [
+        Memory(text=opinion.text, speaker=opinion.targets[0].speaker)
+        for opinion, _ in prepared.opinions.values()
+        if opinion.text
+    ]
     prepared.vectors.by_text.update(vectors_for(reworded).by_text)
 
 

@@ -131,7 +131,8 @@ class Memory(TenantOwned):
     def attributed(self, text: str | None = None) -> str:
         """Its text, or a shortening of it, after the name of its speaker. A learned memory has the name already."""
         text = self.text if text is None else text
-        return f"{self.speaker}: {text}" if self.speaker and self.kind == Kind.EXCERPT else text
+        is_named = self.kind != Kind.EXCERPT and self.speaker in text
+        return f"{self.speaker}: {text}" if self.speaker and not is_named else text
 
 
 class Source(TenantOwned):

@@ -113,7 +113,7 @@ def measure(query: Query, candidates: Candidates) -> Measured:
         "dated": has[Trait.DATED],
         "substance": np.where(learned, 1, np.log1p(np.minimum(rows["length"], 30)) / np.log1p(30)),
         "instruction": has[Trait.INSTRUCTION] * np.clip(meaning / 2, 0, 1),
-        "learned": learned,
+        "learned": learned & (rows["session"] > 0),
         "only_asks": has[Trait.ONLY_ASKS],
     }
     coverage = rarity @ np.minimum(nearby, 1) / whole_query

@@ -41,7 +41,7 @@ PHRASE = re.compile(
     | (?P<written>(?:{_DAY}\ (?:of\ )?{_MONTH}|{_MONTH}\ {_DAY})(?:,?\ ?{_YEAR})?|{_MONTH},?\ (?:of\ )?{_YEAR})
     | (?P<season>{"|".join(SEASONS)})\ (?:of\ )?(?P<season_year>{_YEAR})
     | (?P<named_day>{"|".join(DAYS_FROM_NOW).replace(" ", "[ ]")})\b
-    | (?P<count>{_COUNT})\ (?:of\ )?(?P<ago>{_UNIT})s?\ (?:ago|back)\b
+    | (?:a\ (?=few|couple))?(?P<count>{_COUNT})\ (?:of\ )?(?P<ago>{_UNIT})s?\ (?:ago|back)\b
     | (?:the\ (?:last|past)|past|last(?=\ \w+\ (?:day|week|month|year)s\b))\ (?:(?P<many>{_COUNT})\ )?
       (?P<recent>day|week|month|year)s?\b(?!\ (?:of|before))
     | (?<!the\ )(?P<which>last|this\ past|this|next)\ (?P<unit>{_UNIT})\b

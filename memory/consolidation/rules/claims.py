@@ -107,7 +107,7 @@ def _read_noun_subject(claim: Claim, noun: str, rest: str, *, owned: bool) -> Cl
     first, _, others = rest.partition(" ")
     if first in claim.names and others:  # "my sister Ines works", where "ines" looks like a verb
         noun, rest = f"{noun} {first}", others
-    if noun in ("it", "that", "this", "there", "they", "he", "she", "you"):
+    if re.fullmatch(r"it|that|this|there|they|he|she|you|(?:his|her|their|its|your) .*", noun):
         return replace(claim, value=rest)
     if owner := re.fullmatch(r"(.+)'s name", noun):
         noun, rest = owner[1], re.sub(r"^is ", "is called ", rest)
@@ -217,7 +217,9 @@ def _read_predicate(claim: Claim, rest: str) -> Claim:
             return replace(
                 claim, attribute=attribute, value=value, single=one, denied=claim.denied != denies, current=not past
             )
-    if not denial and (match := re.match(rf"(?:be |got )?{words.ENDING} (.+)", rest)):
+    if not denial and (
+        match := re.match(rf"(?:be (?!left|lost|sold|closed)|got )?{words.ENDING} (?!to |up |off )(.+)", rest)
+    ):
         return replace(claim, attribute="end", value=_undated(match[1]), ends=_undated(match[1]), denied=True)
     rest = re.sub(r"^(?:be (?=[a-z]+ing\b)|(?:started|begun|began|back to|gone back to) (?=[a-z]+ing\b))", "", rest)
     verb, _, value = rest.partition(" ")

@@ -68,7 +68,7 @@ ENDINGS = [
         r"\b(?:had|got) ((?:my|our|the) (?:\S+ ){1,3})(?:removed|(?:taken|ripped|pulled) (?:out|off)|put down"
         r"|stolen|shaved)",
         r"(?:^|, |^you can (?=stop|drop)|\bthey |\bhas |\band )(?:stop|drop|stopped|ended|scrapped|banned"
-        r"|cancell?ed|discontinued|got rid of) ([^,]+)",
+        r"|cancell?ed|discontinued|got rid of) (?!up |off )([^,]+)",
         r"\b(?:shaved off|threw (?:out|away)|took out|removed|handed in my notice at|sworn off|swore off"
         r"|cured of) ([^,]+)",
     )
@@ -169,8 +169,9 @@ FRAMES = [
         ("drive", True, False, r"(?:be )?driv(?:e|es|ing) (?:an?|the|my) (.+)"),
         ("weight", True, False, r"weighs? (.+)"),
         ("pay", True, False, r"(?:be )?(?:earn|mak)(?:e|s|es|ing)? (\D{0,12}\d.*)"),
+        ("home", True, False, r"(?:be )?rent(?:s|ing)? an? (?:\w+ )?(?:flat|apartment|house|room|place) in (.+)"),
         ("bank", True, False, r"banks? (?:with|at) (.+)"),
-        ("study", True, False, r"(?:be )?major(?:s|ing)? in (.+)"),
+        ("major", True, False, r"(?:be )?(?:major(?:s|ing)? in|study(?:ing)?(?= .* at (?:uni|college))) (.+)"),
         ("have", False, False, r"(?:have(?: got)?|owns?) (.+)"),
         ("use", False, False, r"(?:decided|settled|agreed|chose|picked|opted)(?: to use| to go with| on| for)? (.+)"),
     ]

@@ -47,7 +47,7 @@ def judge(memory: Memory, neighbours: Sequence[Neighbour], meanings: Meanings, *
         if _repeats(pair):
             return Judgement(Verdict.REPEAT, "It says what is already known.", [pair.old.memory])
     # An event stays true, unless it began something that can end.
-    standing = [pair for pair in pairs if pair.old.is_standing or pair.new.claim.ends]
+    standing = [pair for pair in pairs if pair.old.is_standing and not (new.is_musing or pair.old.is_musing)]
     for reason, conflicts, every in CONFLICTS:
         if targets := [pair.old.memory for pair in standing if conflicts(pair)]:
             return Judgement(Verdict.SUPERSEDE, reason, targets if every else targets[:1])
@@ -246,11 +246,20 @@ def _is_news_on_the_same_matter(pair: Pair) -> bool:
         or old.words <= new.words
     ):
         return False
-    if new.claim.added or new.claim.planned or new.people != old.people or pair.other_person:
+    if (
+        new.claim.added
+        or (new.claim.planned and not old.claim.instruction)
+        or new.people != old.people
+        or pair.other_person
+    ):
         return False
     if old.claim.denied or not old.claim.current or old.claim.attribute in ("like", "allergy", "name"):
         return False
     if new.claim.attribute in ("like", "allergy") or (pair.same_attribute and new.claim.attribute in MANY_VALUED):
+        return False
+    if not (
+        new.claim.current or re.search(r"\b(?:switch|chang|swapp|mov|upgrad)ed (?:my|our|to|all)\b", new.claim.text)
+    ):
         return False
     needed = SAME_TOPIC if new.words & old.words else SAME_MATTER
     return pair.similarity >= needed and not (new.claim.denied and pair.contrasts)

@@ -26,6 +26,7 @@ CONTRACTIONS = [
         (r"'s(?= (?:a|an|the|at|on|in|now|not|no|called|up|down|\d))\b", " is"),
         (r"\bany (more|longer)\b", "anymore"),
         *((rf"\b{month[:3]}\b\.?(?= \d)|(?<=\d ){month[:3]}\b", month) for month in MONTHS),
+        (r"\bkids\b", "children"),
         (r"\bgonna\b", "going to"),
         (r"\bfav(?:ou?rite|e)?\b", "favourite"),
     ]
@@ -137,5 +138,5 @@ HEALTH = re.compile(
 FEELING = re.compile(
     r"\b(?:excited|stoked|thrilled|happy|glad|proud|grateful|thankful|blessed|lucky|determined|inspired|motivated"
     r"|pumped"
-    r"|worried|stressed|anxious|nervous|curious|wondering|can not wait|looking forward|joy|means? (?:a lot|so much))\b"
+    r"|worried|stressed|anxious|nervous|curious|stuck|overwhelmed|wondering|can not wait|looking forward|joy|means? (?:a lot|so much))\b"
 )

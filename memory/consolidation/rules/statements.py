@@ -23,7 +23,8 @@ LIGHT = {
 } - {"like"}
 BEGINNINGS = {"buy", "get", "adopt", "start", "join", "sign", "book"}
 STRONG_NEWS = re.compile(
-    r"\b((?<!right )(?<!for )now|these days|nowadays|instead|switched|changed|swapped|replaced|moved|upgraded|promoted"
+    r"\b((?<!right )(?<!for )(?<!while )(?<!year )(?<!years )now|these days|nowadays|instead|switched|changed"
+    r"|swapped|replaced|moved|upgraded|promoted"
     r"|from (now|here) on|going forward|anymore|no longer)\b"
 )
 PLAIN_FACT = 6  # terms
@@ -68,13 +69,19 @@ class Statement:
         return {shape: values for shape, values in found.items() if values}
 
     @property
+    def is_musing(self) -> bool:
+        """A long account of a feeling, or a guess, neither replaces a fact nor is replaced."""
+        feels = words.FEELING.search(self.claim.text) and len(self.words) > PLAIN_FACT and not self.claim.single
+        return bool(feels) or self.claim.attribute in ("think", "guess", "feel", "rememb")
+
+    @property
     def is_strong_news(self) -> bool:
         return self.news or bool(STRONG_NEWS.search(self.claim.text))
 
     @property
     def is_standing(self) -> bool:
         claim = self.claim
-        return claim.current or claim.planned or claim.changed or claim.attribute in BEGINNINGS
+        return claim.current or claim.planned or self.is_strong_news or claim.attribute in BEGINNINGS
 
     @property
     def people(self) -> set[str]:

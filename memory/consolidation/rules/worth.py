@@ -27,7 +27,7 @@ REMARK = re.compile(
         """think, thought, guess, suppose, knew, mean, meant, agree, disagree, hope, wonder\\w*, appreciate, bet,
         imagine, doubt, sure, sorry, glad, thankful, grateful, curious, confused, kidding, joking, no idea,
         apologi[sz]e, happy (?:to|for|that|you|with that),
-        (?:an?|one|another) (?:\\w+ )?(?:question|look|sec\\w*|minute),
+        (?:an?|1|one|another) (?:\\w+ )?(?:question|look|sec\\w*|minute),
         (?:like|love|get|got|see|hear|try|give|keep|take|understand|know) (?:that|this|it|your?|what|why|the way),
         (?:like|love|see|understand) how,
         need (?:some |your |a )?(?:help|hand|moment|minute|break|advice), (?:want|like) to (?:know|ask|say),
@@ -134,7 +134,7 @@ def _weigh_personal(text: str, claim: Claim, specific: bool) -> Worth:
     structured = claim.single or content(claim.ends) - EMPTY or re.match(words.PERSON, text)
     if words.HEALTH.search(text) or claim.attribute == "allergy":
         return Worth(CRITICAL, category="health")
-    text = re.sub(r"^(?:\w+ ){0,2}\w+, (?=i )|^because ", "", text)
+    text = re.sub(r"^(?!my bad)(?:\w+ ){0,2}\w+, (?=i )|^because ", "", text)
     fleeting = FLEETING.match(text)
     chatter = REMARK.match(text) or (fleeting and len(content(text[fleeting.end() :]) - EMPTY) < 2)
     if (chatter and not specific and not structured) or not (substance or structured):
