@@ -31,6 +31,7 @@ def serve_web(handle: int) -> None:
     warm_up()
     get_resolver().check()  # imports every view
     gc.freeze()  # what is loaded by now stays, and collections need not walk it
+    gc.set_threshold(10_000)
     config = uvicorn.Config(
         application,
         lifespan="off",

@@ -64,7 +64,8 @@ class Child:
             self._start()
 
     def _start(self) -> None:
-        environment = dict(os.environ)
+        # Waking these libraries' thread pools takes longer than the small jobs that they get here.
+        environment = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", **os.environ}
         if home.IS_CHECKOUT:
             paths = [str(home.CONFIG_DIR.parent), os.environ.get("PYTHONPATH")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))

@@ -94,13 +94,11 @@ def forget(
 
 
 def _forget_sessions(sessions: QuerySet[Session], forgotten: Forgotten) -> None:
-    """What was also said in another session stays, citing that one, unless this session added to its text."""
+    """A memory goes if any of its wording came from the session. One that the session only repeated stays."""
     messages = Message.objects.filter(session__in=sessions)
-    here = Source.objects.filter(message__in=messages).values("memory")
-    elsewhere = Source.objects.filter(memory__in=here).exclude(message__in=messages).values("memory")
-    enriched = Decision.objects.filter(message__in=messages, verdict=Verdict.UPDATE).values("memory")
-    doomed = Memory.objects.filter(Q(pk__in=enriched) | ~Q(pk__in=elsewhere), pk__in=here)
-    _forget_memories(set(doomed.values_list("pk", flat=True)), forgotten, blank_sources=False)
+    enriched = Decision.objects.filter(message__in=messages, verdict=Verdict.UPDATE).values_list("memory", flat=True)
+    doomed = Memory.objects.filter(session__in=sessions)
+    _forget_memories({*doomed.values_list("pk", flat=True), *enriched}, forgotten, blank_sources=False)
     for rows in (Source.objects.filter(message__in=messages), Decision.objects.filter(message__in=messages)):
         forgotten.counts.update(rows.delete()[1])
     _clear_model_text(sessions, Q(session__in=sessions))

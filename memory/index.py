@@ -3,6 +3,7 @@
 Callers hold the collection's lock.
 """
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC
@@ -30,7 +31,8 @@ def describe(memory: Memory, *, by_assistant: bool = False) -> Memory:
     # "I ran 5 km today" is another event each day it is said.
     is_event = memory.kind == Kind.EPISODIC or (memory.kind == Kind.EXCERPT and memory.traits & Trait.DATED)
     day = memory.occurred_at.astimezone(UTC).date().isoformat() if is_event else ""
-    memory.fingerprint = fingerprint(memory.text, memory.speaker, day)
+    details = json.dumps(memory.metadata, sort_keys=True) if memory.kind == Kind.EPISODIC else ""
+    memory.fingerprint = fingerprint(memory.text, memory.speaker, day + details)
     return memory
 
 

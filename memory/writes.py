@@ -22,7 +22,7 @@ from memory.consolidation.reconcile import Prepared, date_and_place, decide, pre
 from memory.consolidation.rules.entities import read_graph
 from memory.graph import store as graph
 from memory.graph.store import MOST_TAGS
-from memory.models import LEARNED_KINDS, Collection, Decision, Kind, Memory, Message, Status, Trigger, Verdict
+from memory.models import LEARNED_KINDS, Collection, Decision, Kind, Link, Memory, Message, Status, Trigger, Verdict
 from memory.owners import collections_of, lock_collection, open_collection
 from memory.reads import access_memory, memories_by_id
 from memory.text.secrets import mask_within
@@ -59,9 +59,13 @@ def add_memory(
         decision = decide(
             collection, log_run(collection, Trigger.WRITE, actor.label), candidate, prepared, by_rules=reconcile
         )
-        decision.save()
         assert decision.memory
-        graph.link(decision.memory, targets)
+        if targets:
+            links = Link.objects.filter(origin=decision.memory)
+            earlier = set(links.values_list("pk", flat=True))
+            graph.link(decision.memory, targets)
+            decision.before["links"] = sorted(set(links.values_list("pk", flat=True)) - earlier)
+        decision.save()
         learns = agent is not None and agent_settings.consolidation != Consolidation.OFF
         if (
             reconcile

@@ -109,7 +109,7 @@ class SessionDetail(View):
 
     @extend_schema(operation_id="forget_session", parameters=[AnyAgentQuery], responses={200: ReceiptOutput})
     def delete(self, request: Request, id: str) -> Response:
-        """Forget a session and what came only from it. Needs the `erase` scope."""
+        """Forget a session and what was learned from it. Needs the `erase` scope."""
         forgotten = forget(self.actor, session=id, **self.query(AnyAgentQuery))
         if not forgotten.counts.total():
             raise NotFound("No such session.")

@@ -6,6 +6,7 @@ lock, against whatever has been stored meanwhile.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from agents.errors import ProviderError
 from agents.providers.embeddings import Vector, embed
@@ -22,6 +23,7 @@ from memory.models import Collection, ConsolidationRun, Decision, Kind, LinkType
 from memory.vectors import Vectors, embedded_text
 
 RELATED, CLOSELY_RELATED = 0.5, 0.65  # cosines at which memories are linked, and share tags
+FAR_AHEAD = timedelta(days=365)
 MOST_RELATIVES = 3
 LOGGED_NEIGHBOURS = 8
 
@@ -43,7 +45,8 @@ def date_and_place(candidate: Candidate) -> None:
     if candidate.said_in:
         message = candidate.said_in[0][0]
         memory.session_id, memory.position, memory.speaker = message.session_id, message.position, message.name
-        memory.stated_at = message.at
+        # A mistyped year must not outrank everything that is said from now on.
+        memory.stated_at = memory.created_at if message.at > memory.created_at + FAR_AHEAD else message.at
     else:
         memory.stated_at = min(memory.occurred_at, memory.stated_at)
     memory.valid_from = min(memory.occurred_at, memory.stated_at)
@@ -135,8 +138,12 @@ def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighb
         judgement = _follow_opinion(collection, memory, neighbours, prepared, *prepared.opinions[candidate])
     else:
         judgement = judge(memory, neighbours, prepared.meanings, news=candidate.news)
+    if judgement.verdict == Verdict.SUPERSEDE and memory.expires_at:
+        return Judgement(Verdict.ADD, "It will expire, so it replaces nothing.")
     if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
         known = judgement.targets[0]
+        if memory.kind == Kind.EPISODIC and memory.metadata and memory.metadata != known.metadata:
+            return Judgement(Verdict.ADD, "Its metadata marks it as another event.")
         if memory.external_id is not None or (judgement.verdict == Verdict.UPDATE and known.external_id is not None):
             return Judgement(Verdict.ADD, "A record with the caller's own id is not merged with another.")
         if judgement.text and same_wording(collection, index.describe(_reworded(known, judgement.text))):
@@ -165,7 +172,14 @@ def _follow_opinion(
 
 
 def _reworded(memory: Memory, text: str) -> Memory:
-    return Memory(pk=memory.pk, text=text, kind=memory.kind, speaker=memory.speaker, occurred_at=memory.occurred_at)
+    return Memory(
+        pk=memory.pk,
+        text=text,
+        kind=memory.kind,
+        metadata=memory.metadata,
+        speaker=memory.speaker,
+        occurred_at=memory.occurred_at,
+    )
 
 
 def _merge(collection: Collection, candidate: Candidate, judgement: Judgement, prepared: Prepared) -> changes.Before:

@@ -74,6 +74,12 @@ def _undo(actor: Actor, run: ConsolidationRun, *, only: int | None = None) -> No
 
 def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) -> None:
     memory = Memory.objects.get(pk=decision.memory_id or 0)
+    later = Decision.objects.filter(memory=memory, pk__gt=decision.pk, undone_at=None)
+    if later.filter(verdict__in=[Verdict.UPDATE, Verdict.REPEAT]).exists():
+        raise Conflict(
+            f"Memory {memory.uuid} has been changed or repeated since. Undo that first; its history lists it."
+        )
+    Link.objects.filter(origin=memory, pk__in=decision.before.get("links", ())).delete()
     if "fields" in decision.before:
         _restore_fields(collection, decision, memory)
     for merged in Memory.objects.filter(pk__in=decision.before.get("merged", ())):
@@ -88,14 +94,12 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
 
 def _restore_fields(collection: Collection, decision: Decision, memory: Memory) -> None:
     before = {name: Memory._meta.get_field(name).to_python(value) for name, value in decision.before["fields"].items()}  # type: ignore[union-attr]
-    later = Decision.objects.filter(memory=memory, pk__gt=decision.pk, undone_at=None)
-    overwritten = {name for other in later for name in other.before.get("fields", ())}
-    if "text" in before and "text" in overwritten:
-        raise Conflict("This memory's text has been changed again since. Undo that first.")
-    restored = {name: value for name, value in before.items() if name not in overwritten}
-    changes.rewrite(collection, memory, restored, Vectors(), read_graph(before.get("text", ""), memory.speaker))
-    Source.objects.filter(memory=memory, pk__in=decision.before.get("sources", ())).delete()
-    if "text" in before and not later.filter(verdict=Verdict.UPDATE).exists() and memory.status == Status.ACTIVE:
+    changes.rewrite(collection, memory, before, Vectors(), read_graph(before.get("text", ""), memory.speaker))
+    added = Source.objects.filter(memory=memory, pk__in=decision.before.get("sources", ()))
+    if "text" in before:
+        excerpts.mark_outdated(memory, replaced_by=None, until=timezone.now())
+    added.delete()
+    if "text" in before and memory.status == Status.ACTIVE:
         excerpts.mark_current(memory)
 
 

@@ -75,7 +75,7 @@ def _split_word(token: str) -> Iterator[str]:
         return
     token = regex.sub(r"^v(?=\d+\.\d)", "", token)
     parts = [part for part in JOINERS.split(token.replace("'", "")) if part]
-    if parts != [token] and CODE.search(token):
+    if parts != [token] and CODE.search(token[: 4 * LONGEST_TERM]):
         yield token
     for part in parts:
         if part not in STOP_WORDS:

@@ -53,7 +53,7 @@ def test_a_run_records_every_decision_and_undoing_it_restores_what_was(api):
 
     assert [(fact["text"], fact["importance"], fact["sources"], fact["valid_until"]) for fact in api.facts()] == before
     outdated = {excerpt["text"] for excerpt in api.memories(kind="excerpt") if excerpt["outdated"]}
-    assert outdated == {"We moved to Graz.", "I play the cello."}
+    assert outdated == {"We moved to Graz.", "I have a dog called Rex.", "I play the cello."}
     assert "Rex" not in str(api.get("entities", user="a").json())
 
 
@@ -102,3 +102,25 @@ def test_runs_and_the_graph_are_private(api, key):
     for route in ("runs", "entities", "relations"):
         assert api.get(route, user="a").json()["results"]
         assert stranger.get(route, user=key.get("user", "a")).json()["results"] == []
+
+
+def test_an_undo_does_not_take_later_runs_with_it(api):
+    first = api.learn("I have a dog.")
+    second = api.learn("I have a dog called Rex.")
+
+    assert api.post(f"runs/{first['id']}/undo").status_code == 409
+    assert texts(api.facts()) == ["I have a dog called Rex."]
+    api.ok(f"runs/{second['id']}/undo")
+    api.ok(f"runs/{first['id']}/undo")
+    assert api.facts() == []
+
+
+def test_forgetting_a_session_takes_its_wording_and_spares_what_it_only_repeated(api):
+    api.remember("I have a dog", pinned=True)
+    run = api.learn("I live in Porto with my quokka.", "I have a dog.")
+    assert verdicts(api.learn("I live in Porto.")) == ["repeat"]
+
+    api.ok("forget", user="a", session=run["session"])
+
+    assert tables_holding("quokka") == []
+    assert texts(api.facts()) == ["I have a dog"]

@@ -140,3 +140,41 @@ def test_the_rules_read_any_text(text):
         assert clause.text in clause.span.of(text)
         assert 0 <= weigh(clause, read_claim(clause.text)).importance <= 1
     assert all(entity.name for entity in read_graph(text).entities)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("My blood type is A+", "My blood type is A-"),
+        ("I owe Ana 50 euros", "Ana owes me 50 euros"),
+        ("I prefer tea to coffee", "I prefer coffee to tea"),
+        ("My flight is from Oslo to Rome", "My flight is from Rome to Oslo"),
+        ("The alert fires when x > 5", "The alert fires when x < 5"),
+    ],
+)
+def test_order_and_signs_make_another_fact(api, pair):
+    assert [api.remember(text)["text"] for text in pair] == list(pair)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Invoice 17 is now paid", "Invoice 18 is now paid"),
+        ("The staging database is now on Postgres 15", "The production database is now on Postgres 16"),
+        ("My son Teo is 7", "My son Max is 9"),
+    ],
+)
+def test_news_of_one_thing_retires_nothing_about_another_of_its_sort(api, pair):
+    for text in pair:
+        api.remember(text)
+
+    assert len(api.facts()) == 2
+
+
+def test_what_expires_replaces_nothing_and_events_differ_by_metadata(api):
+    api.remember("I live in Porto")
+    api.remember("I live in Graz", expires_at="2020-01-01T00:00:00Z")
+    for order in (1, 2):
+        api.remember("Payment failed", kind="episodic", metadata={"order": order})
+
+    assert texts(api.facts()) == ["Payment failed", "Payment failed", "I live in Porto"]

@@ -11,6 +11,11 @@ SECRETS = {
     "API_KEY=zyx987": "zyx987",
     "Use postgres://me:s3cr3t@db/app": "s3cr3t",
     "My card is 4242 4242 4242 4242": "4242 4242",
+    "My password is sterling": "sterling",
+    "my wifi password: correct horse battery": "horse",
+    "I use Zq3asmy as my password": "Zq3asmy",
+    "**Password:** Zq9xx!bold": "Zq9xx",
+    "DB_PASSWORD  =  Zq8two": "Zq8two",
     "my pin is 73915284": "73915284",
 }
 
@@ -20,7 +25,7 @@ def test_a_secret_is_neither_stored_nor_learned(api, text):
     api.learn(text)
     assert api.facts() == []
     api.ok("chat", user="a", message=f"Remember that {text}")
-    memory = api.remember(text, "b", metadata={"note": text})
+    memory = api.remember(text, "b", metadata={"note": text, "db_password": SECRETS[text]})
     api.patch(f"memories/{memory['id']}", summary=text)
 
     assert tables_holding(SECRETS[text]) == []
@@ -34,6 +39,7 @@ def test_a_secret_is_neither_stored_nor_learned(api, text):
         "Order 1234 5678 9012 3456",
         "My locker code is 4471",
         "The secret is patience",
+        "The API key is kept in Vault",
         "Call +44 7700 900123",
         "scikit-learn and sk-learn",
     ],

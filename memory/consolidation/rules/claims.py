@@ -13,6 +13,7 @@ from memory.text.dates import NUMBERS, PHRASE
 from memory.text.terms import fold, stem, terms
 
 SELF = "i"
+FRAME_ATTRIBUTES = {stem(name): name for name in ("occupation", "manager", "employer")}
 LONGEST = 400  # characters; a longer text is a note, not one claim
 
 
@@ -20,6 +21,7 @@ LONGEST = 400  # characters; a longer text is a note, not one claim
 class Claim:
     text: str  # normalised
     subject: str = ""  # SELF, a noun phrase, or "" when there is none to be found
+    noun: str = ""  # the subject as it was worded, unless it is "I"
     attribute: str = ""
     value: str = ""
     single: bool = False  # one value at a time, so that another replaces it
@@ -46,27 +48,33 @@ def read_claim(text: str, speaker: str = "", *, news: bool = False) -> Claim:
     whole = normalise(text.removeprefix(f"{speaker}: ")[: LONGEST + 1]).rstrip(".!? ")
     if len(whole) > LONGEST:
         return Claim(whole, current=False)
-    claim = Claim(whole, changed=news or bool(words.CHANGED.search(whole)), added=bool(words.ADDED.search(whole)))
-    claim = replace(claim, names=frozenset(map(fold, re.findall(r"(?<= )[A-Z][a-z]+", text))))
+    claim = Claim(
+        whole,
+        changed=news or bool(words.CHANGED.search(whole)),
+        added=bool(words.ADDED.search(whole)),
+        names=frozenset(map(fold, re.findall(r"(?<= )[A-Z][a-z]+", text[:LONGEST]))),
+    )
     body = grammar.REASON.sub("", grammar.LEAD_INS.sub("", whole))
-    body = re.sub(r"^as (an? [^,]+),?$", r"i am \1", re.sub(r" as of .*", "", body))
     if over := re.match(r"no more (.+?)(?: for (?:me|us))?(?:,|$)", body):
         return replace(claim, subject=SELF, attribute="end", ends=over[1], denied=True)
-    body = re.sub(r"^(?:when|whenever|if|for|in) [^,]+, (?=(?:always|never|do not|please|use|keep) )", "", body)
-    if re.match(rf"(?:{PREPOSITION}|as of|last|this|yesterday|today)\b", body):
-        body = re.sub(r"^[^,]{0,40}?,? (?=(?:i|we|my|our) |(?<=, )the )", "", body)
-    body = re.sub(r"^(?!.{0,25}\b(?:i|my|we|our)\b.{0,25}, (?:i|my|we|our) )[^,]{1,25}, (?=(?:i|my|we|our) )", "", body)
-    body = re.sub(r"^(every \w+),? (i .+)", r"\2 \1", body)
-    me = rf"(?:the user|user{'|' + re.escape(fold(speaker)) if speaker else ''})"
-    body = re.sub(rf"^{me}\b", "i", re.sub(rf"\b{me}'s\b", "my", body))
-    body = " ".join(grammar.TIME_FILLER.sub("", body).split()).strip(" ,")
+    body = _plainly(body, speaker)
     if instead := grammar.INSTEAD.search(body):
         claim, body = replace(claim, ends=instead["old"], changed=True), body[: instead.start()]
     read = _read_subject(claim, body)
     ending = next(filter(None, (pattern.search(body) for pattern in grammar.ENDINGS)), None)
-    if ending and not read.planned and not (read.denied and not read.ends and not read.instruction):
+    denies_the_ending = read.denied and not read.ends and not read.instruction
+    if ending and not read.planned and not denies_the_ending:
         return replace(read, ends=ending[1], changed=True)
     return read
+
+
+def _plainly(body: str, speaker: str) -> str:
+    """Subject first, in the first person, and without words that only say "now"."""
+    for pattern, plain in grammar.SUBJECT_FIRST:
+        body = pattern.sub(plain, body)
+    me = rf"(?:the user|user{'|' + re.escape(fold(speaker)) if speaker else ''})"
+    body = re.sub(rf"^{me}\b", "i", re.sub(rf"\b{me}'s\b", "my", body))
+    return " ".join(grammar.TIME_FILLER.sub("", body).split()).strip(" ,")
 
 
 def noun_key(phrase: str) -> str:
@@ -89,13 +97,8 @@ def _read_subject(claim: Claim, body: str) -> Claim:
             )
         value = body[order.end() :].strip()
         return replace(claim, subject=SELF, attribute="instruction", value=value, denied=denied, instruction=True)
-    if match := re.fullmatch(
-        rf"(?!my |our |the |it |that |this )(\S+(?: \S+){{0,2}}?) (?:is|are|has become|became|"
-        rf"(?:took|has taken) over as)"
-        rf" (?:{ADVERB} )*(not |no longer )?(?:my|our) (.+)",
-        body,
-    ):
-        return _possession(replace(claim, denied=bool(match[2])), match[3], match[1])
+    if match := grammar.NAME_IS_MY.fullmatch(body):
+        return _possession(replace(claim, denied=bool(match["denial"])), match["role"], match["name"])
     if grammar.NO_SUBJECT.match(body):
         return _read_predicate(replace(claim, subject=SELF), body)
     if match := grammar.NOUN_SUBJECT.match(body):
@@ -111,54 +114,42 @@ def _read_noun_subject(claim: Claim, noun: str, rest: str, *, owned: bool) -> Cl
         return replace(claim, value=rest)
     if owner := re.fullmatch(r"(.+)'s name", noun):
         noun, rest = owner[1], re.sub(r"^is ", "is called ", rest)
-    # "my sister Ines" and "my sister" are one subject, unless the names differ; the text still has the name.
-    person = re.match(rf"((?:\S+ )?{PERSON}),?(?: \S+)?$", noun)
-    is_person = bool(
-        person and (owned or person[1] == noun) and not re.search(rf"{PERSON} (?:{grammar.THING_OF_PERSON})$", noun)
-    )
-    subject = noun_key(person[1] if person and is_person else noun)
-    if re.fullmatch(
-        rf"(?:(?:{AUXILIARY}|{ADVERB}|been|got|sadly) )*{words.ENDED}(?: {PREPOSITION} .*)?", _undated(rest)
-    ):
+    claim = replace(claim, noun=noun)
+    if grammar.HAS_ENDED.fullmatch(_undated(rest)):
         return replace(claim, subject=SELF, attribute="end", ends=noun, denied=True)
-    read = _read_predicate(replace(claim, subject=subject), rest)
-    if (
-        is_person
-        and re.search(rf"\b{words.ROLE}$", noun)
-        and read.attribute in ("be", "name")
-        and len(read.value.split()) <= 3
-    ):
-        return (
-            _possession(replace(claim, denied=read.denied), noun, read.value)
-            if read.attribute == "name" or not re.match(r"an? |very |so |\d", read.value)
-            else read
-        )
-    if is_person:
-        return read
-    if re.match(rf"(?:{ADVERB} )*(?:runs|is hosted|is running|lives) ", rest):
-        return replace(read, single=not claim.added)
-    if read.attribute in ("be", "become") or (
-        read.attribute == "home" and re.search(r"\bmoved\b", rest) and not re.search(r"team|office|company", noun)
-    ):
-        return _possession(replace(read, single=False), noun, read.value)
-    if read.attribute == "age":
-        return _possession(replace(read, single=False), noun, read.value)
+    # "My sister Ines" and "my sister" are one subject. The text still has the name, to tell two sisters apart.
+    person = re.match(rf"((?:\S+ )?{PERSON}),?(?: \S+)?$", noun)
+    if person and (owned or person[1] == noun) and not re.search(rf"{PERSON} (?:{grammar.THING_OF_PERSON})$", noun):
+        return _about_a_person(_read_predicate(replace(claim, subject=noun_key(person[1])), rest), noun)
+    return _about_a_thing(_read_predicate(replace(claim, subject=noun_key(noun)), rest), noun, rest)
+
+
+def _about_a_person(read: Claim, noun: str) -> Claim:
+    """In "my manager is Priya", the subject is really the speaker."""
+    names_them = read.attribute == "name" or (read.attribute == "be" and not re.match(r"an? |very |so |\d", read.value))
+    if names_them and re.search(rf"\b{words.ROLE}$", noun) and len(read.value.split()) <= 3:
+        return _possession(read, noun, read.value)
     return read
 
 
+def _about_a_thing(read: Claim, noun: str, rest: str) -> Claim:
+    if re.match(rf"(?:{ADVERB} )*(?:runs|is hosted|is running|lives) ", rest):
+        return replace(read, single=not read.added)
+    # A deadline that moves gets a new value; an office that moves gets a new home.
+    moved = read.attribute == "home" and re.search(r"\bmoved\b", rest) and not re.search(r"team|office|company", noun)
+    return _possession(read, noun, read.value) if moved or read.attribute in ("be", "become", "age") else read
+
+
 def _possession(claim: Claim, noun: str, value: str) -> Claim:
-    """ "My X is Y", however it was put."""
+    """The claim "my NOUN is VALUE", however it was put."""
     attribute = noun_key(noun)
-    single = bool(re.search(rf"\b{words.ONE_VALUED}\b", noun)) and not re.search(
-        r"[^s]s$", noun.replace("pronouns", "")
-    )
+    is_plural = re.search(r"[^s]s$", noun.replace("pronouns", ""))
+    single = bool(re.search(rf"\b{words.ONE_VALUED}\b", noun)) and not is_plural
     if attribute in grammar.HOMES and re.match(r"(in|at|on|near) ", value):
         attribute, single = "home", True
-    attribute = {stem("occupation"): "occupation", stem("manager"): "manager", stem("employer"): "employer"}.get(
-        attribute, attribute
-    )
     if re.search(rf"\b{words.ROLE}$", noun):
         single = claim.changed or _is_name(value)
+    attribute = FRAME_ATTRIBUTES.get(attribute, attribute)
     return replace(claim, subject=SELF, attribute=attribute, value=value, single=single and not claim.added)
 
 
@@ -182,49 +173,42 @@ def _read_predicate(claim: Claim, rest: str) -> Claim:
     habit = re.match(rf"(?:{ADVERB} )*used to (.+)", rest)
     rest, past = _strip_auxiliaries(habit[1] if habit else rest)
     claim = replace(claim, denied=bool(denial or habit))
-
-    for pattern in grammar.REPLACEMENTS:
-        if (match := pattern.match(rest)) and not denial:
-            attribute = "home" if match["verb"] == "mov" and not match["what"] and claim.subject else "use"
-            return replace(claim, attribute=attribute, value=_undated(match["new"]), ends=match["old"], changed=True)
-    if not denial and (
-        match := re.match(
-            r"(?:switch|chang|upgrad|migrat|transferr|swapp)(?:ed|ing) (?:(?:my |our |the )?(.+?) )??"
-            r"(?:back |over )?to (.+)",
-            rest,
-        )
-    ):
-        changed = (
-            _possession(claim, match[1], match[2])
-            if match[1]
-            else replace(claim, attribute="use", value=_undated(match[2]))
-        )
-        return replace(changed, switched=True, changed=True)
-    for attribute, single, denies, pattern in grammar.FRAMES:
-        if match := pattern.match(_undated(rest) if attribute in ("age", "occupation") else rest):
-            if attribute == "home" and re.match(
-                r"(?:the|a|an|another) .*\b(team|shift|department|role|plan|desk|floor)\b", match[1]
-            ):
-                return replace(claim, attribute="use", value=match[1], switched=True)
-            value = (
-                match[1]
-                if attribute == "home"
-                and re.search(rf"\d|{words.DAY}|{words.MONTH}", match[1])
-                and not _undated(match[1])
-                else _undated(match[1])
-            )
-            one = single and not claim.added
-            return replace(
-                claim, attribute=attribute, value=value, single=one, denied=claim.denied != denies, current=not past
-            )
-    if not denial and (
-        match := re.match(rf"(?:be (?!left|lost|sold|closed)|got )?{words.ENDING} (?!to |up |off )(.+)", rest)
-    ):
-        return replace(claim, attribute="end", value=_undated(match[1]), ends=_undated(match[1]), denied=True)
-    rest = re.sub(r"^(?:be (?=[a-z]+ing\b)|(?:started|begun|began|back to|gone back to) (?=[a-z]+ing\b))", "", rest)
+    if not denial and (replacement := _read_replacement(claim, rest)):
+        return replacement
+    if framed := _read_frame(replace(claim, current=not past), rest):
+        return framed
+    if not denial and (ended := grammar.HAS_STOPPED.match(rest)):
+        return replace(claim, attribute="end", value=_undated(ended[1]), ends=_undated(ended[1]), denied=True)
+    rest = re.sub(r"^(?:be|started|begun|began|back to|gone back to) (?=[a-z]+ing\b)", "", rest)
     verb, _, value = rest.partition(" ")
     past = past or (bool(re.fullmatch(PAST_VERB, verb)) and not habit)
     return replace(claim, attribute=stem(verb), value=value, current=not past)
+
+
+def _read_replacement(claim: Claim, rest: str) -> Claim | None:
+    for pattern in grammar.REPLACEMENTS:
+        if match := pattern.match(rest):
+            attribute = "home" if match["verb"] == "mov" and not match["what"] and claim.subject else "use"
+            return replace(claim, attribute=attribute, value=_undated(match["new"]), ends=match["old"], changed=True)
+    if match := grammar.SWITCHED_TO.match(rest):
+        claim = replace(claim, switched=True, changed=True)
+        if match["what"]:
+            return _possession(claim, match["what"], match["new"])
+        return replace(claim, attribute="use", value=_undated(match["new"]))
+    return None
+
+
+def _read_frame(claim: Claim, rest: str) -> Claim | None:
+    for attribute, pattern in grammar.FRAMES:
+        if match := pattern.match(_undated(rest) if attribute in ("age", "occupation") else rest):
+            if attribute == "home" and grammar.NO_HOME.match(match[1]):
+                return replace(claim, attribute="use", value=match[1], switched=True)
+            value = _undated(match[1]) or match[1]  # a date may be the whole value
+            if attribute == "dislike":
+                return replace(claim, attribute="like", value=value, denied=not claim.denied)
+            single = attribute not in grammar.SEVERAL_AT_ONCE and not claim.added
+            return replace(claim, attribute=attribute, value=value, single=single)
+    return None
 
 
 def _strip_auxiliaries(rest: str) -> tuple[str, bool]:

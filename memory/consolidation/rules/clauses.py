@@ -26,11 +26,11 @@ _SUBJECT = r"(?:i|i['’]\w+|im|we|we['’]\w+|my|our)\b"
 _REQUEST = (
     r"(?:(?:can|could|would|will|do|did|should|is|are) (?:you|i|we|it|there|that)|what|which|how|where|any|please)\b"
 )
+_GAP = r"(?<!\s)\s++"  # matched once, from its start, so that a long run of spaces costs no more than its length
 BREAK = re.compile(
-    rf";\s+|\s+[-–—]+\s+(?={_SUBJECT}|{_REQUEST})|,?\s+(?:but|so)\s+(?={_SUBJECT}|{_REQUEST})"
-    rf"|,\s+(?:and\s+)?(?={_REQUEST}(?<!which)(?<!where))|,\s+(?=(?:which|where)\b[^.!]{{0,200}}\?)|,\s+"
-    rf"(?:and\s+)?(?={_SUBJECT})"
-    r"|\s+and\s+(?=(?:i|i['’]\w+|im|we|my \w+)\s)(?!i (?:are|were|broke|split|got|both)\b)",
+    rf";\s++|{_GAP}[-–—]++\s++(?={_SUBJECT}|{_REQUEST})|,?{_GAP}(?:but|so)\s++(?={_SUBJECT}|{_REQUEST})"
+    rf"|,\s++(?:and\s++)?(?={_REQUEST}(?<!which)(?<!where)|{_SUBJECT})|,\s++(?=(?:which|where)\b[^.!]{{0,200}}\?)"
+    rf"|{_GAP}and\s++(?=(?:i|i['’]\w+|im|we|my \w+)\s)(?!i (?:are|were|broke|split|got|both)\b)",
     re.I,
 )
 OPENING = re.compile(rf"(?:{LEAD_IN}\b[\s,:;!.–—-]*)+", re.I)
@@ -81,7 +81,7 @@ def _without_opening(text: str) -> str:
 def _split(text: str, sentence: Span) -> Iterator[Span]:
     start = sentence.start
     for end, resume in [*(match.span() for match in BREAK.finditer(text, *sentence)), (sentence.end, sentence.end)]:
-        before = _without_opening(text[start:end][:LONGEST])
+        before = _without_opening(text[start : min(end, start + LONGEST)])
         dangling = re.match(r"(?:when|while|since|after|before|because|although|as|on|in|last|this)\b", before, re.I)
         complete = len(before.split()) >= SHORTEST or re.match(r"i['’]?m \w+", before, re.I)
         if (

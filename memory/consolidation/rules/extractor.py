@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.rules import lexicon as words
@@ -16,6 +17,7 @@ from memory.models import Kind, Memory, Message, Role
 from memory.text.dates import find_periods, spell_out
 
 CONFIDENCE = 0.8
+MOST_CLAUSES = 300  # of one message; more is a pasted document, which its excerpts keep recallable
 CONSEQUENCE = re.compile(
     r"(?:that(?:'s| is| was) why|this is why|because of (?:that|this)|as a result|therefore|so)\b[, ]*", re.I
 )
@@ -41,7 +43,7 @@ def _from_message(message: Message, now: datetime, latest_facts: dict[str, str])
     candidates: list[Candidate] = []
     previous: tuple[Clause, Candidate] | None = None
     someone = ""
-    for clause in clauses(message.content):
+    for clause in islice(clauses(message.content), MOST_CLAUSES):
         if BLANK in clause.text:
             continue
         opener = CONSEQUENCE.match(clause.text)
@@ -54,7 +56,8 @@ def _from_message(message: Message, now: datetime, latest_facts: dict[str, str])
         if words.CHANGED.search(clause.opening.lower()) and not claim.changed:
             text, claim = clause.opening + text, replace(claim, changed=True)
         worth = weigh(clause, claim)
-        candidate = _candidate(message, clause, text, claim, worth, now)
+        # What is ignored is logged as it was said, with no words from another sentence for forgetting to miss.
+        candidate = _candidate(message, clause, clause.text if worth.rejection else text, claim, worth, now)
         if previous and not worth.rejection and _follows_from(message, previous[0], clause):
             candidate.caused_by = cause = previous[1]
             if cause.rejection and len(cause.memory.text.split()) > 3:

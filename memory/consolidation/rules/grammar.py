@@ -3,7 +3,7 @@
 import re
 
 from memory.consolidation.rules import lexicon as words
-from memory.consolidation.rules.lexicon import ADVERB, AUXILIARY, PAST_VERB
+from memory.consolidation.rules.lexicon import ADVERB, AUXILIARY, PAST_VERB, PREPOSITION
 from memory.text.dates import NUMBERS
 
 LEAD_INS = re.compile(rf"^(?:{words.LEAD_IN}\b[\s,:;!.–—-]*)+")
@@ -73,109 +73,94 @@ ENDINGS = [
         r"|cured of) ([^,]+)",
     )
 ]
-INSTEAD = re.compile(r"(?:,? (?:instead of|rather than)|, not| and not) (?P<old>.+)$")
-
-# Tried in order on what follows the subject, once auxiliaries, adverbs and negation are gone.
-# attribute, whether it has one value at a time, whether the wording is a denial, pattern
-FRAMES = [
-    (attribute, single, denies, re.compile(pattern))
-    for attribute, single, denies, pattern in [
-        ("household", True, False, r"(?:be )?(?:liv(?:e|es|ing)|moved in) (alone|by \w+self|on \w+ own|with .+)"),
+SWITCHED_TO = re.compile(
+    r"(?:switch|chang|upgrad|migrat|transferr|swapp)(?:ed|ing) (?:(?:my |our |the )?(?P<what>.+?) )??"
+    r"(?:back |over )?to (?P<new>.+)"
+)
+HAS_STOPPED = re.compile(rf"(?:be (?!left|lost|sold|closed)|got )?{words.ENDING} (?!to |up |off )(.+)")
+HAS_ENDED = re.compile(rf"(?:(?:{AUXILIARY}|{ADVERB}|been|got|sadly) )*{words.ENDED}(?: {PREPOSITION} .*)?")
+NAME_IS_MY = re.compile(
+    r"(?!my |our |the |it |that |this )(?P<name>\S+(?: \S+){0,2}?) (?:is|are|has become|became|"
+    r"(?:took|has taken) over as)"
+    rf" (?:{ADVERB} )*(?P<denial>not |no longer )?(?:my|our) (?P<role>.+)"
+)
+NO_HOME = re.compile(r"(?:the|a|an|another) .*\b(?:team|shift|department|role|plan|desk|floor)\b")
+# Rewrites, in order, that bring the subject to the front.
+SUBJECT_FIRST = [
+    (re.compile(pattern), plain)
+    for pattern, plain in [
+        (r" as of .*", ""),
+        (r"^as (an? [^,]+),?$", r"i am \1"),
+        (r"^(every \w+),? (i .+)", r"\2 \1"),
+        (r"^(?:when|whenever|if|for|in) [^,]+, (?=(?:always|never|do not|please|use|keep) )", ""),
         (
-            "name",
-            True,
-            False,
-            r"(?:(?:call|address|refer to) me(?: as)?|go(?:es|ing)? by|(?:be )?(?:called|named)) (.+)",
+            rf"^(?=(?:{PREPOSITION}|last|this|yesterday|today)\b)[^,]{{0,40}}?,? (?=(?:i|we|my|our) |(?<=, )the )",
+            "",
         ),
-        ("age", True, False, r"(?:be|turn(?:ed|s)?) (\d{1,3})(?: years? old| yrs?)?(?: today)?$"),
-        (
-            "home",
-            True,
-            False,
-            r"(?:be )?(?:liv(?:e|es|ing)|based|resid\w+|settled|located) (?:\w+ )?(?:in|at|near|on|out of) (.+)",
-        ),
-        (
-            "home",
-            True,
-            False,
-            r"(?:finished )?(?:moved|moving|relocat\w+|emigrated) (?:(?:back|house|home|out|over|up|down|here) )?"
-            r"(?:to|into) (.+)",
-        ),
-        (
-            "employer",
-            True,
-            False,
-            r"(?:be |started |start )?(?:work(?:s|ing)?|employed|hired) (?:as .+ |\w+ )?(?:at|for|by) "
-            r"(?!home|night|\d)(.+)",
-        ),
-        (
-            "employer",
-            True,
-            False,
-            r"(?:started|got|took|accepted|landed|have|began) .*\b(?:job|role|position|offer)\b.*? "
-            r"(?:at|with|from) (.+)",
-        ),
-        (
-            "employer",
-            True,
-            False,
-            rf"(?:be an? (?:\S+ ){{0,2}}(?!student){words.OCCUPATION}|started(?: as .+)?) at (?!\d)(.+)",
-        ),
-        ("employer", True, False, r"joined (?!an? |the |my |our )(.+)"),
-        (
-            "occupation",
-            True,
-            False,
-            r"(?:be )?(?:work(?:s|ing)? as|(?:started|got|took) a (?:new )?job as|promoted to|got promoted to"
-            r"|retrained as|qualified as) (.+)",
-        ),
-        ("occupation", True, False, rf"(?:be|became|become) (?:an?|the) ((?:\S+ ){{0,2}}{words.OCCUPATION})$"),
-        ("occupation", True, False, rf"(?:be |went |gone )?({words.OUT_OF_WORK})$"),
-        *(
-            (
-                attribute,
-                True,
-                False,
-                rf"(?:be|got|went|gone|became|become|turned|getting) (?:an? )?(?:\w+ly )?({states}\b.*)",
-            )
-            for attribute, states in words.EXCLUSIVE_STATES.items()
-        ),
-        (
-            "marital status",
-            True,
-            False,
-            r"(?:have an? (?=boyfriend|girlfriend)|be (?=in a relationship|seeing someone))(.+)",
-        ),
-        ("partner", True, False, r"(?:be |started )(?:dating|going out with) (.+)"),
-        ("manager", True, False, r"(?:be )?report(?:s|ing)? to (.+)"),
-        ("allergy", False, False, r"(?:be )?(?:allergic|intolerant) to (.+)"),
-        ("allergy", False, False, r"have (?:an? )?(?:allerg(?:y|ies)|intolerance) to (.+)"),
-        ("allergy", False, False, r"(?:have|be) (?:an? )?(.+?) (?:allerg(?:y|ies)|intoleran\w+)"),
-        (
-            "like",
-            False,
-            True,
-            r"(?:hates?|dislikes?|detests?|loathes?|despises?|(?:be|got|grown) (?:sick|tired|bored) of|"
-            r"(?:gone|went) off|lost interest in) (.+)",
-        ),
-        (
-            "like",
-            False,
-            False,
-            r"(?:(?:come|grown|started) to )?(?:lov(?:e|es|ing)|lik(?:e|es|ing)|enjoy(?:s|ing)?|adores?|stand"
-            r"|bear|care for|be (?:into|fond of|keen on|obsessed with|an? (?:\w+ )?fan of)) (.+)",
-        ),
-        ("like", False, False, r"be an? (?:big |huge |massive )?(.+) (?:fan|lover)"),
-        ("drive", True, False, r"(?:be )?driv(?:e|es|ing) (?:an?|the|my) (.+)"),
-        ("weight", True, False, r"weighs? (.+)"),
-        ("pay", True, False, r"(?:be )?(?:earn|mak)(?:e|s|es|ing)? (\D{0,12}\d.*)"),
-        ("home", True, False, r"(?:be )?rent(?:s|ing)? an? (?:\w+ )?(?:flat|apartment|house|room|place) in (.+)"),
-        ("bank", True, False, r"banks? (?:with|at) (.+)"),
-        ("major", True, False, r"(?:be )?(?:major(?:s|ing)? in|study(?:ing)?(?= .* at (?:uni|college))) (.+)"),
-        ("have", False, False, r"(?:have(?: got)?|owns?) (.+)"),
-        ("use", False, False, r"(?:decided|settled|agreed|chose|picked|opted)(?: to use| to go with| on| for)? (.+)"),
+        (r"^(?![^,]*\b(?:i|my|we|our)\b)[^,]{1,25}, (?=(?:i|my|we|our) )", ""),
     ]
 ]
+INSTEAD = re.compile(r"(?:,? (?:instead of|rather than)|, not| and not) (?P<old>.+)$")
+
+_BECOMES = r"(?:be|got|went|gone|became|become|turned|getting) (?:an? )?(?:\w+ly )?"
+# By attribute: the ways to state it, each capturing the value. They are tried in order on what follows the
+# subject, once auxiliaries, adverbs and negation are gone.
+_FRAMES = {
+    "household": [r"(?:be )?(?:liv(?:e|es|ing)|moved in) (alone|by \w+self|on \w+ own|with .+)"],
+    "name": [r"(?:(?:call|address|refer to) me(?: as)?|go(?:es|ing)? by|(?:be )?(?:called|named)) (.+)"],
+    "age": [r"(?:be|turn(?:ed|s)?) (\d{1,3})(?: years? old| yrs?)?(?: today)?$"],
+    "home": [
+        r"(?:be )?(?:liv(?:e|es|ing)|based|resid\w+|settled|located) (?:\w+ )?(?:in|at|near|on|out of) (.+)",
+        r"(?:finished )?(?:moved|moving|relocat\w+|emigrated) (?:(?:back|house|home|out|over|up|down|here) )?"
+        r"(?:to|into) (.+)",
+        r"(?:be )?rent(?:s|ing)? an? (?:\w+ )?(?:flat|apartment|house|room|place) in (.+)",
+    ],
+    "employer": [
+        r"(?:be |started |start )?(?:work(?:s|ing)?|employed|hired) (?:as .+ |\w+ )?(?:at|for|by) "
+        r"(?!home|night|\d)(.+)",
+        r"(?:started|got|took|accepted|landed|have|began) .*\b"
+        r"(?:job|role|position|offer)\b.*? "
+        r"(?:at|with|from) (.+)",
+        rf"(?:be an? (?:\S+ ){{0,2}}(?!student){words.OCCUPATION}|started(?: as .+)?) at (?!\d)(.+)",
+        r"joined (?!an? |the |my |our )(.+)",
+    ],
+    "occupation": [
+        r"(?:be )?(?:work(?:s|ing)? as|(?:started|got|took) a (?:new )?job as|promoted to|got promoted to"
+        r"|retrained as|qualified as) (.+)",
+        rf"(?:be|became|become) (?:an?|the) ((?:\S+ ){{0,2}}{words.OCCUPATION})$",
+        rf"(?:be |went |gone )?({words.OUT_OF_WORK})$",
+    ],
+    "diet": [rf"{_BECOMES}({words.DIET}\b.*)"],
+    "marital status": [
+        rf"{_BECOMES}({words.MARITAL_STATUS}\b.*)",
+        r"(?:have an? (?=boyfriend|girlfriend)|be (?=in a relationship|seeing someone))(.+)",
+    ],
+    "partner": [r"(?:be |started )(?:dating|going out with) (.+)"],
+    "manager": [r"(?:be )?report(?:s|ing)? to (.+)"],
+    "allergy": [
+        r"(?:be )?(?:allergic|intolerant) to (.+)",
+        r"have (?:an? )?(?:allerg(?:y|ies)|intolerance) to (.+)",
+        r"(?:have|be) (?:an? )?(.+?) (?:allerg(?:y|ies)|intoleran\w+)",
+    ],
+    "dislike": [
+        r"(?:hates?|dislikes?|detests?|loathes?|despises?|(?:be|got|grown) (?:sick|tired|bored) of|"
+        r"(?:gone|went) off|lost interest in) (.+)"
+    ],
+    "like": [
+        r"(?:(?:come|grown|started) to )?(?:lov(?:e|es|ing)|lik(?:e|es|ing)|enjoy(?:s|ing)?|adores?|stand"
+        r"|bear|care for|be (?:into|fond of|keen on|obsessed with|an? (?:\w+ )?fan of)) (.+)",
+        r"be an? (?:big |huge |massive )?(.+) (?:fan|lover)",
+    ],
+    "drive": [r"(?:be )?driv(?:e|es|ing) (?:an?|the|my) (.+)"],
+    "weight": [r"weighs? (.+)"],
+    "pay": [r"(?:be )?(?:earn|mak)(?:e|s|es|ing)? (\D{0,12}\d.*)"],
+    "bank": [r"banks? (?:with|at) (.+)"],
+    "major": [r"(?:be )?(?:major(?:s|ing)? in|study(?:ing)?(?= .* at (?:uni|college))) (.+)"],
+    "have": [r"(?:have(?: got)?|owns?) (.+)"],
+    "use": [r"(?:decided|settled|agreed|chose|picked|opted)(?: to use| to go with| on| for)? (.+)"],
+}
+FRAMES = [(attribute, re.compile(pattern)) for attribute, patterns in _FRAMES.items() for pattern in patterns]
+SEVERAL_AT_ONCE = {"allergy", "dislike", "like", "have", "use"}
 HOMES = {"home", "flat", "apartment", "house", "place"}
 SYNONYMS = {
     "boss": "manager",

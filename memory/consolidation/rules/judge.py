@@ -62,7 +62,7 @@ def _agrees(pair: Pair) -> bool:
 
 
 def _enriches(longer: Statement, shorter: Statement) -> bool:
-    """ "A dog called Rex" enriches "a dog". "Table tennis" does not enrich "tennis"."""
+    """Only a phrase at the end does: "a dog called Rex" enriches "a dog", unlike "table tennis" and "tennis"."""
     first, second = longer.claim, shorter.claim
     extended = re.match(rf"{re.escape(second.value)},? (?:{words.PREPOSITION}|who|that)\b", first.value)
     same = (first.subject, first.attribute) == (second.subject, second.attribute)
@@ -74,7 +74,10 @@ def _enriches(longer: Statement, shorter: Statement) -> bool:
 
 def _repeats(pair: Pair) -> bool:
     new, old = pair.new, pair.old
-    if not _agrees(pair) or pair.differing_shapes() or pair.other_person or new.claim.ends != old.claim.ends:
+    if not _agrees(pair) or pair.differing_shapes() or pair.other_subject or new.claim.ends != old.claim.ends:
+        return False
+    roles_differ = new.claim.subject != old.claim.subject and "me" in f"{new.claim.text} {old.claim.text}".split()
+    if roles_differ or not pair.same_arrangement:
         return False
     gives_a_reason = "because" in new.claim.text
     if pair.same_attribute and new.value and pair.same_value and new.value <= old.value and not gives_a_reason:
@@ -163,7 +166,7 @@ def _ends_it(pair: Pair) -> bool:
         or new.planned
         or len(pair.old.words) > 2 * PLAIN_FACT
         or old.denied
-        or pair.other_person
+        or pair.other_subject
         or not pair.old.is_standing
     ):
         return False
@@ -180,7 +183,7 @@ def _ends_it(pair: Pair) -> bool:
 
 
 def _ends_its_like(pair: Pair) -> bool:
-    """ "I sold my car" ends "I drive a Corolla", and "I quit my job" ends where one works."""
+    """Selling "my car" ends driving a Corolla, and quitting "my job" ends working somewhere."""
     new, old = pair.new.claim, pair.old.claim
     if not new.ends or new.subject != old.subject or old.denied or not old.current or old.attribute == "like":
         return False
@@ -250,7 +253,7 @@ def _is_news_on_the_same_matter(pair: Pair) -> bool:
         new.claim.added
         or (new.claim.planned and not old.claim.instruction)
         or new.people != old.people
-        or pair.other_person
+        or pair.other_subject
     ):
         return False
     if old.claim.denied or not old.claim.current or old.claim.attribute in ("like", "allergy", "name"):

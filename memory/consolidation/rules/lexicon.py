@@ -78,11 +78,8 @@ ONE_VALUED = any_of(
     address, email, handle, username, pronouns, title, role, job, major, goal, target, budget, deadline, zone,
     timezone, size, bank, provider, employer, city"""
 )
-# A person is one of each group at a time.
-EXCLUSIVE_STATES = {
-    "marital status": any_of("single, married, engaged, divorced, widowed, separated"),
-    "diet": any_of("vegan, vegetarian, veggie, pescatarian, pescetarian, omnivore, carnivore"),
-}
+MARITAL_STATUS = any_of("single, married, engaged, divorced, widowed, separated")
+DIET = any_of("vegan, vegetarian, veggie, pescatarian, pescetarian, omnivore, carnivore")
 OUT_OF_WORK = any_of("retired, unemployed, freelanc\\w+, self-employed, between jobs")
 OCCUPATION = any_of(
     """nurse, doctor, teacher, engineer, developer, dev, programmer, designer, manager, analyst, accountant, lawyer,
@@ -138,5 +135,6 @@ HEALTH = re.compile(
 FEELING = re.compile(
     r"\b(?:excited|stoked|thrilled|happy|glad|proud|grateful|thankful|blessed|lucky|determined|inspired|motivated"
     r"|pumped"
-    r"|worried|stressed|anxious|nervous|curious|stuck|overwhelmed|wondering|can not wait|looking forward|joy|means? (?:a lot|so much))\b"
+    r"|worried|stressed|anxious|nervous|curious|stuck|overwhelmed|wondering|can not wait|looking forward|joy"
+    r"|means? (?:a lot|so much))\b"
 )

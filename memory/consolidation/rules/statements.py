@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from memory.consolidation.candidates import Meanings
 from memory.consolidation.rules import lexicon as words
@@ -27,6 +26,8 @@ STRONG_NEWS = re.compile(
     r"|swapped|replaced|moved|upgraded|promoted"
     r"|from (now|here) on|going forward|anymore|no longer)\b"
 )
+SIGNS = re.compile(r"[<>=+#%$€£]|(?<=\w)-(?![\w-])|(?<!\w)-(?=\d)")
+DIRECTED = re.compile(r"\b(?:to|from|than|over|not|before|after|for|me|us|instead)\b")
 PLAIN_FACT = 6  # terms
 SHAPES = {
     "address": r"\S+@\S+",
@@ -49,24 +50,20 @@ class Statement:
         self.claim: Claim = read_claim(memory.text, memory.speaker, news=news)
         self.words = content(self.claim.text)
         self.value = content(self.claim.value)
+        self.shapes, self.frame = self._take_apart()
 
-    @cached_property
-    def shapes(self) -> dict[str, set[str]]:
-        """Its dates, numbers, names and the like, by sort."""
-        text = (
-            self.claim.text
-            if self.claim.attribute != "end" and self.claim.current
-            else RESOLVED_DATE.sub("", self.claim.text)
-        )
+    def _take_apart(self) -> tuple[dict[str, set[str]], set[str]]:
+        """Its dates, numbers, names and the like, by sort, and the terms that are left."""
+        text = self.claim.text
+        if self.claim.attribute == "end" or not self.claim.current:
+            text = RESOLVED_DATE.sub("", text)  # when it happened is not what it says
         found = {}
         for shape, pattern in SHAPES.items():
             found[shape] = {value.rstrip(".,") for value in re.findall(pattern, text)}
             text = re.sub(pattern, " ", text)
-        self.frame = content(words.CHANGED.sub(" ", text))
-        names = re.findall(r"(?<=[a-z,] )[A-Z][\w+#]+", self.memory.text)
-        found["name"] = content(" ".join(names)) & self.frame
-        self.frame -= found["name"]
-        return {shape: values for shape, values in found.items() if values}
+        rest = content(words.CHANGED.sub(" ", text))
+        found["name"] = content(" ".join(re.findall(r"(?<=[a-z,] )[A-Z][\w+#]+", self.memory.text))) & rest
+        return {shape: values for shape, values in found.items() if values}, rest - found["name"]
 
     @property
     def is_musing(self) -> bool:
@@ -110,16 +107,34 @@ class Pair:
     def same_attribute(self) -> bool:
         new, old = self.new.claim, self.old.claim
         return (
-            bool(new.subject) and (new.subject, new.attribute) == (old.subject, old.attribute) and not self.other_person
+            bool(new.subject)
+            and (new.subject, new.attribute) == (old.subject, old.attribute)
+            and not self.other_subject
         )
 
     @property
-    def other_person(self) -> bool:
-        """ "My son Teo" and "my son Max"."""
+    def other_subject(self) -> bool:
+        """Whether it is another of the same sort: my son Teo and my son Max, or invoice 17 and invoice 18."""
+        first, second = content(self.new.claim.noun), content(self.old.claim.noun)
+        if first & second and first - second and second - first:
+            return True
         new, old = (
             re.search(rf"(?i:\b{words.PERSON}),? ([A-Z]\w+)", side.memory.text) for side in (self.new, self.old)
         )
         return bool(new and old and new[1] != old[1] and self.new.claim.subject != SELF)
+
+    @property
+    def same_arrangement(self) -> bool:
+        """Terms alone do not tell "tea to coffee" from "coffee to tea", or A+ from A-."""
+        new, old = self.new.claim.text, self.old.claim.text
+        if SIGNS.findall(new) != SIGNS.findall(old):
+            return False
+        if not (DIRECTED.search(new) or DIRECTED.search(old)):
+            return True
+        new_order, old_order = (re.findall(r"\w+", text) for text in (new, old))
+        shared = set(new_order) & set(old_order) - {"i", "a", "an", "the", "am", "is", "my"}
+        first, second = ([word for word in dict.fromkeys(order) if word in shared] for order in (new_order, old_order))
+        return first == second
 
     @property
     def same_value(self) -> bool:
@@ -132,7 +147,7 @@ class Pair:
     def are_assertions(self) -> bool:
         """Neither is a denial, and the new one is neither an addition nor a mere intention."""
         new, old = self.new.claim, self.old.claim
-        return not (new.denied or old.denied or new.added or self.other_person or (new.planned and not old.planned))
+        return not (new.denied or old.denied or new.added or self.other_subject or (new.planned and not old.planned))
 
     @property
     def are_plain(self) -> bool:
