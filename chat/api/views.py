@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -14,6 +16,12 @@ class ChatInput(OwnerInput):
     message = Text()
     session = Text(required=False, allow_null=True, help_text="Default: a new one.")
     id = Text(required=False, help_text="Your id for the message, which makes the request safe to repeat.")
+    stream = serializers.BooleanField(required=False, help_text="Must be false: replies arrive whole.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.pop("stream", False):
+            raise serializers.ValidationError({"stream": ["Replies cannot be streamed. Leave this out."]})
+        return super().validate(attrs)
 
 
 class ChatOutput(serializers.Serializer):

@@ -178,3 +178,9 @@ def test_what_expires_replaces_nothing_and_events_differ_by_metadata(api):
         api.remember("Payment failed", kind="episodic", metadata={"order": order})
 
     assert texts(api.facts()) == ["Payment failed", "Payment failed", "I live in Porto"]
+
+
+def test_a_name_stays_with_the_words_that_explain_it(api):
+    api.learn("I walk every day with Rex, my old dog.")
+
+    assert texts(api.facts()) == ["I walk every day with Rex, my old dog."]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memory.consolidation.rules.lexicon import LEAD_IN
+from memory.consolidation.rules.lexicon import AUXILIARY, LEAD_IN, PAST_VERB
 from memory.text.sentences import Span, pieces, sentences, trimmed
 from memory.text.traits import is_question
 
@@ -32,6 +32,9 @@ BREAK = re.compile(
     rf"|,\s++(?:and\s++)?(?={_REQUEST}(?<!which)(?<!where)|{_SUBJECT})|,\s++(?=(?:which|where)\b[^.!]{{0,200}}\?)"
     rf"|{_GAP}and\s++(?=(?:i|i['’]\w+|im|we|my \w+)\s)(?!i (?:are|were|broke|split|got|both)\b)",
     re.I,
+)
+APPOSITION = re.compile(  # "Rex, my old dog."
+    rf", (?:my|our)(?: (?!(?:{AUXILIARY}|{PAST_VERB})\b)[a-z]*[a-rt-z]){{1,3}}[.!]*"
 )
 OPENING = re.compile(rf"(?:{LEAD_IN}\b[\s,:;!.–—-]*)+", re.I)
 SUPPOSES = re.compile(
@@ -89,6 +92,8 @@ def _split(text: str, sentence: Span) -> Iterator[Span]:
             and (not complete or dangling)
             and not re.match(_REQUEST, text[resume : resume + 20], re.I)
         ):
+            continue
+        if APPOSITION.fullmatch(text, end, sentence.end):
             continue
         if span := trimmed(text, start, end):
             yield from (Span(span.start + part.start, span.start + part.end) for part in pieces(span.of(text), LONGEST))
