@@ -16,7 +16,7 @@ test: lint
 lint: .venv/installed-dev
 	$(VENV) -m ruff check .
 	$(VENV) -m ruff format --check .
-	$(VENV) -m mypy $(SOURCE)
+	SECRET_KEY=only-for-mypy $(VENV) -m mypy $(SOURCE)
 	.venv/bin/lint-imports --no-cache
 
 .venv/installed: requirements.txt
