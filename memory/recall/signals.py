@@ -148,6 +148,7 @@ def _in_period(query: Query, rows: Rows) -> Values:
     closeness = np.zeros(len(rows["id"]))
     for start, end in query.periods:
         distance = np.maximum((days(start) - occurred) / DAYS_BEFORE, (occurred - days(end)) / DAYS_AFTER)
-        # A step at the edge, so that the day itself beats the morning after.
-        closeness = np.maximum(closeness, np.where(distance <= 0, 1, 0.8 * np.exp(-np.maximum(distance, 0))))
+        # A step at each edge, so that the day itself beats the morning after, and the evening before by more.
+        edge = np.where(occurred < days(start), 0.4, 0.8)
+        closeness = np.maximum(closeness, np.where(distance <= 0, 1, edge * np.exp(-np.maximum(distance, 0))))
     return closeness

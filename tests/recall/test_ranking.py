@@ -37,7 +37,9 @@ def test_meaning_finds_what_shares_no_word(api):
 
 
 def test_a_keyword_alone_can_win(api, use_embedder):
-    use_embedder().embeddings = lambda request: [[0, 1] if "cupboard" in text else [1, 0] for text in request["input"]]
+    use_embedder().embeddings = lambda request: [
+        [0, 1] if "cupboard" in text else [1, 0] if text == "zorblax" else [0.3, -0.95] for text in request["input"]
+    ]
     for text in ("Zorblax is in the cupboard", *FACTS):
         api.remember(text)
 
