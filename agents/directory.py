@@ -1,6 +1,7 @@
 """A tenant's agents and end users."""
 
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
@@ -81,11 +82,19 @@ def ensure_user(actor: Actor, user: str) -> EndUser:
         return users.get_or_create(tenant_id=actor.tenant_id, external_id=user)[0]
 
 
-def save_user(actor: Actor, user: str, *, time_zone: str | None = None) -> EndUser:
+def save_user(actor: Actor, user: str, *, time_zone: str | None = None, learning_paused: bool | None = None) -> EndUser:
     actor.require(Scope.WRITE)
     with actor.scope():
         found = ensure_user(actor, user)
         if time_zone is not None:
             found.time_zone = check_time_zone(time_zone)
+        if learning_paused is not None:
+            found.learning_paused = learning_paused
         found.save()
     return found
+
+
+def time_zone_of(actor: Actor, user: str) -> ZoneInfo:
+    with actor.scope():
+        name = visible_users(actor).filter(external_id=user).values_list("time_zone", flat=True).first()
+    return ZoneInfo(name or "UTC")

@@ -8,6 +8,7 @@ class RecalleryError(Exception):
     def __init__(self, message: str, *, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
         self.fields = {field: [message]} if field else {}
+        self.retry: dict[str, str] = {}  # what to add to the request to repeat it safely
 
 
 class Invalid(RecalleryError):
@@ -29,6 +30,13 @@ class NotFound(RecalleryError):
 class Conflict(RecalleryError):
     code = "conflict"
     status = 409
+
+
+class LearningPaused(Conflict):
+    code = "learning_paused"
+
+    def __init__(self) -> None:
+        super().__init__("This user has paused learning, so nothing new is remembered.")
 
 
 class ProviderError(RecalleryError):

@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.weights import Ranking, validate_weights
@@ -63,6 +63,23 @@ class Extraction(models.TextChoices):
     MODEL = "model"
 
 
+BUFFERS = ["buffer", "window", "summary", "composite"]
+TIERS = ["cache", "buffer", "window", "summary"]
+
+
+class TierReads(models.TextChoices):
+    FIRST_HIT = "first_hit"
+    MERGED = "merged"
+
+
+def default_tiers() -> list[str]:
+    return ["cache", "buffer"]
+
+
+def between(least: int, most: int) -> list[BaseValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
 class Agent(TenantOwned):
     name = models.SlugField(max_length=100, db_index=False)
     system_prompt = models.TextField(
@@ -82,6 +99,31 @@ class Agent(TenantOwned):
         help_text="Context and chat leave out memories that score lower.",
     )
     memory_tokens = models.PositiveIntegerField(default=2_000, help_text="Budget for memories in a prompt.")
+    context_window = models.PositiveIntegerField(
+        default=32_768, validators=between(512, 10_000_000), help_text="The chat model's, in tokens."
+    )
+    reply_tokens = models.PositiveIntegerField(
+        default=2_048, help_text="Left free for the reply, up to a quarter of the window."
+    )
+    tool_rounds = models.PositiveSmallIntegerField(
+        default=4, validators=between(0, 20), help_text="How often the model may call tools in a turn. 0: no tools."
+    )
+
+    buffer = models.CharField(
+        max_length=255, default="buffer", help_text=f"Short-term memory: {', '.join(BUFFERS)}, or a class of your own."
+    )
+    buffer_messages = models.PositiveSmallIntegerField(default=50, validators=between(1, 1_000))
+    buffer_tokens = models.PositiveIntegerField(default=8_000, validators=between(50, 1_000_000))
+    buffer_turns = models.PositiveSmallIntegerField(
+        default=20, validators=between(1, 500), help_text="For window and summary, in place of buffer_messages."
+    )
+    buffer_tiers = ArrayField(
+        models.CharField(max_length=255), size=5, default=default_tiers, help_text=f"For composite: {', '.join(TIERS)}."
+    )
+    buffer_reads = models.CharField(max_length=16, choices=TierReads, default=TierReads.FIRST_HIT)
+    summary_tokens = models.PositiveSmallIntegerField(default=500, validators=between(20, 8_000))
+    summary_model = models.CharField(max_length=255, blank=True, help_text="Blank: the memory model.")
+    summary_prompt = models.TextField(blank=True, max_length=10_000, help_text="Blank: Recallery's own.")
 
     consolidation = models.CharField(
         max_length=16,
@@ -113,6 +155,18 @@ class Agent(TenantOwned):
             validate_weights(self.weights)
         except ValidationError as error:
             raise ValidationError({"weights": error}) from error
+        # A tenant may name only the classes that the installation has listed.
+        for field, chosen, built_in in (("buffer", [self.buffer], BUFFERS), ("buffer_tiers", self.buffer_tiers, TIERS)):
+            if set(chosen or ()) - set(known := [*built_in, *settings.BUFFERS]):
+                raise ValidationError({field: f"Must be one of: {', '.join(known)}."})
+
+    @property
+    def prompt_budget(self) -> int:
+        return self.context_window - min(self.reply_tokens, self.context_window // 4)
+
+    @property
+    def memory_budget(self) -> int:
+        return min(self.memory_tokens, self.context_window // 5)
 
 
 class EndUser(TenantOwned):
@@ -121,6 +175,7 @@ class EndUser(TenantOwned):
     external_id = models.TextField(help_text="The caller's own id for this person.")
     account = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     time_zone = models.CharField(max_length=64, default="UTC")
+    learning_paused = models.BooleanField(default=False, help_text="Nothing new is remembered meanwhile.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -71,7 +71,10 @@ def _page(actor: Actor, session: str | None, *, may_be_new: bool = False) -> dic
         try:
             if session:
                 messages = list(
-                    list_messages(actor, **_owner(actor), session=session).order_by("-position")[:SHOWN_MESSAGES]
+                    list_messages(actor, **_owner(actor), session=session)
+                    .exclude(role=Role.TOOL)
+                    .filter(tool_calls=[])
+                    .order_by("-position")[:SHOWN_MESSAGES]
                 )
         except NotFound:
             if not may_be_new:

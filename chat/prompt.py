@@ -1,32 +1,208 @@
-"""What the model is shown."""
+"""What a model is shown, and how its budget is shared out."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
-from agents.models import Agent
+from django.conf import settings
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.directory import access_agent, time_zone_of
+from agents.models import Agent, Scope
 from agents.providers.language import PromptMessage
-from memory.consolidation.queue import BUFFER_MESSAGES, BUFFER_TOKENS
-from memory.context import Context
-from memory.models import Message, Role
-from memory.sessions import messages_in
-from memory.tokens import count_tokens
+from agents.validation import check_time, clean_text
+from memory.buffers.strategies import window_of
+from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
+from memory.context import Context, build_context
+from memory.context.blocks import LEAST_WORDS, as_data, block, frame_cost
+from memory.models import Message, Role, Session
+from memory.sessions import find_session
+from memory.signals import announce_read
+from memory.text.secrets import mask_secrets
+from memory.text.terms import fold
+from memory.tokens import count_tokens, shorten
+
+SYSTEM_OVERHEAD = MESSAGE_OVERHEAD + 4  # and the blank lines between its parts
 
 
-def history_before(message: Message) -> list[Message]:
-    """The latest messages that fit, oldest first."""
-    earlier = messages_in(message.session).filter(position__lt=message.position, role__in=[Role.USER, Role.ASSISTANT])
-    history: list[Message] = []
-    left = BUFFER_TOKENS
-    # A reply made with no model only lists memories, which may have changed since.
-    for said in earlier.exclude(role=Role.ASSISTANT, recallable=False).order_by("-position")[:BUFFER_MESSAGES]:
-        left -= count_tokens(said.content)
-        if left < 0:
-            break
-        history.insert(0, said)
+@dataclass(frozen=True)
+class Plan:
+    """Every part but the memories, cut to fit, and the room that is left for those."""
+
+    budget: int
+    system: str
+    summary: list[str]
+    history: list[Said]
+    message: Said
+    memory_tokens: int
+    shortened: list[str] = field(default_factory=list)  # in words for an operator
+
+
+@dataclass(frozen=True)
+class Prompt:
+    plan: Plan
+    context: Context
+
+    @property
+    def remembered(self) -> str:
+        """The memories, and what the summary adds to them."""
+        told = fold(self.context.text)
+        summary = [line for line in self.plan.summary if fold(line.partition(": ")[2] or line).rstrip(".!") not in told]
+        return "\n\n".join(filter(None, [self.context.text, block("summary", summary)]))
+
+    @property
+    def text(self) -> str:
+        """All that is remembered, for a caller who has a system prompt and a message of their own."""
+        return "\n\n".join(filter(None, [self.remembered, block("conversation", _transcript(self.plan.history))]))
+
+    def messages(self, steps: Sequence[Said] = ()) -> list[PromptMessage]:
+        """`steps` are this turn's tool calls and results. They push out history, and are then shortened."""
+        system = {"role": "system", "content": "\n\n".join(filter(None, [self.plan.system, self.remembered]))}
+        room = self.plan.budget - tokens_of(system) - self.plan.message.tokens
+        later = squeeze(steps, room) or Limits(room).fit(steps)
+        history = answered(Limits(room - total(later)).fit(self.plan.history)) if later else self.plan.history
+        return [system, *(said.for_prompt for said in (*history, self.plan.message, *later))]
+
+    @property
+    def degraded(self) -> list[str]:
+        return [*self.context.degraded, *self.plan.shortened]
+
+
+def plan_prompt(
+    *, budget: int, memory_tokens: int, system: str, window: Window, message: Said, text_tokens: int | None = None
+) -> Plan:
+    """The system prompt may take half. Memory keeps its room, up to a third, and the message comes before history.
+
+    `text_tokens` limits `Prompt.text` as well.
+    """
+    shortened = []
+    if (fitted := shorten(system, budget // 2)) != system:
+        shortened.append("The system prompt was shortened to half of the prompt's budget.")
+    left = budget - count_tokens(fitted) - SYSTEM_OVERHEAD
+    asked = next(iter(squeeze([message], left - min(memory_tokens, left // 3))), replace(message, name="", content=""))
+    if asked != message:
+        shortened.append("The message was shortened to fit the agent's context_window.")
+    left -= asked.tokens
+    left = left if text_tokens is None else min(left, text_tokens)
+    past = left - min(memory_tokens, left // 2)
+    summary = _summary_lines(window.summary, past // 3)
+    summary_cost = count_tokens(block("summary", summary)) + 2 * bool(summary)
+    history = _history(window.messages, past - summary_cost, as_text=text_tokens is not None)
+    room = left - summary_cost - _history_cost(history, as_text=text_tokens is not None)
+    most = memory_tokens if text_tokens is None else text_tokens
+    return Plan(budget, fitted, summary, history, asked, max(min(most, room), 0), shortened)
+
+
+def _summary_lines(summary: str, room: int) -> list[str]:
+    room -= frame_cost("summary") + 2
+    text = "\n".join(as_data(line) for line in summary.splitlines() if line.strip())
+    return shorten(text, room).splitlines() if room >= LEAST_WORDS else []
+
+
+def _history(messages: Sequence[Said], room: int, *, as_text: bool) -> list[Said]:
+    tokens = room
+    while (history := answered(Limits(tokens).fit(answered(messages)))) and _history_cost(
+        history, as_text=as_text
+    ) > room:
+        tokens -= max((_history_cost(history, as_text=as_text) - room) // 2, 1 + tokens // 50)
     return history
 
 
-def build_prompt(agent: Agent, context: Context, history: Sequence[Message], message: Message) -> list[PromptMessage]:
-    today = f"Today is {message.local_time:%A, %Y-%m-%d}."
-    system = "\n\n".join(filter(None, [agent.system_prompt, today, context.text]))
-    turns = [{"role": said.role, "content": said.content} for said in (*history, message)]
-    return [{"role": "system", "content": system}, *turns]
+def _history_cost(history: Sequence[Said], *, as_text: bool) -> int:
+    written = count_tokens(block("conversation", _transcript(history))) + 2 if as_text and history else 0
+    return max(total(history), written)
+
+
+def _transcript(history: Sequence[Said]) -> list[str]:
+    lines = []
+    for said in history:
+        calls = [f"(calls {call['function']['name']} {call['function']['arguments']})" for call in said.tool_calls]
+        lines.append(f"- {said.role}: " + as_data(" ".join([said.for_prompt["content"], *calls])))
+    return lines
+
+
+def build_prompt(
+    actor: Actor,
+    *,
+    user: str,
+    agent: Agent,
+    message: Said,
+    session: Session | None,
+    now: datetime,
+    reserved: int = 0,
+    max_tokens: int | None = None,
+    incognito: bool | None = None,
+) -> Prompt:
+    """`reserved` is for the schemas of tools."""
+    window = window_of(agent, session, message.position) if session else Window()
+    announce_read(Message, actor.tenant_id, window.messages)
+    plan = plan_prompt(
+        budget=agent.prompt_budget - reserved,
+        memory_tokens=agent.memory_budget,
+        system="\n\n".join(filter(None, [agent.system_prompt, f"Today is {now:%A, %Y-%m-%d}."])),
+        window=window,
+        message=message,
+        text_tokens=max_tokens,
+    )
+    # The rest of a shortened message can still be recalled.
+    in_view = [said for said in plan.history if not said.shortened] + [message]
+    context = build_context(
+        actor,
+        user=user,
+        agent=agent.name,
+        query=query_from(message.content),
+        max_tokens=plan.memory_tokens,
+        now=now,
+        except_messages=[said.pk for said in in_view if said.pk],
+        session=session,
+        history=window.messages,
+        asked=message,
+        incognito=incognito,
+    )
+    return Prompt(plan, context)
+
+
+def prompt_for_query(
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    query: str,
+    session: str | None = None,
+    max_tokens: int | None = None,
+    now: datetime | None = None,
+    incognito: bool | None = None,
+) -> Prompt:
+    """For a caller with a model of their own, who may or may not have stored the query already."""
+    actor.require(Scope.READ)
+    actor.check_user(user)
+    actor.check_agent(agent)
+    query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
+    found = None if session is None else find_session(actor, user=user, agent=agent, session=session)
+    with actor.scope():
+        last = latest(found, 1) if found else []
+    is_stored = (
+        last and last[0].role == Role.USER and last[0].content.strip() in (query.strip(), mask_secrets(query.strip()))
+    )
+    message = last[0] if is_stored else Said(0, "", found.message_count if found else 0, Role.USER, query)
+    return build_prompt(
+        actor,
+        user=user,
+        agent=access_agent(actor, agent),
+        message=message,
+        session=found,
+        now=local_time(actor, user, check_time(now, "now") if now else timezone.now()),
+        max_tokens=max_tokens,
+        incognito=incognito,
+    )
+
+
+def local_time(actor: Actor, user: str, moment: datetime) -> datetime:
+    """An offset says where the user is; UTC says nothing."""
+    return moment if moment.utcoffset() else moment.astimezone(time_zone_of(actor, user))
+
+
+def query_from(text: str) -> str:
+    text, half = text.strip(), (settings.MAX_QUERY_CHARS - 1) // 2
+    return text if len(text) <= settings.MAX_QUERY_CHARS else f"{text[:half]} {text[-half:]}"

@@ -1,6 +1,7 @@
-"""One exchange: record the message, recall, reply, record the reply."""
+"""One exchange: record the message, answer it, record the reply."""
 
 import hashlib
+from collections.abc import Generator
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -8,23 +9,22 @@ from django.conf import settings
 
 from agents.actor import Actor
 from agents.directory import access_agent
-from agents.errors import Conflict, ProviderError
-from agents.models import Agent, Scope
-from agents.providers.language import chat_model, complete
+from agents.errors import Conflict, RecalleryError
+from agents.models import Scope
+from agents.providers.language import chat_model
 from agents.validation import check_id, clean_text
-from chat.commands import asks_for_overview, fact_to_remember
-from chat.offline import MOST_LISTED, offline_reply
-from chat.prompt import build_prompt, history_before
-from memory.context import Context, build_context, overview
-from memory.models import Memory, Message, Role
+from chat import direct
+from chat.commands import Command, Intent, read_command
+from chat.dialogue import Answer, Event, converse
+from chat.tools.execution import Toolbox
+from memory.models import Message, Role
 from memory.recall import Hit
-from memory.replies import given_to, record_reply
-from memory.sessions import NewMessage, find_message, record_messages
+from memory.replies import given_to, record_failure, record_reply
+from memory.sessions import NewMessage, find_message, find_session, messages_in, record_messages
 from memory.text.secrets import mask_secrets
-from memory.text.sentences import Span
-from memory.writes import add_memory, clean_fields
+from memory.writes import clean_fields
 
-ASKED_FOR_IMPORTANCE = 0.8
+DROPPED = "The connection was dropped before the reply was complete."
 
 
 @dataclass(frozen=True)
@@ -36,74 +36,122 @@ class Turn:
     degraded: list[str]
 
 
+@dataclass(frozen=True)
+class OpenTurn:
+    """A message that is stored, and may have no reply yet."""
+
+    toolbox: Toolbox
+    asked: Message
+    command: Command | None
+    known_reply: Message | None
+
+    @property
+    def retry(self) -> dict[str, str]:
+        return {"session": self.asked.session.external_id, "id": self.asked.external_id}
+
+
 def take_turn(
-    actor: Actor, *, user: str, agent: str, message: str, session: str | None = None, id: str | None = None
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    message: str,
+    session: str | None = None,
+    id: str | None = None,
+    incognito: bool | None = None,
 ) -> Turn:
     """With an `id`, a repeat returns the same reply, or makes it if the first attempt failed."""
+    opened = open_turn(actor, user=user, agent=agent, message=message, session=session, id=id, incognito=incognito)
+    events = finish_turn(opened, streaming=False)
+    while True:
+        try:
+            next(events)
+        except StopIteration as end:
+            return end.value
+
+
+def open_turn(
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    message: str,
+    session: str | None = None,
+    id: str | None = None,
+    incognito: bool | None = None,
+) -> OpenTurn:
     actor.require(Scope.READ, Scope.WRITE)
     text = clean_text(message, "message", limit=settings.MAX_MESSAGE_CHARS)
-    message_id = uuid4().hex if id is None else check_id(id, "id")
-    digest = hashlib.sha256(message_id.encode()).hexdigest()[:24]
-    session = digest if session is None else session
+    if id is None:
+        id = (session is not None and _unanswered(actor, user, agent, session, text)) or uuid4().hex
+    session = _digest(check_id(id, "id")) if session is None else session
     where = {"user": user, "agent": agent, "session": session}
-    if fact := fact_to_remember(text):
-        clean_fields({"text": fact})
+    command = read_command(text)
+    if command and command.intent == Intent.REMEMBER:
+        clean_fields({"text": command.subject})
 
-    # The memory holds all that a command says, so an excerpt would only double it.
-    record_messages(actor, **where, messages=[NewMessage(Role.USER, text, message_id, recallable=not fact)])
-    asked = find_message(actor, **where, id=message_id)
-    if known := find_message(actor, **where, id=f"reply-{digest}"):
-        return Turn(session, asked or known, known, given_to(actor, [known])[known.pk], [])
-    if asked is None or asked.content not in (text, mask_secrets(text)):
+    # A memory holds all that "remember" says, so an excerpt would only double it. Other commands tell nothing.
+    is_told = command is None or command.intent in (Intent.REMEMBER, Intent.CHOOSE)
+    recallable = command is None or command.intent == Intent.CHOOSE
+    new = NewMessage(Role.USER, text, check_id(id, "id"), recallable=recallable, off_record=not is_told)
+    record_messages(actor, **where, messages=[new], incognito=incognito)
+    asked = find_message(actor, **where, id=id)
+    known = find_message(actor, **where, id=f"reply-{_digest(id)}")
+    if asked is None or not (known or asked.content in (text, mask_secrets(text))):
         raise Conflict("This id belongs to another message.", field="id")
-
-    agent_settings = access_agent(actor, agent)
-    reply, context = _answer(actor, user, agent_settings, asked, _remember(actor, user, agent, asked, fact))
-    new_reply = NewMessage(Role.ASSISTANT, reply, f"reply-{digest}", recallable=bool(chat_model(agent_settings)))
-    stored = record_reply(actor, to=asked, reply=new_reply, given=context.hits, mask=agent_settings.mask_secrets)
-    return Turn(session, asked, stored, given_to(actor, [stored])[stored.pk], context.degraded)
+    return OpenTurn(Toolbox(actor, user, agent, session, asked.session.incognito), asked, command, known)
 
 
-def _remember(actor: Actor, user: str, agent: str, asked: Message, fact: str | None) -> Memory | None:
-    if fact is None:
-        return None
-    said_in = [(asked, Span(0, len(asked.content)))]
-    return add_memory(
-        actor,
-        user=user,
-        agent=agent,
-        text=fact,
-        explicit=True,
-        importance=ASKED_FOR_IMPORTANCE,
-        said_in=said_in,
-    )[0]
+def _digest(message_id: str) -> str:
+    return hashlib.sha256(message_id.encode()).hexdigest()[:24]
 
 
-def _answer(actor: Actor, user: str, agent: Agent, asked: Message, remembered: Memory | None) -> tuple[str, Context]:
-    model = chat_model(agent)
-    if remembered and not model:
-        return offline_reply([], remembered), Context("", 0, [Hit(remembered, 1.0)], [])
+def _unanswered(actor: Actor, user: str, agent: str, session: str, text: str) -> str | None:
+    """The same words straight after their reply failed are a retry, even from a caller who gives no ids."""
     with actor.scope():
-        history = history_before(asked) if model else []
-    if asks_for_overview(asked.content):
-        context = overview(actor, user=user, agent=agent.name)
-    else:
-        context = build_context(
-            actor,
-            user=user,
-            agent=agent.name,
-            query=_query_from(asked.content),
-            most=None if model else MOST_LISTED,
-            except_messages=[message.pk for message in (*history, asked)],
-        )
-    if not model:
-        return offline_reply(context.hits, None), context
-    reply = complete(model, build_prompt(agent, context, history, asked)).text
-    if not reply.strip():
-        raise ProviderError("The language model's reply was empty.")
-    return reply[: settings.MAX_MESSAGE_CHARS], context
+        found = find_session(actor, user=user, agent=agent, session=session)
+        last = messages_in(found).order_by("-position").first() if found else None
+    return last.external_id if last and last.role == Role.USER and last.content in (text, mask_secrets(text)) else None
 
 
-def _query_from(text: str) -> str:
-    text, half = text.strip(), (settings.MAX_QUERY_CHARS - 1) // 2
-    return text if len(text) <= settings.MAX_QUERY_CHARS else f"{text[:half]} {text[-half:]}"
+def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, Turn]:
+    """Closing it early stops the model and stores no reply."""
+    actor, asked = opened.toolbox.actor, opened.asked
+    reply = opened.known_reply
+    degraded: list[str] = []
+    try:
+        if reply is None:
+            reply, degraded = yield from _make_reply(opened, streaming)
+    except GeneratorExit:
+        record_failure(actor, asked, DROPPED)
+        raise
+    except RecalleryError as error:
+        record_failure(actor, asked, str(error))
+        error.retry = opened.retry
+        raise
+    if opened.known_reply or not reply.model:
+        yield Event("token", {"text": reply.content})
+    return Turn(asked.session.external_id, asked, reply, given_to(actor, [reply])[reply.pk], degraded)
+
+
+def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[Event, None, tuple[Message, list[str]]]:
+    toolbox, asked = opened.toolbox, opened.asked
+    agent = access_agent(toolbox.actor, toolbox.agent)
+    has_model = bool(chat_model(agent))
+    answer: Answer | None = direct.obey(toolbox, asked, opened.command, has_model=has_model) if opened.command else None
+    if answer is None and has_model:
+        answer = yield from converse(toolbox, agent, asked, streaming=streaming)
+    answer = answer or direct.without_model(toolbox, agent, asked)
+    is_listing = not answer.work.model
+    reply = NewMessage(
+        Role.ASSISTANT,
+        answer.text,
+        f"reply-{_digest(asked.external_id)}",
+        recallable=not is_listing,
+        off_record=asked.off_record,
+        listing=is_listing,
+    )
+    stored = record_reply(
+        toolbox.actor, to=asked, reply=reply, given=answer.hits, mask=agent.mask_secrets, work=answer.work
+    )
+    return stored, answer.degraded

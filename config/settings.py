@@ -1,6 +1,7 @@
 """Django's settings. Everything an operator may change is read from the environment; see .env.example."""
 
 import os
+import re
 from typing import Any
 
 import environ
@@ -46,7 +47,18 @@ if setting("RECALLERY_PREPARED_STATEMENTS", True):
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 5
 DATABASE_POOL_SIZE = setting("RECALLERY_DATABASE_POOL_SIZE", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CACHES = {"default": environ.Env.cache_url_config("locmemcache://?max_entries=10000")}
+IN_PROCESS = "locmemcache://{}?max_entries=10000"
+# Valkey speaks Redis's protocol, and the client knows it only by that name.
+CACHE_URL = re.sub("^valkey", "redis", setting("CACHE_URL", ""))
+CACHES = {
+    "default": environ.Env.cache_url_config(CACHE_URL or IN_PROCESS.format("default")),
+    "local": environ.Env.cache_url_config(IN_PROCESS.format("local")),
+}
+if "redis" in CACHES["default"]["BACKEND"]:
+    CACHES["default"]["OPTIONS"] = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5} | CACHES["default"].get(
+        "OPTIONS", {}
+    )
+BUFFERS = setting("RECALLERY_BUFFERS", [])
 
 # Models
 
@@ -84,6 +96,7 @@ MAX_QUERY_CHARS = setting("RECALLERY_MAX_QUERY_CHARS", 8_000)
 MAX_ID_CHARS = setting("RECALLERY_MAX_ID_CHARS", 255)
 MAX_METADATA_BYTES = setting("RECALLERY_MAX_METADATA_BYTES", 16 * 1024)
 MAX_JSON_DEPTH = setting("RECALLERY_MAX_JSON_DEPTH", 32)
+MAX_SCRATCH_KEYS = setting("RECALLERY_MAX_SCRATCH_KEYS", 100)
 MAX_RESULTS = setting("RECALLERY_MAX_RESULTS", 200)
 MAX_REQUESTS_PER_MINUTE = setting("RECALLERY_MAX_REQUESTS_PER_MINUTE", 6_000)
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES

@@ -13,9 +13,12 @@ from memory.models import (
     Mention,
     Message,
     Posting,
+    Procedure,
     Relation,
+    ScratchEntry,
     Session,
     Source,
+    ToolRun,
     Usage,
 )
 from memory.models.memories import FOR_THE_DATABASE
@@ -44,6 +47,7 @@ class SessionAdmin(ReadOnlyAdmin):
     list_select_related = ["tenant", "collection__user"]
     list_filter = ["tenant"]
     search_fields = ["external_id", "collection__user__external_id"]
+    exclude = ["seal"]
 
 
 @admin.register(Message)
@@ -126,3 +130,18 @@ class RelationAdmin(ReadOnlyAdmin):
 @admin.register(Link)
 class LinkAdmin(ReadOnlyAdmin):
     list_display = ["origin_id", "relation", "target_id"]
+
+
+@admin.register(ScratchEntry)
+class ScratchEntryAdmin(ReadOnlyAdmin):
+    list_display = ["key", "session_id", "tenant", "expires_at"]
+
+
+@admin.register(Procedure)
+class ProcedureAdmin(ReadOnlyAdmin):
+    list_display = ["task_type", "tools", "runs", "successes", "tenant"]
+
+
+@admin.register(ToolRun)
+class ToolRunAdmin(ReadOnlyAdmin):
+    list_display = ["id", "procedure_id"]

@@ -5,27 +5,9 @@ from collections.abc import Iterable
 
 from memory import excerpts, index
 from memory.excerpts import BLANK
-from memory.models import Collection, Decision, Kind, Memory, Message, Source
-from memory.text.sentences import Span, sentences
-from memory.text.terms import terms
+from memory.models import Collection, Decision, Kind, Memory, Message, Source, Usage
+from memory.text.sentences import Span
 from memory.vectors import Vectors
-
-REPEATED_SHARE = 0.5
-
-
-def repeats_of(texts: Iterable[str], reply: Message) -> list[Span]:
-    """The sentences of a reply that share at least half the terms of a sentence in `texts`."""
-    said = [text_span.of(text) for text in texts for text_span in sentences(text)]
-    wanted = [found for sentence in said if (found := set(terms(sentence)))]
-    repeats = []
-    for span in sentences(reply.content):
-        sentence = span.of(reply.content)
-        present = set(terms(sentence))
-        if any(len(present & found) >= REPEATED_SHARE * len(found) for found in wanted) or any(
-            len(original) > 3 and original in sentence for original in said
-        ):
-            repeats.append(span)
-    return repeats
 
 
 def blank(collection: Collection, message: Message, spans: Iterable[Span]) -> Counter[str]:
@@ -42,15 +24,19 @@ def blank(collection: Collection, message: Message, spans: Iterable[Span]) -> Co
 
     removed = _blank_decisions(message, merged)
     stale = [source for source in touched if source.memory.kind == Kind.EXCERPT]
-    recut = []
+    recut, usages = [], []
     for source in stale:
         for excerpt in excerpts.cut(message, Span(source.start, source.end)):
             excerpt.memory.outdated = source.memory.outdated
             excerpt.memory.replaced_by_id = source.memory.replaced_by_id
             excerpt.memory.valid_until = source.memory.valid_until
             recut.append(excerpt)
+            # So that forgetting the rest of it still reaches the replies that were given it.
+            given = Usage.objects.filter(memory=source.memory_id).values("tenant_id", "reply_id", "score")
+            usages += [Usage(memory=excerpt.memory, **values) for values in given]
     removed += index.remove(collection, Memory.objects.filter(pk__in=[source.memory_id for source in stale]))
     excerpts.store(collection, recut, Vectors())
+    Usage.objects.bulk_create(usages)
     return removed
 
 

@@ -1,6 +1,6 @@
 """Verbatim pieces of messages, which make them recallable before anything has been learned from them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memory import index
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
+from memory.text.echoes import BLANK
 from memory.text.sentences import Span, pieces
 from memory.vectors import Vectors
 
-BLANK = "[forgotten]"
 EXCERPT_IMPORTANCE = 0.4
 
 
@@ -45,7 +45,8 @@ def cut(message: Message, part: Span | None = None) -> list[Excerpt]:
 
 
 def store(collection: Collection, excerpts: Sequence[Excerpt], vectors: Vectors) -> None:
-    """Their messages have been saved."""
+    """Those whose messages have been saved, and have not been taken off the record meanwhile."""
+    excerpts = [excerpt for excerpt in excerpts if excerpt.message.pk and excerpt.message.recallable]
     memories = [excerpt.memory for excerpt in excerpts]
     for excerpt in excerpts:
         excerpt.memory.session_id, excerpt.memory.position = (
@@ -69,6 +70,16 @@ def sharing_words_with(memories: Iterable[Memory] | QuerySet[Memory]) -> QuerySe
     overlapping = theirs.filter(message=OuterRef("message"), start__lt=OuterRef("end"), end__gt=OuterRef("start"))
     shared = Source.objects.filter(Exists(overlapping), message__in=theirs.values("message"))
     return Memory.objects.filter(pk__in=shared.values("memory"))
+
+
+def covering(spans: Mapping[int, Sequence[Span]]) -> set[int]:
+    """The excerpts that hold any of these characters, which are given by message."""
+    sources = Source.objects.filter(message__in=list(spans), memory__kind=Kind.EXCERPT)
+    return {
+        source.memory_id
+        for source in sources
+        if any(map(Span(source.start, source.end).overlaps, spans[source.message_id]))
+    }
 
 
 def mark_outdated(fact: Memory, *, replaced_by: Memory | None, until: datetime) -> None:

@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.models import Count, F, QuerySet, Sum
 
 from memory.models import Collection, Kind, Memory, Posting
+from memory.signals import announce_write
 from memory.text.sentences import PIECE_SIZE, gist
 from memory.text.terms import fingerprint, terms
 from memory.text.traits import Trait, traits_of
@@ -45,6 +46,7 @@ def add(collection: Collection, memories: Sequence[Memory]) -> None:
     speakers = dict.fromkeys([*collection.speakers, *(memory.speaker for memory in memories if memory.speaker)])
     collection.speakers = list(speakers)[:MOST_SPEAKERS]
     _adjust(collection, size=len(memories), length=sum(memory.length for memory in memories))
+    announce_write(Memory, "added", collection.tenant_id, memories)
 
 
 def update(collection: Collection, memory: Memory) -> None:
@@ -55,6 +57,7 @@ def update(collection: Collection, memory: Memory) -> None:
     Posting.objects.filter(memory=memory).delete()
     _insert_postings(collection, [memory], [counts])
     _adjust(collection, size=0, length=memory.length - old_length)
+    announce_write(Memory, "changed", collection.tenant_id, [memory])
 
 
 def remove(collection: Collection, memories: QuerySet[Memory]) -> Counter[str]:
@@ -62,6 +65,7 @@ def remove(collection: Collection, memories: QuerySet[Memory]) -> Counter[str]:
     doomed = Memory.objects.filter(collection=collection, pk__in=list(memories.values_list("pk", flat=True)))
     totals = doomed.aggregate(size=Count("pk"), length=Sum("length", default=0))
     speakers = set(doomed.values_list("speaker", flat=True).distinct())
+    announce_write(Memory, "removed", collection.tenant_id, doomed.only("pk"))
     _, removed = doomed.only("pk").delete()
     left = Memory.objects.filter(collection=collection)
     collection.speakers = [

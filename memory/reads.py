@@ -15,6 +15,7 @@ from memory.filters import Filters
 from memory.models import Kind, Memory
 from memory.models.memories import FOR_THE_DATABASE
 from memory.owners import collections_of
+from memory.signals import announce_read
 
 FIELDS = [field.attname for field in Memory._meta.concrete_fields if field.name not in FOR_THE_DATABASE]
 
@@ -60,6 +61,7 @@ def read_memory(actor: Actor, memory_id: str | UUID) -> Memory:
     memory = access_memory(actor, memory_id)
     if memory.expires_at and memory.expires_at <= timezone.now():
         raise NotFound("No such memory.")
+    announce_read(Memory, actor.tenant_id, [memory])
     return memory
 
 

@@ -1,41 +1,104 @@
-"""Replies, and the memories that each was given."""
+"""Replies, and what each was given."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef, QuerySet
 
 from agents.actor import Actor
 from agents.errors import Conflict
 from memory import excerpts
-from memory.blanking import blank, repeats_of
-from memory.models import Memory, Message, Usage
+from memory.blanking import blank
+from memory.buffers.copies import drop_copies
+from memory.buffers.window import Said
+from memory.models import Memory, Message, Session, Usage
 from memory.owners import lock_collection
 from memory.reads import for_display
 from memory.recall import Hit
 from memory.sessions import NewMessage, append_messages, draft_message, messages_in
+from memory.text.echoes import Closeness, Echoes
+from memory.text.sentences import Span, sentences
+from memory.tool_calls import change_arguments
 from memory.vectors import try_vectors_for
 
 
-def record_reply(actor: Actor, *, to: Message, reply: NewMessage, given: Sequence[Hit], mask: bool) -> Message:
-    """A model takes seconds, so what it was shown may have been forgotten by now."""
-    draft = draft_message(reply, 0, mask=mask)
+@dataclass
+class Work:
+    """What went into a reply besides its memories."""
+
+    history: Sequence[Said] = ()
+    summary: str = ""
+    steps: list[NewMessage] = field(default_factory=list)  # tool calls and their results
+    model: str = ""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+def record_reply(
+    actor: Actor, *, to: Message, reply: NewMessage, given: Sequence[Hit], mask: bool, work: Work | None = None
+) -> Message:
+    """Stores it with its tool calls, all or none. A model takes seconds, so what it saw may be forgotten by now."""
+    work = work or Work()
+    drafts = [draft_message(message, 0, mask=mask) for message in (*work.steps, reply)]
+    draft = drafts[-1]
+    draft.model, draft.prompt_tokens, draft.completion_tokens = work.model, work.prompt_tokens, work.completion_tokens
     cut = excerpts.cut(draft)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():
         collection = lock_collection(to.session.collection_id)
-        if collection is None or not Message.objects.filter(pk=to.pk, content=to.content).exists():
+        if collection is None or not Message.objects.filter(pk=to.pk, content=to.content).update(error=""):
             raise Conflict("The message was forgotten before its reply was ready.")
-        if not append_messages(collection, to.session.external_id, [draft]):
-            return messages_in(to.session).get(external_id=draft.external_id)
+        if known := messages_in(to.session).filter(external_id=draft.external_id).first():
+            return known
+        lost = Echoes.of(forgotten_since(to, given, work))
+        for step in drafts:
+            step.tool_calls = change_arguments(step.tool_calls, lambda value: lost.blank_json(value, Closeness.ANSWER))
+        append_messages(collection, to.session.external_id, drafts)
         excerpts.store(collection, cut, vectors)
-        left = set(Memory.objects.filter(pk__in=[hit.memory.pk for hit in given]).values_list("pk", flat=True))
+        left = _still_there(given)
         Usage.objects.bulk_create(
             Usage(tenant_id=actor.tenant_id, memory=hit.memory, reply=draft, score=hit.score)
             for hit in given
             if hit.memory.pk in left
         )
-        if repeats := repeats_of([hit.memory.text for hit in given if hit.memory.pk not in left], draft):
+        if repeats := lost.spans_in(draft.content, Closeness.ANSWER):
             blank(collection, draft, repeats)
+            drop_copies(Session.objects.filter(pk=draft.session_id))
     return draft
+
+
+def forgotten_since(asked: Message, given: Sequence[Hit], work: Work) -> list[str]:
+    """What a model was shown and is no longer stored. The caller is in the tenant's scope."""
+    left = _still_there(given)
+    lost = [hit.memory.text for hit in given if hit.memory.pk not in left]
+    if not Session.objects.filter(pk=asked.session_id, seal=asked.session.seal).exists():
+        stored = "\n".join(messages_in(asked.session).values_list("content", flat=True))
+        summarized = [line.partition(": ")[2] or line for line in work.summary.splitlines()]
+        for text in (asked.content, *summarized, *(said.content for said in work.history)):
+            lost += [span.of(text) for span in sentences(text) if span.of(text) not in stored]
+    return lost
+
+
+def _still_there(given: Sequence[Hit]) -> set[int]:
+    return set(Memory.objects.filter(pk__in=[hit.memory.pk for hit in given]).values_list("pk", flat=True))
+
+
+def record_failure(actor: Actor, asked: Message, error: str) -> None:
+    with actor.scope():
+        Message.objects.filter(pk=asked.pk).update(error=error)
+
+
+def blank_messages(actor: Actor, messages: Sequence[Message]) -> None:
+    """Whole messages of one session, such as a command that named what to forget."""
+    with actor.scope():
+        if collection := lock_collection(messages[0].session.collection_id):
+            for message in messages:
+                if Message.objects.filter(pk=message.pk).exists():
+                    message.refresh_from_db(fields=["content"])
+                    blank(collection, message, [Span(0, len(message.content))] if message.content else [])
+            drop_copies(Session.objects.filter(pk=messages[0].session_id))
 
 
 def given_to(actor: Actor, replies: Sequence[Message]) -> dict[int, list[Hit]]:
@@ -48,3 +111,8 @@ def given_to(actor: Actor, replies: Sequence[Message]) -> dict[int, list[Hit]]:
         if memory := memories.get(usage.memory_id):
             given[usage.reply_id].append(Hit(memory, usage.score))
     return given
+
+
+def with_given(messages: QuerySet[Message]) -> QuerySet[Message]:
+    usages = Usage.objects.filter(reply=OuterRef("pk")).order_by("-score", "pk")
+    return messages.annotate(given=ArraySubquery(usages.values("memory__uuid")))

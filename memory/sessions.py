@@ -4,23 +4,33 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from agents.actor import Actor
-from agents.directory import access_agent
-from agents.errors import Invalid, NotFound
+from agents.directory import access_agent, visible_users
+from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Scope
+from agents.providers.language import ToolCall
+from agents.scope import all_tenants, tenant_scope
 from agents.validation import check_id, check_time, clean_text
 from memory import excerpts
+from memory.buffers import cache
+from memory.buffers.strategies import tell_strategy
 from memory.consolidation.queue import queue_if_due
 from memory.models import Collection, Message, Role, Session
-from memory.owners import open_collection, own_collection
+from memory.owners import lock_collection, open_collection, own_collection
+from memory.signals import announce_write
 from memory.text.secrets import mask_secrets
+from memory.tool_calls import clean_calls
 from memory.vectors import try_vectors_for
+
+INCOGNITO_LIFE = timedelta(days=1)  # after its last message
 
 
 @dataclass(frozen=True)
@@ -31,10 +41,20 @@ class NewMessage:
     name: str | None = None
     at: datetime | None = None
     recallable: bool = True
+    off_record: bool = False
+    listing: bool = False
+    tool_calls: Sequence[ToolCall] = ()
+    tool_call_id: str | None = None
 
 
 def record_messages(
-    actor: Actor, *, user: str, agent: str, session: str, messages: Sequence[NewMessage]
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    session: str,
+    messages: Sequence[NewMessage],
+    incognito: bool | None = None,
 ) -> list[Message]:
     """Store and index the messages that are not known yet, all or none, and return those."""
     actor.require(Scope.WRITE)
@@ -43,16 +63,30 @@ def record_messages(
     mask = access_agent(actor, agent).mask_secrets
     drafts = [draft_message(message, place, mask=mask) for place, message in enumerate(messages)]
     with actor.scope():
-        drafts = _unknown(drafts, sessions_of(actor, user, agent).filter(external_id=check_id(session, "session")))
+        sessions = sessions_of(actor, user, agent).filter(external_id=check_id(session, "session"))
+        drafts = _unknown(drafts, sessions)
+        private = incognito or sessions.filter(incognito=True).exists() or is_paused(actor, user)
     if not drafts:
         return []
+    if private:
+        _take_off_record(drafts)
     cut = [excerpt for draft in drafts for excerpt in excerpts.cut(draft)]
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():
         collection = open_collection(actor, user, agent)
-        stored = append_messages(collection, session, drafts)
-        excerpts.store(collection, [excerpt for excerpt in cut if excerpt.message.pk], vectors)
+        stored = append_messages(collection, session, drafts, incognito=incognito)
+        excerpts.store(collection, cut, vectors)
     return stored
+
+
+def is_paused(actor: Actor, user: str) -> bool:
+    with actor.scope():
+        return visible_users(actor).filter(external_id=user, learning_paused=True).exists()
+
+
+def _take_off_record(drafts: Sequence[Message]) -> None:
+    for draft in drafts:
+        draft.recallable, draft.off_record = False, True
 
 
 def check_message_count(count: int) -> None:
@@ -65,6 +99,9 @@ def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Mes
     field = f"messages.{place}"
     if message.role not in Role.values:
         raise Invalid(f"Must be one of: {', '.join(Role.values)}.", field=f"{field}.role")
+    for name, role in (("tool_calls", Role.ASSISTANT), ("tool_call_id", Role.TOOL)):
+        if getattr(message, name) and message.role != role:
+            raise Invalid(f"Only a message with the role `{role}` has this.", field=f"{field}.{name}")
     content = clean_text(message.content, f"{field}.content", limit=settings.MAX_MESSAGE_CHARS, allow_blank=True)
     at = check_time(message.at, f"{field}.at") if message.at else None
     offset = at.utcoffset() if at else None
@@ -77,14 +114,19 @@ def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Mes
         # UTC is how machines write time, and says nothing about where the speaker was.
         utc_offset=offset // timedelta(minutes=1) if offset else None,
         # A system message is the application's prompt, not something that was said.
-        recallable=message.recallable and message.role != Role.SYSTEM,
+        recallable=message.recallable and not message.off_record and message.role != Role.SYSTEM,
+        off_record=message.off_record,
+        listing=message.listing,
+        tool_calls=clean_calls(message.tool_calls, f"{field}.tool_calls", mask=mask),
+        tool_call_id=check_id(message.tool_call_id, f"{field}.tool_call_id") if message.tool_call_id else "",
     )
 
 
 def derived_id(message: NewMessage, place: int) -> str:
     """Keyed, because the id outlives a forgotten message and must not confirm a guess at its text."""
     at = check_time(message.at, "at").astimezone(UTC).isoformat() if message.at else None
-    identity = json.dumps([place, message.role, message.name or None, at, message.content])
+    tools = [list(message.tool_calls), message.tool_call_id] if message.tool_calls or message.tool_call_id else []
+    identity = json.dumps([place, message.role, message.name or None, at, message.content, *tools])
     return salted_hmac("message id", identity, algorithm="sha256").hexdigest()[:32]
 
 
@@ -99,23 +141,67 @@ def _unknown(drafts: list[Message], sessions: QuerySet[Session]) -> list[Message
     return list(by_id.values())
 
 
-def append_messages(collection: Collection, external_id: str, drafts: list[Message]) -> list[Message]:
-    """Returns those that were new. The caller holds the collection's lock."""
-    session, created = Session.objects.get_or_create(
-        tenant_id=collection.tenant_id, collection=collection, external_id=external_id
+def open_session(collection: Collection, external_id: str, *, incognito: bool | None = None) -> Session:
+    """Made on first use. The caller holds the collection's lock."""
+    session, _ = Session.objects.get_or_create(
+        tenant_id=collection.tenant_id,
+        collection=collection,
+        external_id=check_id(external_id, "session"),
+        defaults={"incognito": bool(incognito)},
     )
-    if not created:
+    if incognito not in (None, session.incognito):
+        raise Conflict("This is chosen when a session begins. Use another session.", field="incognito")
+    return session
+
+
+def begin_session(actor: Actor, *, user: str, agent: str, session: str, incognito: bool | None = None) -> Session:
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        return open_session(open_collection(actor, user, agent), session, incognito=incognito)
+
+
+def append_messages(
+    collection: Collection, external_id: str, drafts: list[Message], *, incognito: bool | None = None
+) -> list[Message]:
+    """Returns those that were new. The caller holds the collection's lock."""
+    session = open_session(collection, external_id, incognito=incognito)
+    if session.message_count:
         # The same request may have got here first while this one was embedding.
         drafts = _unknown(drafts, Session.objects.filter(pk=session.pk))
+    if not drafts:
+        return []
+    assert collection.user and collection.agent
+    if session.incognito or collection.user.learning_paused:
+        _take_off_record(drafts)
     for position, draft in enumerate(drafts, session.message_count):
         draft.tenant_id, draft.session, draft.position = collection.tenant_id, session, position
-    if drafts:
-        session.message_count += len(drafts)
-        session.active_at, session.ended_at = timezone.now(), None
-        session.save()
-        Message.objects.bulk_create(drafts)
-        queue_if_due(collection, session, drafts[-1], "schedule")
+    session.message_count += len(drafts)
+    session.active_at, session.ended_at = timezone.now(), None
+    if session.incognito:
+        session.claimed_count = session.message_count
+    session.save()
+    Message.objects.bulk_create(drafts)
+    queue_if_due(collection, session, drafts[-1], "schedule")
+    transaction.on_commit(partial(tell_strategy, collection.agent, session, drafts))
+    announce_write(Message, "added", collection.tenant_id, drafts)
     return drafts
+
+
+def delete_session(session: Session) -> None:
+    """For an incognito session, on which nothing else rests."""
+    cache.discard([session.pk])
+    Session.objects.filter(pk=session.pk, incognito=True).delete()
+
+
+def delete_abandoned(now: datetime) -> None:
+    """Incognito sessions that nobody ended."""
+    abandoned = Session.objects.filter(incognito=True, active_at__lt=now - INCOGNITO_LIFE)
+    with all_tenants("sweep"):
+        found = list(abandoned[:500])
+    for session in found:
+        with tenant_scope(session.tenant_id):
+            if lock_collection(session.collection_id) and abandoned.filter(pk=session.pk).exists():
+                delete_session(session)
 
 
 def sessions_of(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
@@ -128,7 +214,12 @@ def list_sessions(actor: Actor, *, user: str, agent: str) -> QuerySet[Session]:
 
 
 def _unforgotten(sessions: QuerySet[Session]) -> QuerySet[Session]:
-    return sessions.filter(message_count__gt=F("forgotten_count"))
+    return sessions.filter(Q(message_count__gt=F("forgotten_count")) | Q(message_count=0))
+
+
+def find_session(actor: Actor, *, user: str, agent: str, session: str) -> Session | None:
+    with actor.scope():
+        return sessions_of(actor, user, agent).filter(external_id=check_id(session, "session")).first()
 
 
 def access_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:

@@ -9,10 +9,12 @@ from django_q.tasks import async_task
 
 from agents.scope import all_tenants, tenant_scope
 from agents.usage import start_of_tomorrow
+from memory.buffers import summary
 from memory.consolidation import tidying, worker
 from memory.consolidation.queue import idle_sessions, queue_session, wake_worker
 from memory.models import UNFINISHED, ConsolidationRun, RunStatus, Trigger
 from memory.owners import lock_collection
+from memory.sessions import delete_abandoned
 from memory.vectors import embed_entities, fill_missing
 
 SWEEP_SECONDS = 45
@@ -39,6 +41,10 @@ def consolidate(tenant_id: int, run_id: int) -> None:
     worker.execute(tenant_id, run_id)
 
 
+def summarize(tenant_id: int, session_id: int) -> None:
+    summary.catch_up(tenant_id, session_id)
+
+
 def sweep() -> None:
     """Start what has gone idle, and pick up what a failure left undone."""
     with all_tenants("sweep"):
@@ -54,6 +60,7 @@ def sweep() -> None:
                 pk=session.pk
             ).exists():
                 queue_session(collection, session, Trigger.IDLE, "schedule")
+    delete_abandoned(timezone.now())
     deadline = time.monotonic() + SWEEP_SECONDS
     for _ in fill_missing():
         if time.monotonic() > deadline:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agents.actor import Actor
 from agents.directory import access_agent
-from agents.errors import Conflict, Invalid, NotFound
+from agents.errors import Conflict, Invalid, LearningPaused, NotFound
 from agents.models import DEFAULT_AGENT, Consolidation, Scope
 from agents.validation import check_id, check_json, check_time, clean_text
 from memory import excerpts
@@ -21,13 +21,28 @@ from memory.consolidation.queue import log_run, queue_review
 from memory.consolidation.reconcile import Prepared, date_and_place, decide, prepare, same_wording
 from memory.consolidation.rules.entities import read_graph
 from memory.graph import store as graph
+from memory.graph.facts import Facts
 from memory.graph.store import MOST_TAGS
-from memory.models import LEARNED_KINDS, Collection, Decision, Kind, Link, Memory, Message, Status, Trigger, Verdict
+from memory.models import (
+    LEARNED_KINDS,
+    Collection,
+    ConsolidationRun,
+    Decision,
+    Kind,
+    Link,
+    Memory,
+    Message,
+    Status,
+    Trigger,
+    Verdict,
+)
 from memory.owners import collections_of, lock_collection, open_collection
 from memory.reads import access_memory, memories_by_id
 from memory.text.secrets import mask_within
 from memory.text.sentences import PIECE_SIZE, Span
 from memory.vectors import Vectors, embedded_text, try_vectors_for
+
+RESTORED_IMPORTANCE = 0.4
 
 
 def add_memory(
@@ -38,6 +53,8 @@ def add_memory(
     said_in: Sequence[tuple[Message, Span]] = (),
     connections: Sequence[dict[str, str]] = (),
     reconcile: bool = True,
+    replaces: str | UUID | None = None,
+    trigger: Trigger = Trigger.WRITE,
     **fields: Any,
 ) -> tuple[Memory, bool]:
     """Returns the memory, and whether it is new. What is known already, by id or by meaning, is not stored again."""
@@ -52,14 +69,17 @@ def add_memory(
     prepared = prepare(existing, [candidate], vectors) if reconcile else Prepared(vectors)
     with actor.scope(fixed_plans=True):
         collection = open_collection(actor, user, agent)
+        check_learning(collection)
         replayed = Memory.objects.filter(collection=collection, external_id=draft.external_id or "").first()
         if replayed:
             return access_memory(actor, replayed.uuid), False
         targets = [(link["relation"], _connected(actor, collection, link["to"])) for link in connections]
         decision = decide(
-            collection, log_run(collection, Trigger.WRITE, actor.label), candidate, prepared, by_rules=reconcile
+            collection, log_run(collection, trigger, actor.label), candidate, prepared, by_rules=reconcile
         )
         assert decision.memory
+        if replaces:
+            _replace(access_memory(actor, replaces), decision)
         if targets:
             links = Link.objects.filter(origin=decision.memory)
             earlier = set(links.values_list("pk", flat=True))
@@ -76,6 +96,29 @@ def add_memory(
         ):
             queue_review(collection, draft, actor.label)
         return access_memory(actor, decision.memory.uuid), decision.memory is draft
+
+
+def check_learning(collection: Collection) -> None:
+    if collection.user and collection.user.learning_paused:
+        raise LearningPaused
+
+
+def _replace(old: Memory, decision: Decision) -> None:
+    new = decision.memory
+    assert new
+    if old.collection_id != new.collection_id or old.status != Status.ACTIVE:
+        raise Conflict("Only a current memory of the same user and agent can be replaced.")
+    if old.pk == new.pk:
+        return
+    decision.reason, decision.compared = "It was given as the replacement.", [old.pk]
+    if old.kind == Kind.EXCERPT:
+        excerpts.mark_outdated(old, replaced_by=new, until=timezone.now())
+        decision.before["outdated"] = [old.pk]
+    elif decision.verdict == Verdict.ADD:
+        decision.verdict, decision.before = Verdict.SUPERSEDE, changes.supersede([old], new)
+    else:
+        changes.close(old, new)
+        decision.before["merged"] = [old.pk]
 
 
 def _connected(actor: Actor, collection: Collection, memory_id: str) -> Memory:
@@ -132,10 +175,7 @@ def revise_memory(actor: Actor, memory_id: str | UUID, **fields: Any) -> Memory:
     vectors = try_vectors_for([preview]) if embedded_text(preview) != embedded else Vectors()
     facts = read_graph(preview.text, preview.speaker)
     with actor.scope():
-        collection = lock_collection(preview.collection_id)
-        if collection is None:
-            raise NotFound("No such memory.")
-        memory = access_memory(actor, memory_id)
+        collection, memory = _locked(actor, memory_id)
         if (
             memory.kind != Kind.EXCERPT
             and memory.status == Status.ACTIVE
@@ -146,14 +186,61 @@ def revise_memory(actor: Actor, memory_id: str | UUID, **fields: Any) -> Memory:
         if "text" in before["fields"]:
             excerpts.mark_outdated(memory, replaced_by=memory, until=timezone.now())
         if before["fields"]:
-            Decision.objects.create(
-                tenant_id=actor.tenant_id,
-                run=log_run(collection, Trigger.EDIT, actor.label),
-                verdict=Verdict.UPDATE,
-                text=memory.text,
-                importance=memory.importance,
-                reason=f"Edited directly: {', '.join(sorted(before['fields']))}.",
-                memory=memory,
-                before=before,
-            )
+            reason = f"Edited directly: {', '.join(sorted(before['fields']))}."
+            _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, reason, before)
     return memory
+
+
+def archive_memory(actor: Actor, memory_id: str | UUID) -> Decision:
+    """A model's delete: out of every recall and prompt, but restored by an undo or by `restore_memory`."""
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        collection, memory = _locked(actor, memory_id)
+        if memory.status != Status.ACTIVE:
+            raise Conflict(f"This memory is {memory.status} already.")
+        fields = {"status": Status.ARCHIVED, "archived_at": timezone.now()}
+        before = changes.rewrite(collection, memory, fields, Vectors(), Facts())
+        excerpts.mark_outdated(memory, replaced_by=None, until=timezone.now())
+        return _log_change(log_run(collection, Trigger.TOOL, actor.label), memory, "Deleted by a model.", before)
+
+
+def restore_memory(actor: Actor, memory_id: str | UUID) -> Memory:
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        collection, memory = _locked(actor, memory_id)
+        if memory.status != Status.ARCHIVED:
+            raise Conflict(f"Only an archived memory can be restored. This one is {memory.status}.")
+        if memory.kind != Kind.EXCERPT and (twin := same_wording(collection, memory)):
+            raise Conflict(f"Memory {twin.uuid} already says this.")
+        fields: dict[str, Any] = {
+            "status": Status.ACTIVE,
+            "archived_at": None,
+            "valid_until": None,
+            "replaced_by_id": None,
+        }
+        # As if new, or it would fade again the same night.
+        fields |= {"importance": max(memory.importance, RESTORED_IMPORTANCE), "last_accessed_at": timezone.now()}
+        before = changes.rewrite(collection, memory, fields, Vectors(), Facts())
+        excerpts.mark_current(memory)
+        _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, "Restored.", before)
+        return access_memory(actor, memory_id)
+
+
+def _locked(actor: Actor, memory_id: str | UUID) -> tuple[Collection, Memory]:
+    collection = lock_collection(access_memory(actor, memory_id).collection_id)
+    if collection is None:
+        raise NotFound("No such memory.")
+    return collection, access_memory(actor, memory_id)
+
+
+def _log_change(run: ConsolidationRun, memory: Memory, reason: str, before: changes.Before) -> Decision:
+    return Decision.objects.create(
+        tenant_id=run.tenant_id,
+        run=run,
+        verdict=Verdict.UPDATE,
+        text=memory.text,
+        importance=memory.importance,
+        reason=reason,
+        memory=memory,
+        before=before,
+    )

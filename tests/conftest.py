@@ -1,6 +1,6 @@
 import hypothesis
 import pytest
-from django.core.cache import cache
+from django.core.cache import caches
 
 from agents.providers import remote
 from agents.providers.embeddings import get_embedder
@@ -31,7 +31,8 @@ def database(embedded_database):
         row[0] for row in embedded_database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
     }
     embedded_database.execute("".join(f"DELETE FROM {table};" for table in tables - KEPT_TABLES))
-    cache.clear()
+    for cache in caches.all():
+        cache.clear()
     remote.failing.clear()
 
 

@@ -5,6 +5,7 @@ import threading
 import zlib
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
 
 
 @dataclass
@@ -24,6 +25,34 @@ def completion(content, finish_reason="stop", **message):
     return Raw({"choices": [choice], "usage": {"prompt_tokens": 70, "completion_tokens": 30}})
 
 
+def calls(*wanted, content=None):
+    """Each is a tool's name and its arguments."""
+    written = [
+        {
+            "id": f"call-{uuid4().hex[:6]}",
+            "type": "function",
+            "function": {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)},
+        }
+        for name, arguments in wanted
+    ]
+    return completion(content, "tool_calls", tool_calls=written)
+
+
+@dataclass
+class Stream:
+    """Chunks that are sent as the iterable yields them. A string is a piece of text."""
+
+    chunks: object
+    finish: str | None = "stop"
+
+    def events(self):
+        for chunk in self.chunks:
+            yield {"choices": [{"index": 0, "delta": {"content": chunk} if isinstance(chunk, str) else chunk}]}
+        if self.finish:
+            yield {"choices": [{"index": 0, "delta": {}, "finish_reason": self.finish}]}
+            yield {"choices": [], "usage": {"prompt_tokens": 70, "completion_tokens": 30}}
+
+
 def word_vector(text, dimensions=32):
     vector = [0.01] * dimensions
     for word in text.lower().split():
@@ -40,6 +69,7 @@ class Stub:
         self.rerank = None
         self.requests = []
         self.headers = []
+        self.hung_up = threading.Event()
         stub = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -48,12 +78,24 @@ class Stub:
                 stub.requests.append(request)
                 stub.headers.append(self.headers)
                 answer = stub.answer(self.path, request)
+                if isinstance(answer, Stream):
+                    return self.stream(answer)
                 body = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
                 self.send_response(answer.status)
                 self.send_header("Content-Type", "application/json")
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
                 self.wfile.write(body)
+
+            def stream(self, answer):
+                self.send_response(200)
+                self.send_header("Content-Type", "text/event-stream")
+                self.end_headers()
+                try:
+                    for event in answer.events():
+                        self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+                except OSError:
+                    stub.hung_up.set()
 
             def log_message(self, *args):
                 pass
@@ -68,7 +110,7 @@ class Stub:
         if isinstance(script, list):
             script = script.pop(0)
         answer = script(request) if callable(script) else script
-        if isinstance(answer, Raw):
+        if isinstance(answer, Raw | Stream):
             return answer
         if route == "chat":
             return completion(answer if isinstance(answer, str) else json.dumps(answer))

@@ -2,7 +2,7 @@ import time
 from typing import Any
 
 from django.conf import settings
-from django.core.cache import cache
+from django.core.cache import caches
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, Throttled
 from rest_framework.permissions import BasePermission
@@ -39,6 +39,7 @@ class RequestsPerKey(BaseThrottle):
             return True
         minute, second = divmod(int(time.time()), 60)
         counter = f"requests:{request.auth.tenant_id}:{request.auth.label.split()[-1]}:{minute}"
+        cache = caches["local"]
         cache.add(counter, 0, timeout=120)
         if cache.incr(counter) > settings.MAX_REQUESTS_PER_MINUTE:
             raise Throttled(60 - second, f"Over the limit of {settings.MAX_REQUESTS_PER_MINUTE:,} requests a minute.")

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, cast
 
 from django.core import signing
@@ -49,6 +50,7 @@ class View(APIView):
         query: dict[str, Any],
         *,
         by: str = "-pk",
+        seen: Callable[..., None] | None = None,
     ) -> Response:
         """Pages by a unique integer column, so that writes between two pages neither repeat nor hide rows."""
         limit, column = check_limit(query["limit"]), by.lstrip("-")
@@ -62,6 +64,8 @@ class View(APIView):
         with self.actor.scope():
             found = list(rows.order_by(by)[: limit + 1])
             results = shape(found[:limit], many=True).data
+        if seen:
+            seen(rows.model, self.actor.tenant_id, found[:limit])
         following = None
         if len(found) > limit:
             cursor = signer.sign_object(getattr(found[limit - 1], column))

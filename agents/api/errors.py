@@ -22,9 +22,16 @@ def error_body(code: str, message: str, fields: dict[str, list[str]] | None = No
     return {"error": {"code": code, "message": storable(message), "fields": fields or {}}}
 
 
+def show_error(error: RecalleryError) -> dict[str, Any]:
+    body = error_body(error.code, str(error), error.fields)
+    if error.retry:
+        body["error"]["retry"] = error.retry
+    return body
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecalleryError):
-        return Response(error_body(error.code, str(error), error.fields), error.status)
+        return Response(show_error(error), error.status)
     if isinstance(error, OperationalError):
         logger.error("The database is unavailable: %s", str(error).partition("\n")[0])
         drop_broken_connections()

@@ -11,6 +11,9 @@ from rest_framework import serializers
 class ErrorDetail(serializers.Serializer):
     code = serializers.CharField()
     message = serializers.CharField()
+    retry = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Add these to the request to repeat it safely."
+    )
 
 
 # `fields` is also the name of a serializer's own attribute, so it cannot be declared in the class.

@@ -1,76 +1,117 @@
+from collections.abc import Generator
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from django.http import HttpResponseBase
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
 from agents.api.fields import OwnerInput, Text, Time
-from chat.turn import take_turn
-from memory.api.shapes import HitOutput, show_hit
-from memory.context import build_context
+from chat.api.streaming import event_stream
+from chat.dialogue import Event
+from chat.prompt import prompt_for_query
+from chat.turn import OpenTurn, Turn, finish_turn, open_turn, take_turn
+from memory.api.procedures import ProcedureOutput
+from memory.api.shapes import HitOutput, IncognitoInput, UsageOutput, show_hit
+from memory.buffers.window import tokens_of
+from memory.tokens import count_tokens
+
+EVENTS = "With `stream`: `start`, then `token` and `tool` events, then `done` with the JSON reply, or `error`."
 
 
-class ChatInput(OwnerInput):
+class ChatInput(OwnerInput, IncognitoInput):
     message = Text()
     session = Text(required=False, allow_null=True, help_text="Default: a new one.")
     id = Text(required=False, help_text="Your id for the message, which makes the request safe to repeat.")
-    stream = serializers.BooleanField(required=False, help_text="Must be false: replies arrive whole.")
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs.pop("stream", False):
-            raise serializers.ValidationError({"stream": ["Replies cannot be streamed. Leave this out."]})
-        return super().validate(attrs)
+    stream = serializers.BooleanField(default=False, help_text="Answer with server-sent events.")
 
 
 class ChatOutput(serializers.Serializer):
     reply = serializers.CharField()
     session = serializers.CharField()
+    id = serializers.CharField(help_text="The message's.")
+    reply_id = serializers.CharField()
     memories = HitOutput(many=True)
+    usage = UsageOutput()
     degraded = serializers.ListField(child=serializers.CharField())
 
 
-class ContextInput(OwnerInput):
+class ContextInput(OwnerInput, IncognitoInput):
     query = Text()
-    max_tokens = serializers.IntegerField(required=False, min_value=0, help_text="Default: the agent's budget.")
+    session = Text(required=False, allow_null=True, help_text="Adds its scratchpad, summary and latest messages.")
+    max_tokens = serializers.IntegerField(
+        required=False, min_value=0, help_text="Limits `text`. Default: the agent's budgets."
+    )
     now = Time(required=False)
 
 
 class ContextOutput(serializers.Serializer):
-    text = serializers.CharField()
-    tokens = serializers.IntegerField()
-    memories = HitOutput(many=True)
+    text = serializers.CharField(help_text="What is remembered, to put in a prompt of your own.")
+    tokens = serializers.IntegerField(help_text="Of `text`.")
+    memories = HitOutput(many=True, help_text="Best first. One that only the profile brought scores 0.")
+    procedures = ProcedureOutput(many=True)
+    messages = serializers.ListField(child=serializers.DictField(), help_text="The whole prompt, as OpenAI takes it.")
+    prompt_tokens = serializers.IntegerField(help_text="Of `messages`.")
     degraded = serializers.ListField(child=serializers.CharField())
 
 
+class AnyAccept(DefaultContentNegotiation):
+    """Errors are JSON, also for a client that accepts only events."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
 class Chat(View):
-    @extend_schema(operation_id="chat", request=ChatInput, responses=ChatOutput)
-    def post(self, request: Request) -> Response:
+    content_negotiation_class = AnyAccept
+
+    @extend_schema(
+        operation_id="chat",
+        request=ChatInput,
+        responses={(200, "application/json"): ChatOutput, (200, "text/event-stream"): OpenApiResponse(str, EVENTS)},
+    )
+    def post(self, request: Request) -> HttpResponseBase:
         """Store a message and reply to it from memory. If the model fails, the message is kept."""
-        turn = take_turn(self.actor, **self.body(ChatInput))
-        memories = list(map(show_hit, turn.memories))
-        return Response(
-            {
-                "reply": turn.reply.content,
-                "session": turn.session,
-                "memories": memories,
-                "degraded": turn.degraded,
-            }
-        )
+        body = self.body(ChatInput)
+        if body.pop("stream"):
+            return event_stream(_events(open_turn(self.actor, **body)))
+        return Response(_show(take_turn(self.actor, **body)))
+
+
+def _events(opened: OpenTurn) -> Generator[Event, None, None]:
+    yield Event("start", opened.retry)
+    yield Event("done", _show((yield from finish_turn(opened, streaming=True))))
+
+
+def _show(turn: Turn) -> dict[str, Any]:
+    return {
+        "reply": turn.reply.content,
+        "session": turn.session,
+        "id": turn.message.external_id,
+        "reply_id": turn.reply.external_id,
+        "memories": list(map(show_hit, turn.memories)),
+        "usage": UsageOutput(turn.reply).data,
+        "degraded": turn.degraded,
+    }
 
 
 class Context(View):
     @extend_schema(operation_id="context", request=ContextInput, responses=ContextOutput)
     def post(self, request: Request) -> Response:
-        """The relevant memories as text for your own prompt, within a token budget."""
-        context = build_context(self.actor, **self.body(ContextInput))
-        memories = list(map(show_hit, context.hits))
+        """What is remembered for a message, as text and as a whole prompt, within token budgets."""
+        prompt = prompt_for_query(self.actor, **self.body(ContextInput))
+        text, messages = prompt.text, prompt.messages()
         return Response(
             {
-                "text": context.text,
-                "tokens": context.tokens,
-                "memories": memories,
-                "degraded": context.degraded,
+                "text": text,
+                "tokens": count_tokens(text),
+                "memories": list(map(show_hit, prompt.context.hits)),
+                "procedures": ProcedureOutput(prompt.context.procedures, many=True).data,
+                "messages": messages,
+                "prompt_tokens": sum(map(tokens_of, messages)),
+                "degraded": prompt.degraded,
             }
         )

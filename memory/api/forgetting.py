@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from agents.api.base import View
 from agents.api.fields import Text, UserInput
+from agents.models import Scope
 from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable
 from memory.forgetting import erase_user, forget
 
@@ -15,25 +16,42 @@ class ForgetInput(UserInput):
     agent = Text(required=False, help_text="Default: every agent.")
     ids = serializers.ListField(child=Text(), required=False, allow_empty=False, max_length=1_000)
     session = Text(required=False)
+    query = Text(required=False, help_text="A description. What has all of its words goes.")
     dry_run = serializers.BooleanField(default=False, help_text="Show what would go, and change nothing.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if len(attrs.keys() & {"ids", "session"}) != 1:
-            raise serializers.ValidationError("Give exactly one of `ids` and `session`.")
+        if len(attrs.keys() & {"query", "ids", "session"}) != 1:
+            raise serializers.ValidationError("Give exactly one of `query`, `ids` and `session`.")
         return super().validate(attrs)
+
+
+class BlankedOutput(serializers.Serializer):
+    session = serializers.CharField()
+    message = serializers.CharField()
+    words = serializers.ListField(child=serializers.CharField())
 
 
 class ForgottenOutput(ReceiptOutput):
     memories = MemoryOutput(many=True)
+    similar = MemoryOutput(many=True, required=False, help_text="Near the query, and left alone.")
+    messages = BlankedOutput(many=True, required=False, help_text="The words that are blanked, if any.")
 
 
 class Forget(View):
     @extend_schema(operation_id="forget", request=ForgetInput, responses=ForgottenOutput)
     def post(self, request: Request) -> Response:
-        """Forget memories or a session. Needs the `erase` scope."""
-        forgotten = forget(self.actor, **self.body(ForgetInput))
-        memories = [show_if_readable(self.actor, memory) for memory in forgotten.memories]
-        return Response({"memories": memories, "receipt": forgotten.receipt})
+        """Forget memories, a description or a session. Needs the `erase` scope."""
+        body = self.body(ForgetInput)
+        forgotten = forget(self.actor, **body)
+        shown = {
+            "memories": [show_if_readable(self.actor, memory) for memory in forgotten.memories],
+            "receipt": forgotten.receipt,
+        }
+        if "query" in body:
+            shown["similar"] = [show_if_readable(self.actor, memory) for memory in forgotten.similar]
+        if forgotten.blanked and Scope.READ in self.actor.scopes:
+            shown["messages"] = [blanked._asdict() for blanked in forgotten.blanked]
+        return Response(shown)
 
 
 class Erase(View):

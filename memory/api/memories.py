@@ -13,7 +13,8 @@ from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_
 from memory.forgetting import forget_memory
 from memory.models import LEARNED_KINDS, Kind, LinkType, Status
 from memory.reads import list_memories, read_memory
-from memory.writes import add_memory, revise_memory
+from memory.signals import announce_read
+from memory.writes import add_memory, restore_memory, revise_memory
 
 
 class MemoryFields(Input):
@@ -71,7 +72,7 @@ class Memories(View):
         """List a user's memories, newest first."""
         query = self.query(MemoryQuery)
         memories = list_memories(self.actor, user=query["user"], agent=query["agent"], filters=take_filters(query))
-        return self.page(memories, MemoryOutput, query)
+        return self.page(memories, MemoryOutput, query, seen=announce_read)
 
     @extend_schema(operation_id="add_memory", request=NewMemoryInput, responses={201: MemoryOutput, 200: MemoryOutput})
     def post(self, request: Request) -> Response:
@@ -98,3 +99,11 @@ class MemoryDetail(View):
         """Forget a memory, and blank the words that said it. Needs the `erase` scope."""
         self.query()
         return Response({"receipt": forget_memory(self.actor, id).receipt})
+
+
+class RestoreMemory(View):
+    @extend_schema(operation_id="restore_memory", request=None, responses=MemoryOutput)
+    def post(self, request: Request, id: str) -> Response:
+        """Bring back an archived memory."""
+        self.body(Input)
+        return Response(show_if_readable(self.actor, restore_memory(self.actor, id)))

@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -7,32 +9,58 @@ from agents.api.base import View
 from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, UserInput
 from agents.api.schema import page_of
 from agents.errors import NotFound
-from memory.api.shapes import ReceiptOutput
+from memory.api.shapes import IncognitoInput, ReceiptOutput, UsageOutput
 from memory.forgetting import forget
 from memory.models import Role, Session
+from memory.replies import with_given
 from memory.sessions import (
     NewMessage,
+    begin_session,
     check_message_count,
     list_messages,
     list_sessions,
     read_session,
     record_messages,
 )
+from memory.signals import announce_read
+
+
+class FunctionShape(Input):
+    name = Text()
+    arguments = Text(allow_blank=True, help_text="JSON, as the model wrote it.")
+
+
+class ToolCallShape(Input):
+    id = Text()
+    type = Choice(["function"], required=False)
+    index = serializers.IntegerField(required=False, write_only=True, help_text="Ignored.")
+    function = FunctionShape()
 
 
 class MessageInput(Input):
     role = Choice(Role.values)
-    content = Text(allow_blank=True)
+    content = Text(allow_blank=True, allow_null=True, required=False, help_text="Required unless it calls tools.")
     id = Text(required=False, allow_null=True, help_text="Unique within the session. A known id is skipped.")
     name = Text(required=False, allow_null=True, allow_blank=True, help_text="Who spoke.")
     at = Time(required=False, allow_null=True)
+    tool_calls = serializers.ListField(child=ToolCallShape(), required=False, allow_null=True)
+    tool_call_id = Text(required=False, allow_null=True, help_text="The call that a `tool` message answers.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.get("content") is None and not attrs.get("tool_calls"):
+            raise serializers.ValidationError({"content": ["This field is required."]})
+        return attrs | {"content": attrs.get("content") or "", "tool_calls": attrs.get("tool_calls") or ()}
 
 
 class SessionInput(OwnerInput):
     session = Text()
 
 
-class MessagesInput(SessionInput):
+class NewSessionInput(SessionInput, IncognitoInput):
+    pass
+
+
+class MessagesInput(NewSessionInput):
     messages = serializers.ListField(child=MessageInput(), allow_empty=False)
 
     def to_internal_value(self, data: object) -> object:
@@ -58,17 +86,27 @@ class StoredOutput(serializers.Serializer):
     stored = serializers.IntegerField(help_text="How many of the messages were new.")
 
 
-class MessageOutput(serializers.Serializer):
-    id = serializers.CharField(source="external_id")
+class SaidOutput(serializers.Serializer):
+    id = serializers.CharField()
     role = Choice(Role.values)
     name = serializers.CharField()
     content = serializers.CharField()
     at = serializers.DateTimeField()
+    tool_calls = ToolCallShape(many=True)
+    tool_call_id = serializers.CharField()
+
+
+class MessageOutput(SaidOutput):
+    id = serializers.CharField(source="external_id")
+    memories = serializers.ListField(source="given", child=serializers.UUIDField(), help_text="What a reply was given.")
+    usage = UsageOutput(source="*")
+    error = serializers.CharField(help_text="Why a message in chat has no reply.")
 
 
 class SessionOutput(serializers.Serializer):
     id = serializers.CharField(source="external_id")
     messages = serializers.SerializerMethodField()
+    incognito = serializers.BooleanField()
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(allow_null=True)
@@ -83,7 +121,7 @@ class Messages(View):
         """List a session's messages, in order."""
         query = self.query(MessagesQuery)
         messages = list_messages(self.actor, user=query["user"], agent=query["agent"], session=query["session"])
-        return self.page(messages, MessageOutput, query, by="position")
+        return self.page(with_given(messages), MessageOutput, query, by="position", seen=announce_read)
 
     @extend_schema(operation_id="add_messages", request=MessagesInput, responses={201: StoredOutput})
     def post(self, request: Request) -> Response:
@@ -99,6 +137,11 @@ class Sessions(View):
         """List a user's sessions, newest first."""
         query = self.query(SessionsQuery)
         return self.page(list_sessions(self.actor, user=query["user"], agent=query["agent"]), SessionOutput, query)
+
+    @extend_schema(operation_id="begin_session", request=NewSessionInput, responses=SessionOutput)
+    def post(self, request: Request) -> Response:
+        """Begin a session before it has messages. Any write begins one too."""
+        return Response(SessionOutput(begin_session(self.actor, **self.body(NewSessionInput))).data)
 
 
 class SessionDetail(View):

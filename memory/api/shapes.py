@@ -40,6 +40,7 @@ class MemoryOutput(serializers.Serializer):
     valid_from = serializers.DateTimeField()
     valid_until = serializers.DateTimeField(allow_null=True)
     expires_at = serializers.DateTimeField(allow_null=True)
+    archived_at = serializers.DateTimeField(allow_null=True)
     created_at = serializers.DateTimeField()
     updated_at = serializers.DateTimeField()
     sources = SourceOutput(many=True)
@@ -94,6 +95,18 @@ def show_hit(hit: Hit) -> dict[str, Any]:
 
 class ReceiptOutput(serializers.Serializer):
     receipt = serializers.DictField(child=serializers.IntegerField(), help_text="How much went, by store.")
+
+
+class UsageOutput(serializers.Serializer):
+    model = serializers.CharField(help_text="Empty if no model wrote it.")
+    prompt_tokens = serializers.IntegerField(help_text="The provider's count, or else an estimate.")
+    completion_tokens = serializers.IntegerField()
+
+
+class IncognitoInput(Input):
+    incognito = serializers.BooleanField(
+        required=False, help_text="The session reads no long-term memory, writes none, and is deleted when it ends."
+    )
 
 
 class FilterInput(Input):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.api import forgetting, graph, memories, recall, runs, sessions, users
+from memory.api import forgetting, graph, memories, procedures, recall, runs, sessions, short_term, users
 
 urlpatterns = [
     path("recall", recall.Recall.as_view()),
@@ -9,6 +9,12 @@ urlpatterns = [
     path("memories/<str:id>", memories.MemoryDetail.as_view()),
     path("memories/<str:id>/history", runs.MemoryHistory.as_view()),
     path("memories/<str:id>/links", graph.MemoryLinks.as_view()),
+    path("memories/<str:id>/restore", memories.RestoreMemory.as_view()),
+    path("episodes", procedures.Episodes.as_view()),
+    path("tool-runs", procedures.ToolRuns.as_view()),
+    path("procedures", procedures.Procedures.as_view()),
+    path("window", short_term.Windows.as_view()),
+    path("scratchpad", short_term.Scratchpad.as_view()),
     path("entities", graph.Entities.as_view()),
     path("relations", graph.Relations.as_view()),
     path("runs", runs.Runs.as_view()),

@@ -14,6 +14,7 @@ from memory.forgetting import erase_user
 
 class UserSettings(Input):
     time_zone = Text(required=False, help_text="An IANA name such as Europe/Lisbon.")
+    learning_paused = serializers.BooleanField(required=False, help_text="Nothing new is remembered meanwhile.")
 
 
 class NewUserInput(UserSettings):
@@ -23,6 +24,7 @@ class NewUserInput(UserSettings):
 class UserOutput(serializers.Serializer):
     id = serializers.CharField(source="external_id")
     time_zone = serializers.CharField()
+    learning_paused = serializers.BooleanField()
     created_at = serializers.DateTimeField()
 
 

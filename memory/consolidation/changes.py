@@ -16,6 +16,7 @@ from memory.consolidation.neighbours import slot_of
 from memory.graph import store as graph
 from memory.graph.facts import Facts
 from memory.models import Collection, Kind, LinkType, Memory, Message, Source, Status
+from memory.signals import announce_write
 from memory.text.sentences import Span
 from memory.vectors import Vectors, embedded_text
 
@@ -108,5 +109,6 @@ def close(old: Memory, new: Memory) -> None:
     # It ended when the new fact became true, not when we heard. Otherwise an import would date every move to today.
     old.status, old.replaced_by, old.valid_until = Status.SUPERSEDED, new, max(new.valid_from, old.valid_from)
     old.save(update_fields=["status", "replaced_by", "valid_until"])
+    announce_write(Memory, "superseded", old.tenant_id, [old])
     excerpts.mark_outdated(old, replaced_by=new, until=old.valid_until)
     graph.link(new, [(LinkType.REPLACES, old)])

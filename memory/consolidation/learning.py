@@ -46,7 +46,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
     while True:
         with tenant_scope(collection.tenant_id):
             session.refresh_from_db()
-            said = messages_in(session).exclude(role=Role.SYSTEM)
+            said = messages_in(session).filter(off_record=False).exclude(role=Role.SYSTEM)
             messages = list(said.filter(position__gte=start, position__lt=end).order_by("position")[:PIECE_MESSAGES])
             earlier = list(said.filter(position__lt=start).order_by("-position")[:EARLIER_MESSAGES])
             if not messages:

@@ -2,17 +2,15 @@
 
 from datetime import timedelta
 
-from django.db.models import DurationField, ExpressionWrapper, F, QuerySet, Sum
-from django.db.models.functions import Length, Now
+from django.db.models import DurationField, ExpressionWrapper, F, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 from django_q.tasks import async_task
 
 from agents.models import Consolidation
+from memory.buffers.window import Limits, latest
 from memory.models import Collection, ConsolidationRun, Memory, Message, Role, RunStatus, Session, Trigger
-
-BUFFER_MESSAGES = 50
-BUFFER_TOKENS = 8_000
-CHARACTERS_PER_TOKEN = 3
+from memory.owners import lock_collection
 
 
 def wake_worker(run: ConsolidationRun) -> None:
@@ -62,16 +60,21 @@ def queue_review(collection: Collection, memory: Memory, actor: str) -> None:
 
 def queue_if_due(collection: Collection, session: Session, last: Message, actor: str) -> None:
     """After new messages: when the agent learns from every exchange, or the buffer is about to evict some."""
-    if not collection.agent or collection.agent.consolidation == Consolidation.OFF:
+    if not collection.agent or collection.agent.consolidation == Consolidation.OFF or session.incognito:
         return
     if collection.agent.consolidation == Consolidation.EXCHANGE and last.role == Role.ASSISTANT:
         queue_session(collection, session, Trigger.EXCHANGE, actor)
         return
-    unclaimed = Message.objects.filter(session=session, position__gte=session.claimed_count)
-    if (
-        session.message_count - session.claimed_count > BUFFER_MESSAGES
-        or unclaimed.aggregate(size=Sum(Length("content")))["size"] > BUFFER_TOKENS * CHARACTERS_PER_TOKEN
-    ):
+    unclaimed = session.message_count - session.claimed_count
+    limits = Limits.of(collection.agent)
+    if unclaimed > limits.depth or not limits.hold(latest(session, unclaimed)):
+        queue_session(collection, session, Trigger.EVICTION, actor)
+
+
+def queue_evicted(session: Session, first_shown: int, actor: str) -> None:
+    """For a prompt that had room for less than the window. The caller is in the tenant's scope."""
+    evicted = with_unclaimed_messages(Session.objects.filter(pk=session.pk, claimed_count__lt=first_shown))
+    if evicted.exists() and (collection := lock_collection(session.collection_id)) and evicted.exists():
         queue_session(collection, session, Trigger.EVICTION, actor)
 
 

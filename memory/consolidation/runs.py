@@ -14,13 +14,14 @@ from agents.errors import Conflict, NotFound
 from agents.models import Scope
 from agents.scope import release_connection
 from agents.validation import check_id
+from memory import scratchpad
 from memory.consolidation.learning import extractor_for, learn, transcripts
-from memory.consolidation.queue import queue_session, wake_worker
+from memory.consolidation.queue import log_run, queue_session, wake_worker
 from memory.consolidation.reconcile import reconcile
 from memory.consolidation.worker import execute
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Trigger
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Session, Trigger
 from memory.owners import collections_of, open_collection
-from memory.sessions import access_session
+from memory.sessions import access_session, delete_session
 
 WAIT = timedelta(minutes=10)
 POLL_SECONDS = 0.05
@@ -33,12 +34,14 @@ def consolidate_session(
     actor.require(Scope.WRITE)
     with actor.scope():
         found = access_session(actor, user=user, agent=agent, session=session)
-        run = queue_session(
-            open_collection(actor, user, agent), found, Trigger.SESSION_END if end else Trigger.MANUAL, actor.label
-        )
-        if end and not found.ended_at:
-            found.ended_at = timezone.now()
-            found.save(update_fields=["ended_at"])
+        collection = open_collection(actor, user, agent)
+        if end and found.incognito:
+            delete_session(found)
+            return log_run(collection, Trigger.SESSION_END, actor.label)
+        run = queue_session(collection, found, Trigger.SESSION_END if end else Trigger.MANUAL, actor.label)
+        if end:
+            scratchpad.clear(found)
+            Session.objects.filter(pk=found.pk, ended_at=None).update(ended_at=timezone.now())
         earlier = list(ConsolidationRun.objects.filter(session=found, status__in=UNFINISHED).order_by("pk"))
     if not wait:
         return run

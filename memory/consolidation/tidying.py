@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 from django.db.models import Count
+from django.utils import timezone
 
 from agents.scope import tenant_scope
 from memory.consolidation import changes
@@ -71,7 +72,7 @@ def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
         return False
     said_in = [(source.message, Span(source.start, source.end)) for source in Source.objects.filter(memory=memory)]
     before = changes.rewrite(collection, kept, changes.reinforcement(kept, memory), Vectors(), Facts())
-    Memory.objects.filter(pk=memory.pk).update(status=Status.ARCHIVED, replaced_by=kept)
+    Memory.objects.filter(pk=memory.pk).update(status=Status.ARCHIVED, archived_at=timezone.now(), replaced_by=kept)
     Decision.objects.create(
         tenant_id=collection.tenant_id,
         run=log_run(collection, Trigger.NIGHTLY, "schedule"),

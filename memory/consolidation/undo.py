@@ -84,6 +84,8 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
         _restore_fields(collection, decision, memory)
     for merged in Memory.objects.filter(pk__in=decision.before.get("merged", ())):
         _reopen(collection, merged)
+    for excerpt in Memory.objects.filter(pk__in=decision.before.get("outdated", ())):
+        excerpts.mark_current(excerpt)
     if decision.verdict in (Verdict.ADD, Verdict.SUPERSEDE):
         for old in changes.versions_replaced_by(memory):
             if run.trigger != Trigger.REVIEW or old.pk in decision.before["retired"]:
@@ -96,10 +98,10 @@ def _restore_fields(collection: Collection, decision: Decision, memory: Memory) 
     before = {name: Memory._meta.get_field(name).to_python(value) for name, value in decision.before["fields"].items()}  # type: ignore[union-attr]
     changes.rewrite(collection, memory, before, Vectors(), read_graph(before.get("text", ""), memory.speaker))
     added = Source.objects.filter(memory=memory, pk__in=decision.before.get("sources", ()))
-    if "text" in before:
+    if before.keys() & {"text", "status"}:
         excerpts.mark_outdated(memory, replaced_by=None, until=timezone.now())
     added.delete()
-    if "text" in before and memory.status == Status.ACTIVE:
+    if before.keys() & {"text", "status"} and memory.status == Status.ACTIVE:
         excerpts.mark_current(memory)
 
 
@@ -114,11 +116,15 @@ def _hand_back(collection: Collection, old: Memory, undone: Memory) -> None:
 
 def _reopen(collection: Collection, memory: Memory) -> None:
     if same_wording(collection, memory) is None:
-        Memory.objects.filter(pk=memory.pk).update(status=Status.ACTIVE, replaced_by=None, valid_until=None)
+        Memory.objects.filter(pk=memory.pk).update(
+            status=Status.ACTIVE, archived_at=None, replaced_by=None, valid_until=None
+        )
         excerpts.mark_current(memory)
 
 
 def _withdraw(memory: Memory) -> None:
     """Archived rather than deleted: it stays in the log, and can still be forgotten."""
-    Memory.objects.filter(pk=memory.pk).update(status=Status.ARCHIVED, replaced_by=None, valid_until=F("valid_from"))
+    Memory.objects.filter(pk=memory.pk).update(
+        status=Status.ARCHIVED, archived_at=timezone.now(), replaced_by=None, valid_until=F("valid_from")
+    )
     excerpts.mark_outdated(memory, replaced_by=None, until=memory.valid_from)

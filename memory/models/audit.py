@@ -19,6 +19,7 @@ class Trigger(models.TextChoices):
     MANUAL = "manual"
     WRITE = "write"
     EDIT = "edit"
+    TOOL = "tool"
     REVIEW = "review"
     NIGHTLY = "nightly"
 

@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta, timezone
 
+from django.contrib.postgres.functions import RandomUUID
 from django.db import models
 
 from agents.models import TenantOwned
@@ -13,6 +14,13 @@ class Session(TenantOwned):
     claimed_count = models.PositiveIntegerField(default=0, help_text="Leading messages that a run has taken.")
     summary = models.TextField(blank=True, help_text="By the extracting model, for its next run.")
     forgotten_count = models.PositiveIntegerField(default=0, help_text="Leading messages of which only ids remain.")
+    cleared_count = models.PositiveIntegerField(default=0, help_text="Leading messages that prompts leave out.")
+    running_summary = models.TextField(blank=True, help_text="Of what has left the window, for prompts.")
+    summarized_count = models.PositiveIntegerField(default=0, help_text="Leading messages that it covers.")
+    seal = models.UUIDField(
+        db_default=RandomUUID(), help_text="Encrypts cached copies. Replaced whenever stored words change."
+    )
+    incognito = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     active_at = models.DateTimeField(auto_now_add=True, help_text="When a message last arrived.")
     ended_at = models.DateTimeField(null=True)
@@ -24,8 +32,14 @@ class Session(TenantOwned):
                 fields=["active_at"],
                 condition=models.Q(message_count__gt=models.F("claimed_count")),
                 name="session_unclaimed",
-            )
+            ),
+            models.Index(fields=["active_at"], condition=models.Q(incognito=True), name="session_incognito"),
         ]
+
+    @property
+    def opening(self) -> int:
+        """The position of the first message that a prompt may show."""
+        return max(self.forgotten_count, self.cleared_count)
 
 
 class Role(models.TextChoices):
@@ -45,6 +59,14 @@ class Message(TenantOwned):
     at = models.DateTimeField(help_text="When it was said.")
     utc_offset = models.SmallIntegerField(null=True, help_text="Minutes, where the caller gave an offset.")
     recallable = models.BooleanField(default=True, help_text="Whether it is indexed as excerpts.")
+    off_record = models.BooleanField(default=False, help_text="Never recalled or learned from.")
+    listing = models.BooleanField(default=False, help_text="A reply that lists memories, and may be out of date.")
+    tool_calls = models.JSONField(default=list)
+    tool_call_id = models.TextField(blank=True)
+    model = models.TextField(blank=True, help_text="The one that wrote this reply in chat.")
+    prompt_tokens = models.PositiveBigIntegerField(default=0)
+    completion_tokens = models.PositiveBigIntegerField(default=0)
+    error = models.TextField(blank=True, help_text="Why it has no reply.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -56,3 +78,17 @@ class Message(TenantOwned):
     @property
     def local_time(self) -> datetime:
         return self.at.astimezone(timezone(timedelta(minutes=self.utc_offset or 0)))
+
+
+class ScratchEntry(TenantOwned):
+    """One value of a session's working memory."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+", db_index=False)
+    key = models.TextField()
+    value = models.JSONField(null=True)
+    updated_at = models.DateTimeField()
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        verbose_name_plural = "scratchpad entries"
+        constraints = [models.UniqueConstraint(fields=["session", "key"], name="one_value_per_key")]

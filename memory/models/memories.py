@@ -3,13 +3,15 @@ from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Func, Q
+from django.db.models import F, Func, Q
+from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 from pgvector.django import BitField, VectorField
 
 from agents.models import Tenant, TenantOwned
 from memory.models.collections import Collection
 from memory.models.conversations import Message, Session
+from memory.text.traits import Trait
 
 
 class Kind(models.TextChoices):
@@ -43,6 +45,15 @@ PACKED = (
 FOR_THE_DATABASE = ("embedding", "sketch", "packed")
 
 
+WEIGHTY = 0.7
+# What may belong in a profile. A query must repeat this condition to use its index.
+IN_PROFILE = Q(status="active", outdated=False) & (
+    Q(pinned=True)
+    | Q(importance__gte=WEIGHTY)
+    | Q(GreaterThan(F("traits").bitand(int(Trait.VITAL | Trait.INSTRUCTION)), 0))
+)
+
+
 class MemoryManager(models.Manager["Memory"]):
     def get_queryset(self) -> models.QuerySet["Memory"]:
         # Vectors are compared in the database; parsing one costs more than the rest of the row.
@@ -74,6 +85,7 @@ class Memory(TenantOwned):
     valid_from = models.DateTimeField(default=timezone.now)
     valid_until = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
+    archived_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     access_count = models.PositiveIntegerField(default=0)
@@ -113,6 +125,7 @@ class Memory(TenantOwned):
             models.Index(fields=["session", "position"], name="memory_by_position"),
             models.Index(fields=["replaced_by"], condition=Q(replaced_by__isnull=False), name="memory_by_successor"),
             models.Index(fields=["id"], condition=Q(embedding__isnull=True), name="memory_awaiting_vector"),
+            models.Index(fields=["collection"], condition=IN_PROFILE, name="memory_in_profile"),
         ]
         constraints = [
             models.UniqueConstraint(

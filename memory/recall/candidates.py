@@ -49,7 +49,14 @@ LOAD = f"""
 PROPOSED = "id = ANY(%(ids)s::bigint[]) AND collection_id + 0 = ANY(%(collections)s::bigint[])"
 
 
-def gather(reach: Reach, query: Query, vector: QueryVector | None, filters: Filters, limit: int) -> Candidates:
+def gather(
+    reach: Reach,
+    query: Query,
+    vector: QueryVector | None,
+    filters: Filters,
+    limit: int,
+    asked_at: tuple[int, int] | None = None,
+) -> Candidates:
     """Memories that the filters exclude come too, marked so: they are context for the others."""
     search = Search(reach, query, vector, filters)
     postings = read_postings(reach, [*query.terms, *query.name_terms])
@@ -59,6 +66,10 @@ def gather(reach: Reach, query: Query, vector: QueryVector | None, filters: Filt
     else:
         usual = proposals.sample_cosines(search)
         rows = _load(search, PROPOSED, ids=proposals.propose(search, postings, usual, limit))
+    if asked_at:
+        # As a perfect match it would lift its neighbours, and make every real answer look poor beside it.
+        others = (rows["session"] != asked_at[0]) | (rows["position"] != asked_at[1]) | ~rows["is_excerpt"]
+        rows = {name: column[others] for name, column in rows.items()}
     return Candidates(
         rows, usual, postings, reach.mean_length, vector is not None and can_read(vector.model, query.subject)
     )

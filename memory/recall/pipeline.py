@@ -17,6 +17,7 @@ from agents.providers.embeddings import embed
 from agents.providers.rerankers import Reranker, get_reranker, rerank
 from agents.validation import check_limit, check_time, clean_text
 from memory.filters import Filters
+from memory.models import Memory
 from memory.recall import results
 from memory.recall.candidates import gather
 from memory.recall.expansion import expand
@@ -27,6 +28,7 @@ from memory.recall.rows import Rows
 from memory.recall.scoring import Scored, score
 from memory.recall.search import QueryVector
 from memory.recall.signals import Values, measure
+from memory.signals import announce_read
 from memory.vectors import embedded_text
 
 
@@ -58,7 +60,9 @@ def recall(
     now: datetime | None = None,
     touch: bool = True,
     explain: bool = False,
+    asked_at: tuple[int, int] | None = None,
 ) -> Recalled:
+    """`asked_at` is the session and position of a stored message that is the query itself."""
     actor.require(Scope.READ)
     check_limit(limit)
     text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
@@ -76,7 +80,7 @@ def recall(
     with ExitStack() as transaction:
         with recalled.stage("gather"):
             transaction.enter_context(actor.scope(fixed_plans=True))
-            candidates = gather(reach, recalled.query, vector, filters, limit)
+            candidates = gather(reach, recalled.query, vector, filters, limit, asked_at)
         rows = candidates.rows
         recalled.candidates = len(rows["id"])
         if not len(rows["id"]):
@@ -100,6 +104,7 @@ def recall(
                 recalled.hits = [hit for hit in expanded if hit.score >= min_score][:limit]
         if touch:
             results.touch(recalled.hits)
+    announce_read(Memory, actor.tenant_id, (hit.memory for hit in recalled.hits))
     return recalled
 
 

@@ -14,6 +14,7 @@ class Trait(IntFlag):
     ONLY_ASKS = 8
     INSTRUCTION = 16
     BY_ASSISTANT = 32
+    VITAL = 64
 
 
 PERSONAL = re.compile(r"\b(i|im|ive|me|my|we|our)\b", re.I)
@@ -24,6 +25,12 @@ DATED = re.compile(
 )
 INSTRUCTION = re.compile(
     r"(please,? )?(always|never(?! mind| been| had| thought)|from now on|in future|going forward)\b", re.I
+)
+# What makes ordinary advice dangerous, whatever importance its writer gave it.
+VITAL = re.compile(
+    r"\b(allerg|anaphyla|intoleran|diabet|asthma|epilep|co?eliac|pregnan|insulin|wheelchair|pacemaker|epi-?pen)"
+    r"|过敏|過敏|アレルギー|알레르기|аллерги|\bal[eé]rgi",
+    re.I,
 )
 # People often leave the question mark off.
 ASKS = re.compile(
@@ -38,6 +45,10 @@ def is_question(sentence: str) -> bool:
     return sentence.rstrip("!)\"'” ").endswith(("?", "？", "؟")) or bool(ASKS.match(sentence))
 
 
+def is_vital(sentence: str) -> bool:
+    return bool(VITAL.search(sentence)) and not is_question(sentence)
+
+
 def traits_of(text: str, *, by_assistant: bool = False) -> Trait:
     said = [span.of(text) for span in sentences(text)]
     found = {
@@ -47,5 +58,6 @@ def traits_of(text: str, *, by_assistant: bool = False) -> Trait:
         Trait.ONLY_ASKS: all(map(is_question, said)) and len(text.split()) <= LONGEST_BARE_QUESTION,
         Trait.INSTRUCTION: not by_assistant and any(map(INSTRUCTION.match, said)),
         Trait.BY_ASSISTANT: by_assistant,
+        Trait.VITAL: not by_assistant and any(map(is_vital, said)),
     }
     return Trait(sum(trait for trait, present in found.items() if present))

@@ -92,8 +92,3 @@ def test_a_message_longer_than_a_query_is_answered(api):
 )
 def test_only_a_command_is_taken_as_one(message, fact):
     assert fact_to_remember(message) == fact
-
-
-def test_streaming_is_refused_by_name(api):
-    assert api.post("chat", user="a", message="Hello", stream=False).status_code == 200
-    assert list(api.post("chat", user="a", message="Hello", stream=True).json()["error"]["fields"]) == ["stream"]

@@ -17,6 +17,8 @@ def test_a_superuser_can_list_and_open_every_model(api, member, client):
     api.ok("chat", user="a", message="Remember that I like <b>tea</b>")
     api.learn("I live in Porto.")
     api.learn("I moved to Graz.")
+    api.ok("scratchpad", user="a", session="s", key="drink", value="<b>tea</b>")
+    api.ok("tool-runs", user="a", task_type="brew", tools=["boil"], success=True, duration_ms=5, id="1")
     record_tokens(api.tenant.pk, 1)
     client.force_login(member("root", is_staff=True, is_superuser=True))
 

@@ -1,0 +1,76 @@
+"""Server-sent events from a generator that blocks."""
+
+import asyncio
+import json
+import logging
+import threading
+import traceback
+from collections.abc import AsyncIterator, Generator
+from contextlib import closing, suppress
+
+from django.db import connection
+from django.http import StreamingHttpResponse
+from rest_framework.utils.encoders import JSONEncoder
+
+from agents.api.errors import error_body, show_error
+from agents.errors import RecalleryError
+from agents.scope import release_connection
+from chat.dialogue import Event
+
+logger = logging.getLogger(__name__)
+
+KEEP_ALIVE_SECONDS = 15
+
+
+def event_stream(events: Generator[Event, None, None]) -> StreamingHttpResponse:
+    release_connection()  # the request would hold it until the stream ends
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(_relay(events), content_type="text/event-stream", headers=headers)
+
+
+async def _relay(events: Generator[Event, None, None]) -> AsyncIterator[str]:
+    """The generator has a thread of its own, which closes it and its connection however the request ends."""
+    loop, dropped = asyncio.get_running_loop(), threading.Event()
+    ready: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def send(text: str | None) -> None:
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(ready.put_nowait, text)
+
+    def produce() -> None:
+        try:
+            with closing(events):
+                for event in events:
+                    if dropped.is_set():
+                        break
+                    send(_encode(event))
+        except RecalleryError as error:
+            send(_encode(Event("error", show_error(error))))
+        except Exception as error:
+            # An exception's own words may quote the user.
+            logger.error(
+                "A stream failed with %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            )
+            send(_encode(Event("error", error_body("server_error", "Recallery failed; its log has the cause."))))
+        finally:
+            connection.close()
+            send(None)
+
+    threading.Thread(target=produce, daemon=True).start()
+    try:
+        while True:
+            try:
+                async with asyncio.timeout(KEEP_ALIVE_SECONDS):
+                    text = await ready.get()
+            except TimeoutError:
+                text = ": waiting\n\n"
+            if text is None:
+                return
+            yield text
+    finally:
+        dropped.set()
+
+
+def _encode(event: Event) -> str:
+    # As ASCII, because some clients split lines at U+2028 too.
+    return f"event: {event.name}\ndata: {json.dumps(event.data, cls=JSONEncoder)}\n\n"

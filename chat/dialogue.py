@@ -1,0 +1,148 @@
+"""The model's part of a turn: it writes, calls tools, and writes on."""
+
+import json
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.utils import timezone
+
+from agents.errors import ProviderError
+from agents.models import Agent
+from agents.providers.language import Completion, PromptMessage, ToolCall, chat_model, complete, stream
+from chat.prompt import Prompt, build_prompt, local_time
+from chat.tools.execution import READING, Outcome, Toolbox, offered
+from memory.buffers.window import Said, tokens_of
+from memory.consolidation.queue import queue_evicted
+from memory.models import Message, Role
+from memory.recall import Hit
+from memory.replies import Work, forgotten_since
+from memory.sessions import NewMessage, is_paused
+from memory.tokens import count_tokens
+
+MOST_CALLS = 8  # in one round
+REFUSED = (400, 422, 501)
+_plain: set[tuple[str, str]] = set()  # servers and models that have refused tools or usage in a stream
+
+
+class Event(NamedTuple):
+    name: str
+    data: dict[str, Any]
+
+
+@dataclass
+class Answer:
+    text: str = ""
+    hits: list[Hit] = field(default_factory=list)
+    degraded: list[str] = field(default_factory=list)
+    work: Work = field(default_factory=Work)
+
+
+def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool) -> Generator[Event, None, Answer]:
+    tools, reserved = _tools_for(toolbox, agent, asked)
+    prompt = _prompt(toolbox, agent, asked, reserved)
+    work = Work(prompt.plan.history, "\n".join(prompt.plan.summary), model=chat_model(agent))
+    answer = Answer(hits=list(prompt.context.hits), degraded=prompt.degraded, work=work)
+    steps: list[Said] = []
+    for rounds_left in range(agent.tool_rounds if tools else 0, -1, -1):
+        # With no tools in its last round, the model has to answer.
+        said = yield from _ask(answer, prompt.messages(steps), tools if rounds_left else [], streaming)
+        calls = list({call["id"]: call for call in said.tool_calls[:MOST_CALLS]}.values())
+        if not (calls and rounds_left):
+            break
+        steps.append(Said(0, "", 0, Role.ASSISTANT, said.text, tool_calls=calls))
+        _keep(answer, asked, Role.ASSISTANT, "", tool_calls=calls)
+        for call in calls:
+            outcome = _run(toolbox, asked, answer, call)
+            steps.append(Said(0, "", 0, Role.TOOL, outcome.content, tool_call_id=call["id"]))
+            yield Event("tool", {"name": call["function"]["name"], "ok": outcome.ok})
+    if not answer.text.strip():
+        raise ProviderError(
+            "The language model kept calling tools." if said.tool_calls else "The language model's reply was empty."
+        )
+    if said.cut_short:
+        answer.degraded.append("The reply was cut off at the model's token limit.")
+    answer.text = answer.text[: settings.MAX_MESSAGE_CHARS]
+    return answer
+
+
+def _tools_for(toolbox: Toolbox, agent: Agent, asked: Message) -> tuple[list[dict[str, Any]], int]:
+    """With what their schemas cost. A small window is better spent on the conversation."""
+    if not agent.tool_rounds or (settings.OPENAI_BASE_URL, chat_model(agent)) in _plain:
+        return [], 0
+    tools = offered(incognito=asked.session.incognito, paused=is_paused(toolbox.actor, toolbox.user))
+    cost = count_tokens(json.dumps(tools))
+    return (tools, cost) if cost <= agent.prompt_budget // 3 else ([], 0)
+
+
+def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Prompt:
+    actor, user, session = toolbox.actor, toolbox.user, asked.session
+    now = local_time(actor, user, timezone.now())
+    prompt = build_prompt(
+        actor, user=user, agent=agent, message=Said.of(asked), session=session, now=now, reserved=reserved
+    )
+    with actor.scope():
+        queue_evicted(session, next((said.position for said in prompt.plan.history), asked.position), "schedule")
+    return prompt
+
+
+def _ask(
+    answer: Answer, messages: list[PromptMessage], tools: list[dict[str, Any]], streaming: bool
+) -> Generator[Event, None, Completion]:
+    server = settings.OPENAI_BASE_URL, answer.work.model
+    extras: dict[str, Any] = {"tools": tools} if tools else {}
+    if streaming and server not in _plain:
+        extras["stream_options"] = {"include_usage": True}
+    try:
+        said = yield from _call(answer, messages, extras, streaming)
+    except ProviderError as error:
+        if not extras or error.upstream_status not in REFUSED or answer.work.steps:
+            raise
+        said = yield from _call(answer, messages, {}, streaming)
+        _plain.add(server)
+    answer.work.prompt_tokens += said.prompt_tokens or sum(map(tokens_of, messages))
+    answer.work.completion_tokens += said.completion_tokens or count_tokens(said.text)
+    return said
+
+
+def _call(
+    answer: Answer, messages: list[PromptMessage], extras: dict[str, Any], streaming: bool
+) -> Generator[Event, None, Completion]:
+    gap = "\n\n" if answer.text else ""  # after what it wrote before calling a tool
+    if not streaming:
+        said = complete(answer.work.model, messages, **extras)
+        answer.text += said.text and gap + said.text
+        return said
+    with closing(stream(answer.work.model, messages, **extras)) as pieces:
+        while True:
+            try:
+                piece = next(pieces)
+            except StopIteration as end:
+                return end.value
+            if piece:
+                answer.text += gap + piece
+                yield Event("token", {"text": gap + piece})
+                gap = ""
+
+
+def _run(toolbox: Toolbox, asked: Message, answer: Answer, call: ToolCall) -> Outcome:
+    name = call["function"]["name"]
+    with toolbox.actor.scope():
+        is_stale = name not in READING and forgotten_since(asked, answer.hits, answer.work)
+    if is_stale:
+        outcome = Outcome({"error": "The user has just had something forgotten. Store nothing in this turn."})
+    else:
+        outcome = toolbox.execute(name, call["function"]["arguments"])
+    known = {hit.memory.pk for hit in answer.hits}
+    answer.hits += [hit for hit in outcome.hits if hit.memory.pk not in known]
+    # What it read is not kept twice: later turns would take the copy for current, and forgetting would chase it.
+    kept = '{"note": "Shown at the time, and not kept."}' if name in READING and outcome.ok else outcome.content
+    _keep(answer, asked, Role.TOOL, kept, tool_call_id=call["id"])
+    return outcome
+
+
+def _keep(answer: Answer, asked: Message, role: Role, content: str, **fields: Any) -> None:
+    steps = answer.work.steps
+    steps.append(NewMessage(role, content, f"step-{asked.position}-{len(steps)}", off_record=True, **fields))

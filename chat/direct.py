@@ -1,0 +1,99 @@
+"""Replies that need no model: to explicit commands, and to everything when none is connected."""
+
+from collections.abc import Sequence
+
+from agents.errors import LearningPaused
+from agents.models import Agent
+from chat import forgetting
+from chat.commands import HELP, Command, Intent
+from chat.dialogue import Answer
+from chat.listing import listed
+from chat.prompt import query_from
+from chat.tools.execution import Toolbox
+from memory.buffers.strategies import window_of
+from memory.buffers.window import Said
+from memory.context import Context, build_context, overview
+from memory.models import Message
+from memory.recall import Hit
+from memory.text.sentences import Span, sentences
+from memory.text.traits import is_question
+from memory.writes import add_memory
+
+NO_MODEL = "No language model is connected, so I can only store what you say and list what I remember."
+INCOGNITO = "This chat is incognito, so I neither read nor change what I remember."
+PAUSED = "Learning is paused, so I will not remember that."
+MOST_LISTED, MOST_STANDING = 8, 3
+ASKED_FOR_IMPORTANCE = 0.8
+
+
+def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool) -> Answer | None:
+    """None if the message should be answered as ordinary talk as well, or instead."""
+    if command.intent == Intent.HELP:
+        return Answer(HELP)
+    if command.intent == Intent.CHOOSE:
+        return None if toolbox.incognito else forgetting.answer_question(toolbox, asked, command)
+    if toolbox.incognito:
+        return Answer(INCOGNITO)
+    if command.intent == Intent.FORGET:
+        return forgetting.begin(toolbox, asked, command.subject)
+    if command.intent == Intent.REMEMBER:
+        return _remember(toolbox, asked, command.subject, has_model)
+    if command.subject:
+        hits = [hit for hit in _context(toolbox, asked, command.subject).hits if hit.score]
+    else:
+        hits = overview(toolbox.actor, user=toolbox.user, agent=toolbox.agent).hits
+    nothing = "I remember nothing about that." if command.subject else "I remember nothing about you yet."
+    return Answer(_joined(_list("I remember:", hits) or nothing, "" if has_model else NO_MODEL), hits)
+
+
+def _remember(toolbox: Toolbox, asked: Message, fact: str, has_model: bool) -> Answer | None:
+    try:
+        memory, _ = add_memory(
+            toolbox.actor,
+            user=toolbox.user,
+            agent=toolbox.agent,
+            text=fact,
+            explicit=True,
+            importance=ASKED_FOR_IMPORTANCE,
+            said_in=[(asked, Span(0, len(asked.content)))],
+        )
+    except LearningPaused:
+        return Answer(PAUSED)
+    if has_model:
+        return None
+    return Answer(_joined(f"I will remember this:\n- {memory.text}", NO_MODEL), [Hit(memory, 1.0)])
+
+
+def without_model(toolbox: Toolbox, agent: Agent, asked: Message) -> Answer:
+    if toolbox.incognito:
+        return Answer(_joined(INCOGNITO, NO_MODEL))
+    context = _context(toolbox, asked, asked.content, agent)
+    related = [hit for hit in context.hits if hit.score][:MOST_LISTED]
+    asks = any(is_question(span.of(asked.content)) for span in sentences(asked.content))
+    standing = [hit for hit in context.hits if not hit.score and asks][:MOST_STANDING]
+    nothing = PAUSED if asked.off_record else "I have stored that. Nothing else that I remember is related to it."
+    text = _joined(_list("I remember:", related) or nothing, _list("I always keep in mind:", standing), NO_MODEL)
+    return Answer(text, related + standing, context.degraded)
+
+
+def _context(toolbox: Toolbox, asked: Message, query: str, agent: Agent | None = None) -> Context:
+    """With the agent, the turns before help with a follow-up."""
+    return build_context(
+        toolbox.actor,
+        user=toolbox.user,
+        agent=toolbox.agent,
+        query=query_from(query),
+        most=2 * MOST_LISTED,
+        except_messages=[asked.pk],
+        session=asked.session,
+        asked=Said.of(asked),
+        history=window_of(agent, asked.session, asked.position).messages if agent else (),
+    )
+
+
+def _list(heading: str, hits: Sequence[Hit]) -> str:
+    return "\n".join([heading, *(f"- {listed(hit.memory)}" for hit in hits)]) if hits else ""
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

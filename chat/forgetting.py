@@ -1,0 +1,77 @@
+"""The forget command, and the question that it may ask first.
+
+That question keeps no state of its own: it is the session's last reply, and its choices are the memories it was given.
+"""
+
+from agents.errors import Invalid
+from agents.models import Scope
+from chat.commands import Command, Intent, read_command
+from chat.dialogue import Answer
+from chat.listing import listed
+from chat.tools.execution import Toolbox
+from memory.forgetting import forget, preview_matches
+from memory.forgetting.receipts import BLANKED
+from memory.models import Kind, Message
+from memory.recall import Hit
+from memory.replies import blank_messages, given_to
+from memory.sessions import messages_in
+
+MOST_LISTED = 20
+ASK_ONE = "Shall I forget this? It cannot be undone. Answer yes or no."
+ASK_MANY = "Shall I forget these? It cannot be undone. Answer yes, no, or the numbers of those to forget."
+
+
+def begin(toolbox: Toolbox, asked: Message, description: str) -> Answer:
+    if Scope.ERASE not in toolbox.actor.scopes:
+        return Answer("I have forgotten nothing: this application's key lacks the erase scope.")
+    try:
+        matches = preview_matches(toolbox.actor, user=toolbox.user, query=description)
+    except Invalid:
+        return Answer(
+            "Tell me what to forget, as in “forget my old address”. Deleting everything is done by erasing your data."
+        )
+    told = [match for match in matches if not match.is_aside]
+    clear = [match for match in told if match.is_clear]
+    if not told or (len(clear) == 1 and not clear[0].older and clear[0].has_every_term):
+        return _carry_out(toolbox, [asked], description, [])
+    choices = clear or told
+    if len(choices) > MOST_LISTED:
+        return Answer(f"That fits {len(choices):,} memories, so I have forgotten none. Please be more specific.")
+    lines = []
+    for number, match in enumerate(choices, 1):
+        lines.append(f"{number}. {listed(match.memory)}")
+        lines += [f"   with the older version: {listed(older)}" for older in match.older]
+    question = ASK_ONE if len(choices) == 1 else ASK_MANY
+    return Answer("\n".join([*lines, "", question]), [Hit(match.memory, 1.0) for match in choices])
+
+
+def answer_question(toolbox: Toolbox, asked: Message, choice: Command) -> Answer | None:
+    """None if no question is waiting, and the yes is ordinary talk."""
+    with toolbox.actor.scope():
+        before = messages_in(asked.session).filter(position__in=[asked.position - 2, asked.position - 1])
+        pair = list(before.select_related("session").order_by("position"))
+    command = read_command(pair[0].content) if len(pair) == 2 and pair[1].listing else None
+    if not (command and command.intent == Intent.FORGET and pair[1].content.endswith((ASK_ONE, ASK_MANY))):
+        return None
+    if choice.numbers == ():
+        return Answer("I have forgotten nothing.")
+    # If one has gone meanwhile, the numbers no longer mean what the user read.
+    listed_count = sum(line[:1].isdigit() for line in pair[1].content.splitlines())
+    offered = [hit.memory for hit in given_to(toolbox.actor, [pair[1]])[pair[1].pk]]
+    numbers = choice.numbers or range(1, len(offered) + 1)
+    if len(offered) != listed_count or not all(1 <= number <= len(offered) for number in numbers):
+        return Answer("That does not fit the list, so I have forgotten nothing. Please ask me again.")
+    return _carry_out(toolbox, pair, command.subject, [str(offered[number - 1].uuid) for number in numbers])
+
+
+def _carry_out(toolbox: Toolbox, command: list[Message], description: str, ids: list[str]) -> Answer:
+    # First, so that the count leaves out the command's own words.
+    blank_messages(toolbox.actor, command)
+    forgotten = forget(toolbox.actor, user=toolbox.user, query=description, ids=ids)
+    facts = sum(memory.kind != Kind.EXCERPT for memory in forgotten.memories)
+    messages = forgotten.counts[BLANKED]
+    parts = [f"{facts} memor{'y' if facts == 1 else 'ies'}"] * bool(facts)
+    parts += [f"the words in {messages} message{'s' * (messages != 1)}"] * bool(messages)
+    if not forgotten.counts.total():
+        return Answer("I found nothing like that to forget.")
+    return Answer(f"Forgotten: {' and '.join(parts) or 'a working note'}.")

@@ -1,0 +1,1 @@
+"""Short-term memory: which of a session's messages a prompt shows."""

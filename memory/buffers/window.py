@@ -1,0 +1,177 @@
+"""The latest messages that fit some limits."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from agents.models import Agent
+from agents.providers.language import PromptMessage, ToolCall
+from memory.models import Message, Role, Session
+from memory.tokens import count_tokens, shorten
+
+MESSAGE_OVERHEAD = 6  # tokens that a chat template puts around a message
+MOST_MESSAGES = 1_000
+MESSAGES_PER_TURN = 10  # on average, with tools
+# What was listed may have changed since, and would come back as if it were current.
+IN_PLACE_OF_LISTING = "(Answered from memory.)"
+
+
+@dataclass(frozen=True)
+class Said:
+    """A message, in values that JSON can hold."""
+
+    pk: int
+    id: str
+    position: int
+    role: str
+    content: str
+    at: str = ""
+    name: str = ""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    tool_call_id: str = ""
+    listing: bool = False
+    shortened: bool = False
+
+    @classmethod
+    def of(cls, message: Message) -> "Said":
+        copied = ("pk", "position", "role", "content", "name", "tool_calls", "tool_call_id", "listing")
+        return cls(id=message.external_id, at=message.at.isoformat(), **{key: getattr(message, key) for key in copied})
+
+    @property
+    def for_prompt(self) -> PromptMessage:
+        content = IN_PLACE_OF_LISTING if self.listing else self.content
+        # Providers accept only a few characters in `name`.
+        named = f"{self.name}: {content}" if self.name and self.role == Role.USER else content
+        tools = {"tool_calls": self.tool_calls, "tool_call_id": self.tool_call_id}
+        return {"role": str(self.role), "content": named} | {key: value for key, value in tools.items() if value}
+
+    @cached_property
+    def tokens(self) -> int:
+        return tokens_of(self.for_prompt)
+
+
+def tokens_of(message: PromptMessage) -> int:
+    calls = json.dumps(message["tool_calls"], ensure_ascii=False) if "tool_calls" in message else ""
+    return MESSAGE_OVERHEAD + sum(map(count_tokens, (message["content"], calls, message.get("tool_call_id", ""))))
+
+
+def total(messages: Sequence[Said]) -> int:
+    return sum(said.tokens for said in messages)
+
+
+@dataclass(frozen=True)
+class Window:
+    messages: Sequence[Said] = ()
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Limits:
+    tokens: int
+    messages: int = MOST_MESSAGES
+    turns: int | None = None  # if set, turns are kept or dropped whole
+
+    @classmethod
+    def of_messages(cls, agent: Agent) -> "Limits":
+        return cls(agent.buffer_tokens, agent.buffer_messages)
+
+    @classmethod
+    def of_turns(cls, agent: Agent) -> "Limits":
+        return cls(agent.buffer_tokens, turns=agent.buffer_turns)
+
+    @classmethod
+    def of(cls, agent: Agent) -> "Limits":
+        """The tightest that the agent's strategy may apply."""
+        used = set(agent.buffer_tiers if agent.buffer == "composite" else [agent.buffer])
+        by_turns = used & {"window", "summary"}
+        messages = agent.buffer_messages if used - by_turns else MOST_MESSAGES
+        tokens = agent.buffer_tokens - (summary_budget(agent) if "summary" in used else 0)
+        return cls(tokens, messages, agent.buffer_turns if by_turns else None)
+
+    @property
+    def depth(self) -> int:
+        """How far back to read. Twice the messages, as system messages and stray results take no place."""
+        return min(2 * self.messages, MESSAGES_PER_TURN * (self.turns or MOST_MESSAGES), MOST_MESSAGES)
+
+    def hold(self, messages: Sequence[Said]) -> bool:
+        turns = len(_turns([[said] for said in messages]))
+        return len(messages) <= self.messages and turns <= (self.turns or turns) and total(messages) <= self.tokens
+
+    def fit(self, messages: Sequence[Said]) -> list[Said]:
+        """The latest that fit, oldest first. If not even the last does, it is shortened."""
+        groups = with_their_results(messages)
+        if self.turns:
+            groups = _turns(groups)[-self.turns :]
+        kept: list[Said] = []
+        left = self.tokens
+        for group in reversed(groups):
+            if len(kept) + len(group) > self.messages:
+                break
+            if (left := left - total(group)) < 0:
+                return kept or squeeze(group, self.tokens)
+            kept = group + kept
+        return kept
+
+
+def summary_budget(agent: Agent) -> int:
+    """Part of the buffer's tokens."""
+    return min(agent.summary_tokens, agent.buffer_tokens // 2)
+
+
+def latest(session: Session, count: int, before: int | None = None) -> list[Said]:
+    """The caller is in the tenant's scope. A system message is the application's prompt, which it sends itself."""
+    end = session.message_count if before is None else before
+    messages = Message.objects.filter(
+        session=session, position__gte=max(session.opening, end - count), position__lt=end
+    )
+    return [Said.of(message) for message in messages.exclude(role=Role.SYSTEM).order_by("position")]
+
+
+def with_their_results(messages: Sequence[Said]) -> list[list[Said]]:
+    """Each message, with the results of the calls in it. A result whose call is not among them is left out."""
+    groups: list[list[Said]] = []
+    waiting: dict[str, list[Said]] = {}
+    for said in messages:
+        if said.role != Role.TOOL:
+            groups.append([said])
+            waiting |= {call["id"]: groups[-1] for call in said.tool_calls}
+        elif said.tool_call_id in waiting:
+            waiting.pop(said.tool_call_id).append(said)
+    return groups
+
+
+def answered(messages: Sequence[Said]) -> list[Said]:
+    """Without the calls that have no result, which a provider would refuse."""
+    complete = []
+    for first, *results in with_their_results(messages):
+        done = {result.tool_call_id for result in results}
+        calls = [call for call in first.tool_calls if call["id"] in done]
+        if calls or first.content:
+            complete += [first if calls == first.tool_calls else replace(first, tool_calls=calls), *results]
+    return complete
+
+
+def _turns(groups: list[list[Said]]) -> list[list[Said]]:
+    """A turn begins where the user speaks."""
+    turns: list[list[Said]] = []
+    for group in groups:
+        if not turns or group[0].role == Role.USER:
+            turns.append([])
+        turns[-1] += group
+    return turns
+
+
+def squeeze(messages: Sequence[Said], budget: int) -> list[Said]:
+    """Shortens the longest of them until all fit. Empty if they cannot."""
+    bare = [replace(said, content="").tokens for said in messages]
+    left = budget - sum(bare)
+    squeezed = list(messages)
+    for done, place in enumerate(sorted(range(len(messages)), key=lambda place: messages[place].tokens - bare[place])):
+        said, share = messages[place], left // (len(messages) - done)
+        if said.tokens - bare[place] > share:
+            if not (content := shorten(said.content, share)):
+                return []
+            squeezed[place] = replace(said, content=content, shortened=True)
+        left -= squeezed[place].tokens - bare[place]
+    return squeezed if left >= 0 else []

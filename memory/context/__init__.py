@@ -1,0 +1,5 @@
+"""What is remembered, as text for a prompt."""
+
+from memory.context.gather import Context, build_context, overview
+
+__all__ = ["Context", "build_context", "overview"]

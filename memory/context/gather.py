@@ -1,0 +1,150 @@
+"""Gathers the profile, the recalled memories, procedures and working memory for one message."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F
+
+from agents.actor import Actor
+from agents.directory import access_agent, time_zone_of
+from agents.models import Agent, Scope
+from agents.validation import clean_text
+from memory import procedures
+from memory.buffers.window import Said
+from memory.context import items
+from memory.context.blocks import Filler, Item
+from memory.context.follow_ups import queries_for
+from memory.context.profile import profile_of
+from memory.filters import Filters
+from memory.models import Kind, Memory, Procedure, Session
+from memory.reads import list_memories
+from memory.recall import Hit, recall
+from memory.recall.results import touch
+from memory.scratchpad import live_entries
+from memory.signals import announce_read
+from memory.text.traits import Trait
+from memory.tokens import count_tokens
+
+CONSIDERED = 80
+OVERVIEW = 20
+LEAST_SHARE = 150  # tokens: a heading and a few lines
+
+
+@dataclass(frozen=True)
+class Context:
+    text: str = ""
+    tokens: int = 0
+    hits: list[Hit] = field(default_factory=list)  # best first; what only the profile brought scores 0
+    degraded: list[str] = field(default_factory=list)
+    procedures: list[Procedure] = field(default_factory=list)
+
+
+def build_context(
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    query: str,
+    max_tokens: int | None = None,
+    most: int | None = None,
+    now: datetime | None = None,
+    except_messages: Sequence[int] = (),
+    session: Session | None = None,
+    history: Sequence[Said] = (),
+    asked: Said | None = None,
+    incognito: bool | None = None,
+) -> Context:
+    """`history` precedes the message `asked`, and helps with a follow-up. `except_messages` are not told again."""
+    actor.require(Scope.READ)
+    query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
+    agent_settings = access_agent(actor, agent)
+    filler = Filler(agent_settings.memory_budget if max_tokens is None else max_tokens)
+    for said in [*history, asked] if asked else history:
+        if said.pk in except_messages:
+            filler.exclude(said.pk, said.content)
+    with actor.scope():
+        notes = list(map(items.from_entry, live_entries(session))) if session else []
+    if incognito or (session and session.incognito):
+        filler.fill("scratchpad", notes)
+        return _finish(filler, [])
+
+    asked_at = (session.pk, asked.position) if session and asked else None
+    options = {"filters": Filters(except_messages=except_messages), "now": now, "asked_at": asked_at}
+    hits, degraded = _recall(actor, user, agent_settings, queries_for(query, history), options)
+    offered = procedures.best_for(actor, user=user, agent=agent, task=query)
+    scores = {hit.memory.pk: hit.score for hit in hits}
+    standing = [Hit(memory, scores.get(memory.pk, 0)) for memory in profile_of(actor, user, agent)]
+    with actor.scope():
+        found = items.from_hits([*standing, *hits[:most]], time_zone_of(actor, user))
+    profile = list(map(items.vital_part, found[: len(standing)]))
+    fill_blocks(filler, profile, found[len(standing) :], list(map(items.from_procedure, offered)), notes)
+
+    context = _finish(filler, degraded)
+    announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if not hit.score))
+    with actor.scope():
+        touch([hit for hit in context.hits if hit.score] + [Hit(used.memory, 1) for used in context.procedures])
+    return context
+
+
+def fill_blocks(
+    filler: Filler, profile: Sequence[Item], recalled: Sequence[Item], offered: Sequence[Item], notes: Sequence[Item]
+) -> None:
+    """Each small block has a share. What the recalled memories leave goes to the rest of the profile and notes."""
+    for name, wanted in (("profile", profile), ("scratchpad", notes), ("procedures", offered)):
+        filler.fill(name, wanted, max(filler.left // 4, min(LEAST_SHARE, filler.left // 2)))
+    for name, rest in (("memories", recalled), ("scratchpad", notes), ("profile", profile)):
+        placed = set(map(id, filler.placed))
+        filler.fill(name, [item for item in rest if id(item) not in placed])
+
+
+def _recall(
+    actor: Actor, user: str, agent: Agent, queries: list[str], options: dict[str, Any]
+) -> tuple[list[Hit], list[str]]:
+    hits: list[Hit] = []
+    degraded: list[str] = []
+    for query in queries:
+        recalled = recall(
+            actor,
+            user=user,
+            agent=agent.name,
+            query=query,
+            limit=min(CONSIDERED, settings.MAX_RESULTS),
+            touch=False,
+            **options,
+        )
+        hits += recalled.hits
+        degraded += recalled.degraded
+    best: dict[int, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):
+        if hit.score >= agent.min_score and tells_something(hit.memory):
+            best.setdefault(hit.memory.pk, hit)
+    return list(best.values()), list(dict.fromkeys(degraded))
+
+
+def tells_something(memory: Memory) -> bool:
+    """An earlier asking of the same question matches perfectly. A procedure is offered by its record instead."""
+    is_procedure = memory.kind == Kind.PROCEDURAL and (memory.external_id or "").startswith(procedures.ID_PREFIX)
+    return not memory.traits & Trait.ONLY_ASKS and not is_procedure
+
+
+def overview(actor: Actor, *, user: str, agent: str) -> Context:
+    """For "what do you know about me?", which matches nothing: the weightiest facts, then the latest words."""
+    memories = list_memories(actor, user=user, agent=agent, filters=Filters()).filter(outdated=False)
+    told = memories.alias(noise=F("traits").bitand(Trait.ONLY_ASKS | Trait.BY_ASSISTANT)).filter(noise=0)
+    with actor.scope():
+        best = filter(tells_something, told.order_by("-pinned", "-importance", "-occurred_at")[:OVERVIEW])
+        filler = Filler(access_agent(actor, agent).memory_budget)
+        found = items.from_hits([Hit(memory, memory.importance) for memory in best], time_zone_of(actor, user))
+    filler.fill("memories", found)
+    return _finish(filler, [])
+
+
+def _finish(filler: Filler, degraded: list[str]) -> Context:
+    subjects = [item.subject for item in filler.placed]
+    hits = {subject.memory.pk: subject for subject in subjects if isinstance(subject, Hit)}
+    offered = [subject for subject in subjects if isinstance(subject, Procedure)]
+    text = filler.text
+    return Context(text, count_tokens(text), sorted(hits.values(), key=lambda hit: -hit.score), degraded, offered)

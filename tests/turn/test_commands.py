@@ -1,0 +1,124 @@
+import pytest
+
+from chat.commands import Intent, read_command
+from tests.support import Api, tables_holding, texts
+
+
+def reply(api, message):
+    return api.ok("chat", user="a", session="s", message=message)["reply"]
+
+
+@pytest.mark.parametrize(
+    ("message", "intent", "subject"),
+    [
+        ("Don't forget that I am vegan", Intent.REMEMBER, "I am vegan"),
+        ("Forget my old address.", Intent.FORGET, "my old address"),
+        ("Could you please forget that I smoke? Thanks.", Intent.FORGET, "that I smoke"),
+        ("/forget it", Intent.FORGET, "it"),
+        ("what do you remember about me", Intent.RECALL, ""),
+        ("What do you remember about Lisbon?", Intent.RECALL, "Lisbon"),
+        ("What do you know about my sister?", Intent.RECALL, "my sister"),
+        ("/memories bees", Intent.RECALL, "bees"),
+        ("/forget", Intent.HELP, ""),
+    ],
+)
+def test_commands_are_recognised(message, intent, subject):
+    command = read_command(message)
+
+    assert (command.intent, command.subject) == (intent, subject)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Do you remember my address?",
+        "I forget where I put it",
+        "forget it",
+        "Oh, forget about it!",
+        "Forget that, what about Rome?",
+        "Forget the budget for now",
+        "Forget the train, let's fly",
+        "Forget I asked",
+        "Never forget Paris",
+        "Forgetting names is my problem",
+        "What do you know about Rome?",
+    ],
+)
+def test_ordinary_talk_is_not(message):
+    assert read_command(message) is None
+
+
+def test_one_clear_match_is_forgotten_at_once_with_no_model_call(api, model):
+    api.patch("agents/default", extractor="rules")
+    api.learn("My passport number is ZX-4417. I play chess.", {"role": "assistant", "content": "ZX-4417, noted."})
+
+    answer = reply(api, "Forget my passport number")
+
+    assert (answer, model.requests) == ("Forgotten: 1 memory and the words in 2 messages.", [])
+    assert tables_holding("ZX-4417") == tables_holding("passport") == []
+    assert texts(api.facts()) == ["I play chess."]
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"),
+    [("yes", []), ("Just 2, please", ["Ines keeps bees"]), ("no", ["Ines plays chess", "Ines keeps bees"])],
+)
+def test_several_matches_wait_for_an_answer(api, choice, left):
+    api.remember("Ines keeps bees")
+    api.remember("Ines plays chess")
+
+    question = reply(api, "forget Ines")
+    assert ("1. " in question, "chess" in question, len(api.facts())) == (True, True, 2)
+    reply(api, choice)
+
+    assert texts(api.facts()) == left
+    assert bool(tables_holding("chess")) == (choice == "no")
+    assert bool(tables_holding("Ines")) == bool(left)
+
+
+def test_older_versions_are_listed_before_they_go(api):
+    api.learn("I live in Porto.")
+    api.learn("I moved to Graz.")
+
+    assert "older version" in reply(api, "Forget that I moved to Graz")
+    assert "Porto" in "".join(texts(api.memories(status="superseded")))
+    reply(api, "Yes.")
+
+    assert tables_holding("Porto") == tables_holding("Graz") == []
+
+
+def test_a_doubtful_match_waits_and_a_later_yes_is_ordinary_talk(api):
+    api.remember("Drives a green van")
+
+    assert "Shall I forget this?" in reply(api, "forget which car I drive")
+    reply(api, "Is it going to rain?")
+    reply(api, "yes")
+
+    assert texts(api.facts()) == ["Drives a green van"]
+
+
+def test_words_that_were_never_consolidated_can_be_forgotten(api):
+    reply(api, "The gate code is 9931. The roses need water.")
+    reply(api, "What is the gate code?")
+
+    assert reply(api, "forget the gate code").startswith("Forgotten")
+    assert tables_holding("9931") == []
+    assert "roses" in api.recall("roses")[0]["text"]
+
+
+def test_nothing_is_claimed_when_nothing_went(api):
+    api.remember("Likes tea")
+
+    assert "erase scope" in reply(Api(scopes=["read", "write"]), "forget that I like tea")
+    assert "nothing like that" in reply(api, "forget the quarterly tax return")
+    assert "what to forget" in reply(api, "forget everything")
+    assert texts(api.facts()) == ["Likes tea"]
+
+
+def test_what_is_remembered_about_a_topic_is_listed_with_no_model_call(api, model):
+    for text in ("Ines keeps bees", "Is allergic to peanuts", "Drives a green van"):
+        api.remember(text)
+
+    answer = reply(api, "What do you remember about Ines?")
+
+    assert ("bees" in answer, "peanuts" in answer, "van" in answer, model.requests) == (True, False, False, [])
