@@ -21,7 +21,7 @@ def count_tokens(text: str) -> int:
         elif piece["ascii"]:
             total += 1
         else:
-            total += math.ceil(len(piece[0].encode(errors="replace")) * 2 / 3)
+            total += math.ceil(len(piece[0].encode(errors="replace")) * 3 / 4)
     return total
 
 

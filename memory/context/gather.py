@@ -95,9 +95,9 @@ def fill_blocks(
     """Each small block has a share. What the recalled memories leave goes to the rest of the profile and notes."""
     for name, wanted in (("profile", profile), ("scratchpad", notes), ("procedures", offered)):
         filler.fill(name, wanted, max(filler.left // 4, min(LEAST_SHARE, filler.left // 2)))
-    for name, rest in (("memories", recalled), ("scratchpad", notes), ("profile", profile)):
-        placed = set(map(id, filler.placed))
-        filler.fill(name, [item for item in rest if id(item) not in placed])
+    filler.fill("memories", recalled, by_value=True)
+    filler.fill("scratchpad", notes)
+    filler.fill("profile", profile)
 
 
 def _recall(
@@ -115,13 +115,18 @@ def _recall(
             touch=False,
             **options,
         )
-        hits += recalled.hits
+        hits += [hit for hit in recalled.hits if hit.score >= _least(agent, hit, recalled.query.speakers)]
         degraded += recalled.degraded
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
-        if hit.score >= agent.min_score and tells_something(hit.memory):
+        if tells_something(hit.memory):
             best.setdefault(hit.memory.pk, hit)
     return list(best.values()), list(dict.fromkeys(degraded))
+
+
+def _least(agent: Agent, hit: Hit, named: list[str]) -> float:
+    """A question that names a speaker is about them, however few of their words it shares: "What is Ana like?"."""
+    return agent.min_score**3 if hit.memory.speaker in named else agent.min_score
 
 
 def tells_something(memory: Memory) -> bool:

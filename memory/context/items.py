@@ -39,6 +39,7 @@ def _from_hit(hit: Hit, cited: list[Cited], time_zone: tzinfo) -> Item:
         speaker=speaker or ("assistant" if memory.traits & Trait.BY_ASSISTANT else ""),
         summary=memory.summary,
         verbatim=is_excerpt and bool(cited),
+        outdated=memory.outdated,
         cited=cited,
         identity=memory.fingerprint,
         subject=hit,

@@ -13,7 +13,7 @@ from memory.owners import collections_of
 from memory.reads import for_display
 from memory.text.traits import Trait
 
-MOST_PINNED, MOST_OF_A_GROUP, MOST_OTHERS = 50, 12, 5
+MOST_PINNED, MOST_OF_A_GROUP, MOST_OTHERS = 50, 10, 5
 
 
 def _has(trait: Trait) -> Q:
