@@ -1,6 +1,11 @@
 """The shell as a surface: base classes for management commands."""
 
+import sys
+import tempfile
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -32,6 +37,29 @@ class UserCommand(Command):
 
 def shell_actor(tenant: str) -> Actor:
     return Actor(find_tenant(tenant).pk, "shell")
+
+
+def confirm(what: str, *, agreed: bool) -> None:
+    """Asks at a terminal. A script has said what it wants by naming it."""
+    if not agreed and sys.stdin.isatty() and input(f"{what} This cannot be undone. Type yes: ").strip() != "yes":
+        raise CommandError("Nothing was erased.")
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """A private draft beside the file, renamed at the end, so that a failure leaves an earlier one intact."""
+    try:
+        with tempfile.TemporaryDirectory(dir=file.absolute().parent, prefix=".draft-") as folder:
+            draft = Path(folder, "draft")
+            draft.touch(mode=0o600)
+            yield draft
+            draft.replace(file)
+    except OSError as error:
+        raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
+
+
+def show_counts(counts: dict[str, int]) -> str:
+    return "\n".join(f"{count:>12,}  {name.replace('_', ' ')}" for name, count in counts.items())
 
 
 def printable(text: str) -> str:

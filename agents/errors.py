@@ -15,6 +15,11 @@ class Invalid(RecalleryError):
     code = "invalid"
 
 
+class TooLarge(RecalleryError):
+    code = "too_large"
+    status = 413
+
+
 class Forbidden(RecalleryError):
     code = "forbidden"
     status = 403

@@ -76,7 +76,7 @@ def default_tiers() -> list[str]:
     return ["cache", "buffer"]
 
 
-def between(least: int, most: int) -> list[BaseValidator]:
+def between(least: float, most: float) -> list[BaseValidator]:
     return [MinValueValidator(least), MaxValueValidator(most)]
 
 
@@ -140,6 +140,24 @@ class Agent(TenantOwned):
     categories = ArrayField(models.CharField(max_length=60), size=50, default=list, blank=True)
     min_importance = models.FloatField(default=0.4, validators=[MinValueValidator(0), MaxValueValidator(1)])
     mask_secrets = models.BooleanField(default=True, help_text="Mask passwords, keys and card numbers when storing.")
+
+    fade_after_days = models.PositiveSmallIntegerField(default=30, help_text="Idle days before a memory fades.")
+    fade_under_accesses = models.PositiveSmallIntegerField(default=3, help_text="It fades only with fewer. 0: never.")
+    fade_episodic = models.FloatField(default=0.95, validators=between(0.01, 1), help_text="Importance kept each day.")
+    fade_semantic = models.FloatField(default=0.995, validators=between(0.01, 1))
+    fade_procedural = models.FloatField(default=0.998, validators=between(0.01, 1))
+    critical_importance = models.FloatField(default=0.8, validators=between(0, 1), help_text="From here none fades.")
+    archive_under_importance = models.FloatField(default=0.1, validators=between(0, 1))
+    archive_under_accesses = models.PositiveSmallIntegerField(default=2)
+    archive_days = models.PositiveSmallIntegerField(
+        default=30, help_text="How long an archived memory can be restored."
+    )
+    retention_days = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=between(1, 32_000),
+        help_text="For messages and their excerpts. Blank: keep them.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

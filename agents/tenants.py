@@ -1,5 +1,6 @@
 from django.core.exceptions import ValidationError
 
+from agents.actor import Actor
 from agents.errors import Invalid, NotFound
 from agents.models import DEFAULT_AGENT, Agent, Tenant
 from agents.scope import all_tenants
@@ -27,3 +28,14 @@ def find_tenant(name: str) -> Tenant:
     if tenant is None:
         raise NotFound(f"There is no tenant called {name!r}. `create_key --tenant NAME` creates one.")
     return tenant
+
+
+def check_own_tenant(actor: Actor, name: str) -> None:
+    with actor.scope():
+        if not Tenant.objects.filter(pk=actor.tenant_id, name=check_id(name, "tenant")).exists():
+            raise NotFound("This key belongs to no tenant of that name.", field="tenant")
+
+
+def tenant_names() -> list[str]:
+    with all_tenants("tenant look-up"):
+        return list(Tenant.objects.order_by("name").values_list("name", flat=True))

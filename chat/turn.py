@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Generator
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
@@ -85,7 +86,7 @@ def open_turn(
     if id is None:
         id = (session is not None and _unanswered(actor, user, agent, session, text)) or uuid4().hex
     session = _digest(check_id(id, "id")) if session is None else session
-    where = {"user": user, "agent": agent, "session": session}
+    where: dict[str, Any] = {"user": user, "agent": agent, "session": session}
     command = read_command(text)
     if command and command.intent == Intent.REMEMBER:
         clean_fields({"text": command.subject})

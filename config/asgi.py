@@ -8,10 +8,10 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase
 
-from config.body_limit import limit_body
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
+
+from config.body_limit import limit_body  # noqa: E402 (it needs the models)
 
 IDLE_THREADS = 32
 
@@ -47,4 +47,4 @@ class OneThreadHandler(ASGIHandler):
             thread.shutdown(wait=False)
 
 
-application: Any = limit_body(OneThreadHandler(), settings.MAX_BODY_BYTES)
+application: Any = limit_body(OneThreadHandler(), settings.MAX_BODY_BYTES, settings.MAX_UPLOAD_BYTES)

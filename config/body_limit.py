@@ -1,8 +1,14 @@
 """Refuses oversized request bodies before Django spools them to disk."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from typing import Any
+
+from django.db import DatabaseError, connection
+
+from agents.keys import actor_for_key
+from agents.models import Scope
 
 Event = dict[str, Any]
 Receive = Callable[[], Awaitable[Event]]
@@ -10,9 +16,17 @@ Send = Callable[[Event], Awaitable[None]]
 Application = Callable[[Event, Receive, Send], Awaitable[None]]
 
 
-def limit_body(application: Any, limit: int) -> Application:
+UPLOAD_PATH = "/api/v1/imports"
+FORM_OVERHEAD = 64 * 1024
+
+
+def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Application:
     async def limited(scope: Event, receive: Receive, send: Send) -> None:
         headers = dict(scope.get("headers", ()))
+        is_upload = scope.get("method") == "POST" and scope["path"].rstrip("/") == UPLOAD_PATH
+        # Only for a good key, since Django spools a body to disk before any view can look at it.
+        if is_upload and await asyncio.to_thread(_may_write, headers.get(b"authorization", b"")):
+            return await _pass_upload(application, scope, receive, send, upload_limit)
         if int(headers.get(b"content-length", 0)) > limit:
             return await _refuse(send, limit)
         if b"transfer-encoding" not in headers:
@@ -36,6 +50,33 @@ def limit_body(application: Any, limit: int) -> Application:
         await application({**scope, "headers": sized}, replay, send)
 
     return limited
+
+
+def _may_write(authorization: bytes) -> bool:
+    try:
+        actor = actor_for_key(authorization.decode("latin-1").partition(" ")[2].strip())
+    except DatabaseError:
+        return False
+    finally:
+        connection.close()
+    return actor is not None and Scope.WRITE in actor.scopes
+
+
+async def _pass_upload(application: Any, scope: Event, receive: Receive, send: Send, limit: int) -> None:
+    if int(dict(scope["headers"]).get(b"content-length", 0)) > limit + FORM_OVERHEAD:
+        return await _refuse(send, limit)
+    received = 0
+
+    async def counted() -> Event:
+        nonlocal received
+        event = await receive()
+        received += len(event.get("body", b""))
+        if received <= limit + FORM_OVERHEAD:
+            return event
+        await _refuse(send, limit)
+        return {"type": "http.disconnect"}
+
+    await application(scope, counted, send)
 
 
 async def _refuse(send: Send, limit: int) -> None:

@@ -11,7 +11,7 @@ from config.errors import StartupError
 
 # `up` opens the database itself, after it has claimed its port.
 NEEDS_NO_DATABASE = {"help", "version", "up", "spectacular", "diffsettings", "findstatic", "collectstatic"}
-LEAVES_SCHEMA_ALONE = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell", "backup"}
+LEAVES_SCHEMA_ALONE = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell", "backup", "restore"}
 
 
 def main() -> None:

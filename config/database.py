@@ -28,7 +28,7 @@ def open_database(*, migrate: bool = True) -> Iterator[EmbeddedServer | None]:
         _check_connection()
         _check_pgvector()
         if migrate:
-            _migrate()
+            migrate_if_needed()
         yield server
 
 
@@ -70,7 +70,7 @@ def _check_pgvector() -> None:
             )
 
 
-def _migrate() -> None:
+def migrate_if_needed() -> None:
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return

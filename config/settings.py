@@ -28,6 +28,7 @@ def setting(name: str, default: Any) -> Any:
 HOME = home.data_folder()
 DOWNLOADS = home.downloads_folder()
 SECRET_KEY = setting("SECRET_KEY", "") or home.kept_secret_key()
+SECRET_KEY_FALLBACKS = setting("SECRET_KEY_FALLBACKS", [])
 DEBUG = setting("RECALLERY_DEBUG", False)
 HOST = setting("RECALLERY_HOST", "127.0.0.1")
 PORT = setting("RECALLERY_PORT", 8000)
@@ -89,6 +90,9 @@ RERANKER_CANDIDATES = min(max(setting("RECALLERY_RERANKER_CANDIDATES", 30), 1), 
 # Limits
 
 MAX_BODY_BYTES = setting("RECALLERY_MAX_BODY_BYTES", 10 * 1024 * 1024)
+MAX_UPLOAD_BYTES = setting("RECALLERY_MAX_UPLOAD_BYTES", 2 * 1024**3)
+MAX_UNPACKED_BYTES = setting("RECALLERY_MAX_UNPACKED_BYTES", 8 * 1024**3)
+MAX_RECORD_CHARS = setting("RECALLERY_MAX_RECORD_CHARS", 20_000_000)
 MAX_MESSAGES = setting("RECALLERY_MAX_MESSAGES", 1_000)
 MAX_MESSAGE_CHARS = setting("RECALLERY_MAX_MESSAGE_CHARS", 200_000)
 MAX_MEMORY_CHARS = setting("RECALLERY_MAX_MEMORY_CHARS", 10_000)
@@ -223,7 +227,9 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {"class": "config.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": setting("RECALLERY_LOG_LEVEL", "WARNING").upper()},
     "loggers": {

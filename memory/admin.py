@@ -1,13 +1,17 @@
 """Read-only: a change made here would skip re-embedding and forgetting."""
 
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
 from agents.admin_site import ReadOnlyAdmin
 from memory.models import (
     Collection,
     ConsolidationRun,
+    DecayRun,
     Decision,
     Entity,
+    ImportJob,
     Link,
     Memory,
     Mention,
@@ -17,8 +21,11 @@ from memory.models import (
     Relation,
     ScratchEntry,
     Session,
+    SkippedRecord,
     Source,
+    Tombstone,
     ToolRun,
+    UploadPart,
     Usage,
 )
 from memory.models.memories import FOR_THE_DATABASE
@@ -145,3 +152,33 @@ class ProcedureAdmin(ReadOnlyAdmin):
 @admin.register(ToolRun)
 class ToolRunAdmin(ReadOnlyAdmin):
     list_display = ["id", "procedure_id"]
+
+
+@admin.register(DecayRun)
+class DecayRunAdmin(ReadOnlyAdmin):
+    list_display = ["as_of", "tenant", "actor", "counts", "finished_at"]
+    list_filter = ["tenant"]
+
+
+@admin.register(Tombstone)
+class TombstoneAdmin(ReadOnlyAdmin):
+    list_display = ["id", "collection_id", "forgotten_at"]
+
+
+@admin.register(ImportJob)
+class ImportAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "tenant", "status", "format", "done", "total", "error"]
+    list_filter = ["tenant", "status"]
+
+
+@admin.register(SkippedRecord)
+class SkippedRecordAdmin(ReadOnlyAdmin):
+    list_display = ["where", "reason", "job_id"]
+
+
+@admin.register(UploadPart)
+class UploadPartAdmin(ReadOnlyAdmin):
+    list_display = ["job_id", "number"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[UploadPart]:
+        return super().get_queryset(request).defer("content")

@@ -1,7 +1,7 @@
 """Conversations: storing their messages, and reading them back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -10,9 +10,9 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from agents.actor import Actor
+from agents.digests import digests
 from agents.directory import access_agent, visible_users
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Scope
@@ -45,6 +45,8 @@ class NewMessage:
     listing: bool = False
     tool_calls: Sequence[ToolCall] = ()
     tool_call_id: str | None = None
+    identified_by: "NewMessage | None" = None  # for a derived id, if its words were blanked on the way in
+    place: int | None = None  # for a derived id, if not its place in the request
 
 
 def record_messages(
@@ -55,8 +57,12 @@ def record_messages(
     session: str,
     messages: Sequence[NewMessage],
     incognito: bool | None = None,
+    guard: Callable[[Collection], None] | None = None,
 ) -> list[Message]:
-    """Store and index the messages that are not known yet, all or none, and return those."""
+    """Store and index the messages that are not known yet, all or none, and return those.
+
+    `guard` runs under the lock, and raises if the write should no longer happen.
+    """
     actor.require(Scope.WRITE)
     check_message_count(len(messages))
     actor.check_agent(agent)
@@ -74,6 +80,8 @@ def record_messages(
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():
         collection = open_collection(actor, user, agent)
+        if guard:
+            guard(collection)
         stored = append_messages(collection, session, drafts, incognito=incognito)
         excerpts.store(collection, cut, vectors)
     return stored
@@ -105,8 +113,9 @@ def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Mes
     content = clean_text(message.content, f"{field}.content", limit=settings.MAX_MESSAGE_CHARS, allow_blank=True)
     at = check_time(message.at, f"{field}.at") if message.at else None
     offset = at.utcoffset() if at else None
-    return Message(
-        external_id=derived_id(message, place) if message.id is None else check_id(message.id, f"{field}.id"),
+    ids = _derived_ids(message, place) if message.id is None else [check_id(message.id, f"{field}.id")]
+    draft = Message(
+        external_id=ids[0],
         role=message.role,
         name=check_id(message.name, f"{field}.name") if message.name else "",
         content=mask_secrets(content) if mask else content,
@@ -120,14 +129,21 @@ def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Mes
         tool_calls=clean_calls(message.tool_calls, f"{field}.tool_calls", mask=mask),
         tool_call_id=check_id(message.tool_call_id, f"{field}.tool_call_id") if message.tool_call_id else "",
     )
+    draft.possible_ids = ids
+    return draft
 
 
 def derived_id(message: NewMessage, place: int) -> str:
+    return _derived_ids(message, place)[0]
+
+
+def _derived_ids(message: NewMessage, place: int) -> list[str]:
     """Keyed, because the id outlives a forgotten message and must not confirm a guess at its text."""
+    message = message.identified_by or message
     at = check_time(message.at, "at").astimezone(UTC).isoformat() if message.at else None
     tools = [list(message.tool_calls), message.tool_call_id] if message.tool_calls or message.tool_call_id else []
-    identity = json.dumps([place, message.role, message.name or None, at, message.content, *tools])
-    return salted_hmac("message id", identity, algorithm="sha256").hexdigest()[:32]
+    place = place if message.place is None else message.place
+    return digests("message id", json.dumps([place, message.role, message.name or None, at, message.content, *tools]))
 
 
 def _unknown(drafts: list[Message], sessions: QuerySet[Session]) -> list[Message]:
@@ -135,10 +151,10 @@ def _unknown(drafts: list[Message], sessions: QuerySet[Session]) -> list[Message
     for draft in drafts:
         if by_id.setdefault(draft.external_id, draft).content != draft.content:
             raise Invalid("Two different messages have the same id.", field="messages")
-    known = Message.objects.filter(session__in=sessions, external_id__in=by_id)
-    for external_id in known.values_list("external_id", flat=True):
-        del by_id[external_id]
-    return list(by_id.values())
+    possible = [key for draft in by_id.values() for key in draft.possible_ids]
+    stored = Message.objects.filter(session__in=sessions, external_id__in=possible)
+    known = set(stored.values_list("external_id", flat=True))
+    return [draft for draft in by_id.values() if known.isdisjoint(draft.possible_ids)]
 
 
 def open_session(collection: Collection, external_id: str, *, incognito: bool | None = None) -> Session:

@@ -39,7 +39,9 @@ class Vectors:
         if self.model and collection.embedder != self.model and not embedded.exists():
             collection.embedder = self.model
         for memory in memories:
-            memory.embedding = self.by_text.get(embedded_text(memory)) if collection.embedder == self.model else None
+            vector = self.by_text.get(embedded_text(memory))
+            memory.embedding = vector if collection.embedder == self.model else None
+            memory.spare_embedding = vector if collection.spare_embedder == self.model != collection.embedder else None
 
 
 def vectors_for(memories: Sequence[Memory]) -> Vectors:
@@ -114,20 +116,6 @@ def embed_entities() -> None:
 def _of_another_model(name: str) -> QuerySet[Collection]:
     embedded = Exists(Memory.objects.filter(collection=OuterRef("pk"), embedding__isnull=False))
     return Collection.objects.filter(~Q(embedder__startswith=f"{name}:") & embedded)
-
-
-def discard_other_models() -> int:
-    """Drop the vectors that the configured model did not make. Returns how many memories now await one."""
-    model = embed(["Which model is this?"]).model
-    with all_tenants("sweep"):
-        stale = list(Collection.objects.exclude(embedder=model).values_list("tenant_id", "pk"))
-    for tenant_id, collection_id in stale:
-        with tenant_scope(tenant_id):
-            if collection := lock_collection(collection_id):
-                Memory.objects.filter(collection=collection).update(embedding=None)
-                Entity.objects.filter(collection=collection).update(embedding=None)
-                Collection.objects.filter(pk=collection_id).update(embedder=model)
-    return count_waiting()
 
 
 def count_waiting() -> int:

@@ -1,6 +1,6 @@
 """Adding and correcting memories. Every surface writes through here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from agents.directory import access_agent
 from agents.errors import Conflict, Invalid, LearningPaused, NotFound
 from agents.models import DEFAULT_AGENT, Consolidation, Scope
 from agents.validation import check_id, check_json, check_time, clean_text
-from memory import excerpts
+from memory import excerpts, tombstones
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate
 from memory.consolidation.learning import uses_model
@@ -33,6 +33,7 @@ from memory.models import (
     Memory,
     Message,
     Status,
+    Tombstone,
     Trigger,
     Verdict,
 )
@@ -55,24 +56,34 @@ def add_memory(
     reconcile: bool = True,
     replaces: str | UUID | None = None,
     trigger: Trigger = Trigger.WRITE,
+    facts: Facts | None = None,
+    origin: UUID | None = None,
+    guard: Callable[[Collection], None] | None = None,
     **fields: Any,
 ) -> tuple[Memory, bool]:
-    """Returns the memory, and whether it is new. What is known already, by id or by meaning, is not stored again."""
+    """Returns the memory, and whether it is new. What is known already, by id or by meaning, is not stored again.
+
+    `guard` runs under the lock, and raises if the write should no longer happen.
+    """
     actor.require(Scope.WRITE)
     with actor.scope():
         existing = collections_of(actor, user, agent).filter(agent__isnull=agent is None).first()
         agent_settings = access_agent(actor, agent or DEFAULT_AGENT)
     draft = Memory(**clean_fields(fields, mask=agent_settings.mask_secrets))
-    candidate = Candidate(draft, list(said_in), read_graph(draft.text))
+    candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
     date_and_place(candidate)
     vectors = try_vectors_for([draft])
     prepared = prepare(existing, [candidate], vectors) if reconcile else Prepared(vectors)
     with actor.scope(fixed_plans=True):
         collection = open_collection(actor, user, agent)
         check_learning(collection)
+        if guard:
+            guard(collection)
         replayed = Memory.objects.filter(collection=collection, external_id=draft.external_id or "").first()
         if replayed:
             return access_memory(actor, replayed.uuid), False
+        if tombstone := tombstones.of_record(collection, draft):
+            return _in_place_of_forgotten(draft, tombstone, user, agent), False
         targets = [(link["relation"], _connected(actor, collection, link["to"])) for link in connections]
         decision = decide(
             collection, log_run(collection, trigger, actor.label), candidate, prepared, by_rules=reconcile
@@ -85,8 +96,9 @@ def add_memory(
             earlier = set(links.values_list("pk", flat=True))
             graph.link(decision.memory, targets)
             decision.before["links"] = sorted(set(links.values_list("pk", flat=True)) - earlier)
+        decision.origin = origin
         decision.save()
-        learns = agent is not None and agent_settings.consolidation != Consolidation.OFF
+        learns = agent is not None and trigger != Trigger.IMPORT and agent_settings.consolidation != Consolidation.OFF
         if (
             reconcile
             and learns
@@ -96,6 +108,13 @@ def add_memory(
         ):
             queue_review(collection, draft, actor.label)
         return access_memory(actor, decision.memory.uuid), decision.memory is draft
+
+
+def _in_place_of_forgotten(draft: Memory, tombstone: Tombstone, user: str | None, agent: str | None) -> Memory:
+    """A replay succeeds and stores nothing."""
+    memory: Any = Memory(external_id=draft.external_id, kind=draft.kind, status=tombstones.FORGOTTEN)
+    memory.uuid, memory.user, memory.agent, memory.cited = tombstone.memory, user, agent, []
+    return memory
 
 
 def check_learning(collection: Collection) -> None:
@@ -218,8 +237,8 @@ def restore_memory(actor: Actor, memory_id: str | UUID) -> Memory:
             "valid_until": None,
             "replaced_by_id": None,
         }
-        # As if new, or it would fade again the same night.
-        fields |= {"importance": max(memory.importance, RESTORED_IMPORTANCE), "last_accessed_at": timezone.now()}
+        # Or it would be archived again the same night.
+        fields["importance"] = max(memory.full_importance or memory.importance, RESTORED_IMPORTANCE)
         before = changes.rewrite(collection, memory, fields, Vectors(), Facts())
         excerpts.mark_current(memory)
         _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, "Restored.", before)

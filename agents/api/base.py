@@ -1,9 +1,10 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 from django.core import signing
 from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -13,6 +14,13 @@ from agents.actor import Actor
 from agents.api.fields import Input
 from agents.errors import Invalid
 from agents.validation import check_limit
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """For a route that answers with events or a file. Its errors are JSON, whatever the client accepts."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
 class View(APIView):
@@ -30,10 +38,14 @@ class View(APIView):
     def query(self, shape: type[Input] = Input) -> dict[str, Any]:
         if self.request.data:
             raise Invalid("This request takes its fields in the URL, not in a body.")
+        return self.fields(shape, self.request.query_params.lists())
+
+    def fields(self, shape: type[Input], given: Iterable[tuple[str, list[str]]]) -> dict[str, Any]:
+        """From a URL or a form."""
         repeatable = [name for name, field in shape().fields.items() if isinstance(field, serializers.ListField)]
         data: dict[str, Any] = {}
-        for name, values in self.request.query_params.lists():
-            if name not in repeatable and len(values) > 1:
+        for name, values in given:
+            if name not in repeatable and (len(values) > 1 or name in data):
                 raise Invalid("May be given only once.", field=name)
             data[name] = values if name in repeatable else values[0]
         return self._read(shape, data, False)

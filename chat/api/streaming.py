@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import threading
-import traceback
 from collections.abc import AsyncIterator, Generator
 from contextlib import closing, suppress
 
@@ -46,11 +45,8 @@ async def _relay(events: Generator[Event, None, None]) -> AsyncIterator[str]:
                     send(_encode(event))
         except RecalleryError as error:
             send(_encode(Event("error", show_error(error))))
-        except Exception as error:
-            # An exception's own words may quote the user.
-            logger.error(
-                "A stream failed with %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-            )
+        except Exception:
+            logger.exception("A stream failed.")
             send(_encode(Event("error", error_body("server_error", "Recallery failed; its log has the cause."))))
         finally:
             connection.close()

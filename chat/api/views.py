@@ -4,11 +4,10 @@ from typing import Any
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.base import View
+from agents.api.base import AnyAccept, View
 from agents.api.fields import OwnerInput, Text, Time
 from chat.api.streaming import event_stream
 from chat.dialogue import Event
@@ -56,13 +55,6 @@ class ContextOutput(serializers.Serializer):
     messages = serializers.ListField(child=serializers.DictField(), help_text="The whole prompt, as OpenAI takes it.")
     prompt_tokens = serializers.IntegerField(help_text="Of `messages`.")
     degraded = serializers.ListField(child=serializers.CharField())
-
-
-class AnyAccept(DefaultContentNegotiation):
-    """Errors are JSON, also for a client that accepts only events."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 class Chat(View):

@@ -6,10 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import Text, UserInput
+from agents.api.fields import Input, Text, UserInput
 from agents.models import Scope
+from agents.tenants import check_own_tenant
 from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable
-from memory.forgetting import erase_user, forget
+from memory.forgetting import erase_tenant, erase_user, forget
 
 
 class ForgetInput(UserInput):
@@ -59,3 +60,15 @@ class Erase(View):
     def post(self, request: Request) -> Response:
         """Delete everything about a user. Needs the `erase` scope."""
         return Response({"receipt": erase_user(self.actor, **self.body(UserInput)).receipt})
+
+
+class TenantInput(Input):
+    tenant = Text(help_text="The name of the key's own tenant, as a confirmation.")
+
+
+class EraseTenant(View):
+    @extend_schema(operation_id="erase_tenant", request=TenantInput, responses=ReceiptOutput)
+    def post(self, request: Request) -> Response:
+        """Delete the whole tenant, with this key. Needs the `erase` and `admin` scopes."""
+        check_own_tenant(self.actor, self.body(TenantInput)["tenant"])
+        return Response({"receipt": erase_tenant(self.actor).receipt})

@@ -10,6 +10,7 @@ from agents.models import Scope
 from memory.filters import Filters
 from memory.models import Kind, Memory, Status
 from memory.recall import Hit
+from memory.tombstones import FORGOTTEN
 
 
 class SourceOutput(serializers.Serializer):
@@ -23,7 +24,7 @@ class MemoryOutput(serializers.Serializer):
     user = serializers.CharField(allow_null=True)
     agent = serializers.CharField(allow_null=True)
     kind = serializers.ChoiceField(Kind.values)
-    status = serializers.ChoiceField(Status.values)
+    status = serializers.ChoiceField([*Status.values, FORGOTTEN], help_text="`forgotten` answers a replayed write.")
     outdated = serializers.BooleanField()
     text = serializers.CharField()
     summary = serializers.CharField()

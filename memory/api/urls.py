@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.api import forgetting, graph, memories, procedures, recall, runs, sessions, short_term, users
+from memory.api import forgetting, graph, memories, procedures, recall, runs, sessions, short_term, transfer, users
 
 urlpatterns = [
     path("recall", recall.Recall.as_view()),
@@ -27,6 +27,11 @@ urlpatterns = [
     path("sessions/<path:id>", sessions.SessionDetail.as_view()),
     path("forget", forgetting.Forget.as_view()),
     path("erase", forgetting.Erase.as_view()),
+    path("erase-tenant", forgetting.EraseTenant.as_view()),
+    path("imports", transfer.Imports.as_view()),
+    path("imports/<str:id>", transfer.ImportDetail.as_view()),
+    path("imports/<str:id>/skipped", transfer.Skipped.as_view()),
+    path("export", transfer.Export.as_view()),
     path("users", users.Users.as_view()),
     path("users/<path:id>", users.UserDetail.as_view()),
 ]

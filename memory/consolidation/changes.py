@@ -36,6 +36,7 @@ def cite(memory: Memory, said_in: Sequence[tuple[Message, Span]], *, is_new: boo
 
 def rewrite(collection: Collection, memory: Memory, changes: dict[str, Any], vectors: Vectors, facts: Facts) -> Before:
     """Change fields, and keep the vector, the terms and the graph in step with the text."""
+    renew(memory)
     before = {field: getattr(memory, field) for field in changes if getattr(memory, field) != changes[field]}
     embedded = embedded_text(memory)
     set_fields(memory, changes)
@@ -45,6 +46,12 @@ def rewrite(collection: Collection, memory: Memory, changes: dict[str, Any], vec
     if "text" in before:
         graph.reattach(collection, memory, facts)
     return {"fields": before}
+
+
+def renew(memory: Memory) -> None:
+    """Attention undoes fading."""
+    memory.importance, memory.full_importance = memory.full_importance or memory.importance, None
+    memory.renewed_at = timezone.now()
 
 
 def set_fields(memory: Memory, changes: dict[str, Any]) -> None:
@@ -60,6 +67,7 @@ def set_fields(memory: Memory, changes: dict[str, Any]) -> None:
 
 def reinforcement(known: Memory, repeat: Memory) -> dict[str, Any]:
     """A repeat adds no row, but what came with it is not lost. Repeating alone never makes a memory critical."""
+    renew(known)
     raised = min(known.importance + REINFORCEMENT, CRITICAL - 0.01)
     return {
         "importance": round(max(known.importance, repeat.importance, raised), 3),

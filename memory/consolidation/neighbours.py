@@ -13,10 +13,12 @@ from memory.text.terms import fingerprint, terms
 SEARCHED_EXACTLY = 5_000
 
 CURRENT = "kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR expires_at > now())"
-DISTANCE = "embedding <#> %(vector)s::vector"
+# Some callers hold no lock, and `reembed` may have switched the collection's model since they read it.
+VECTOR = "(SELECT %(vector)s::vector FROM memory_collection WHERE id = %(collection)s AND embedder = %(model)s)"
+DISTANCE = f"embedding <#> {VECTOR}"
 EVERYTHING = "collection_id = %(collection)s"
 SHORTLIST = f"""id = ANY(ARRAY(SELECT id FROM memory_memory WHERE {EVERYTHING}
-    ORDER BY sketch <~> (SELECT binary_quantize(%(vector)s::vector)) LIMIT 500))"""
+    ORDER BY sketch <~> (SELECT binary_quantize({VECTOR})) LIMIT 500))"""
 # By meaning; by attribute, since "moved to Graz" is not near "lives in Porto"; and by the words of what has ended.
 FIND = f"""
     SELECT coalesce(-({DISTANCE}), 0), {", ".join(FIELDS)} FROM memory_memory WHERE {CURRENT} AND id = ANY(ARRAY(
@@ -41,6 +43,7 @@ def find_neighbours(collection: Collection, memory: Memory, vector: Vector | Non
     parameters = {
         "collection": collection.pk,
         "vector": None if vector is None else literal(vector),
+        "model": collection.embedder,
         "slot": memory.slot,
         "terms": terms(read_claim(memory.text, memory.speaker).ends)[:4],
     }

@@ -2,7 +2,6 @@
 
 import logging
 import time
-import traceback
 from datetime import timedelta
 from uuid import uuid4
 
@@ -104,7 +103,7 @@ def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]
     if not isinstance(error, ProviderError):
         # An exception's own words may quote the user.
         message = f"Recallery failed with {type(error).__name__}; its log has the place."
-        logger.error("Run %s: %s\n%s", run.uuid, message, "".join(traceback.format_tb(error.__traceback__)))
+        logger.error("Run %s failed.", run.uuid, exc_info=error)
     if run.attempts > len(BACK_OFF) or not getattr(error, "transient", True):
         return {"status": RunStatus.FAILED, "error": message}
     due_at = timezone.now() + timedelta(seconds=BACK_OFF[run.attempts - 1])

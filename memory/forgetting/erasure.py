@@ -2,10 +2,16 @@
 
 from collections import Counter
 
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import QuerySet
+
 from agents.actor import Actor
 from agents.directory import visible_users
 from agents.errors import Forbidden
-from agents.models import Scope
+from agents.models import Agent, ApiKey, Membership, Scope, Tenant
+from agents.scope import all_tenants
 from memory.buffers import cache
 from memory.forgetting.receipts import Forgotten
 from memory.models import Memory, Session
@@ -27,3 +33,39 @@ def erase_user(actor: Actor, user: str) -> Forgotten:
         counts = Counter(memories.delete()[1])
         counts.update(users.delete()[1])
     return Forgotten(counts=counts)
+
+
+def erase_tenant(actor: Actor) -> Forgotten:
+    """Every user, agent and key, and the accounts that belong to no other tenant. If interrupted, run it again."""
+    actor.require(Scope.ERASE, Scope.ADMIN)
+    actor.require_unbound()
+    counts: Counter[str] = Counter()
+    with actor.scope():
+        users = list(visible_users(actor).values_list("external_id", flat=True))
+    for user in users:  # one at a time, so that no transaction holds a whole tenant
+        counts.update(erase_user(actor, user).counts)
+    with all_tenants("tenant look-up"):
+        members = Membership.objects.filter(tenant_id=actor.tenant_id).values("account")
+        elsewhere = Membership.objects.exclude(tenant_id=actor.tenant_id).values("account")
+        accounts = list(User.objects.filter(pk__in=members, is_superuser=False).exclude(pk__in=elsewhere))
+    with actor.scope():
+        tenants = Tenant.objects.filter(pk=actor.tenant_id)
+        list(tenants.select_for_update())  # waits for writes in flight, and keeps new rows out
+        for model in (Agent, ApiKey, Membership):
+            counts.update(_clear_admin_log(model.objects.filter(tenant_id=actor.tenant_id)))
+        counts.update(_clear_admin_log(tenants))
+        cache.discard(Session.objects.filter(tenant_id=actor.tenant_id).values_list("pk", flat=True))
+        counts.update(Memory.objects.filter(tenant_id=actor.tenant_id).only("pk").delete()[1])
+        counts.update(tenants.delete()[1])
+        leaving = User.objects.filter(pk__in=[account.pk for account in accounts])
+        counts.update(_clear_admin_log(leaving))
+        counts.update(leaving.delete()[1])
+    return Forgotten(counts=counts)
+
+
+def _clear_admin_log(rows: QuerySet) -> dict[str, int]:
+    """Django's admin notes the name of whatever it changes."""
+    ids = [str(key) for key in rows.values_list("pk", flat=True)]
+    return LogEntry.objects.filter(
+        content_type=ContentType.objects.get_for_model(rows.model), object_id__in=ids
+    ).delete()[1]

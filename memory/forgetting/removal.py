@@ -7,21 +7,20 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from agents.actor import Actor
 from agents.errors import NotFound
 from agents.models import Scope
 from agents.validation import check_id
-from memory import excerpts, index
+from memory import excerpts, index, tombstones
 from memory.blanking import blank
-from memory.buffers.copies import drop_copies
 from memory.forgetting.described import Description, Match, find_matches, read_description
 from memory.forgetting.receipts import BLANKED, Blanked, Forgotten
-from memory.forgetting.traces import Spans, Traces, clear_log, clear_notes, learned_from, trace
+from memory.forgetting.traces import Spans, Traces, clear_log, clear_model_text, clear_notes, learned_from, trace
 from memory.graph import store as graph
 from memory.models import (
     Collection,
-    ConsolidationRun,
     Decision,
     Kind,
     Memory,
@@ -35,6 +34,7 @@ from memory.owners import collections_of, lock_collection
 from memory.reads import access_memory, for_display, memories_by_id, older_versions
 from memory.text.echoes import Echoes
 from memory.text.sentences import Span
+from memory.transfer.uploads import cancel_uploads
 from memory.vectors import fill_missing
 
 
@@ -76,6 +76,9 @@ def forget(
         else:
             sessions = Session.objects.filter(collection__in=collections, external_id=check_id(session, "session"))
             _forget_sessions(collections, sessions, forgotten)
+        if forgotten.counts.total() or description:
+            Collection.objects.filter(pk__in=collections).update(forgot_at=timezone.now())
+            forgotten.counts.update(cancel_uploads(collections))
         if dry_run:
             transaction.set_rollback(True)
     if forgotten.counts[BLANKED] and not dry_run:
@@ -166,7 +169,7 @@ def _forget_sessions(collections: Ids[int], sessions: QuerySet[Session], forgott
         forgotten.counts.update(rows.delete()[1])
     _remove((), doomed, trace(collections, doomed, {}, Echoes(), everywhere=False), forgotten)
     forgotten.counts.update(ScratchEntry.objects.filter(session__in=sessions).delete()[1])
-    _clear_model_text(sessions, Q(session__in=sessions), forgotten)
+    forgotten.counts.update(clear_model_text(sessions, Q(session__in=sessions)))
     sessions.update(forgotten_count=F("message_count"), claimed_count=F("message_count"))
     forgotten.counts.update(sessions.filter(Q(message_count=0) | Q(incognito=True)).delete()[1])
 
@@ -178,13 +181,16 @@ def _load(ids: Ids[int]) -> list[Memory]:
 def _remove(collections: Ids[int], doomed: list[Memory], traces: Traces, forgotten: Forgotten) -> None:
     forgotten.memories += doomed
     wanted = [memory.pk for memory in doomed]
+    tombstones.for_memories(doomed)
     owners = Collection.objects.filter(pk__in={memory.collection_id for memory in doomed})
     touched = list(
         Message.objects.filter(pk__in=[*traces.spans, *traces.calls]).select_related("session").order_by("pk")
     )
     locked = {key: lock_collection(key) for key in sorted({message.session.collection_id for message in touched})}
     sessions = Session.objects.filter(pk__in={*traces.exposed, *(message.session_id for message in touched)})
-    _clear_model_text(sessions, Q(session__in=sessions) | Q(collection__in=owners, shown__overlap=wanted), forgotten)
+    forgotten.counts.update(
+        clear_model_text(sessions, Q(session__in=sessions) | Q(collection__in=owners, shown__overlap=wanted))
+    )
     entities = graph.entities_of(doomed)
     for collection in owners:
         forgotten.counts.update(index.remove(collection, Memory.objects.filter(pk__in=wanted)))
@@ -204,18 +210,7 @@ def _blank(owner: Collection, message: Message, spans: list[Span], calls: list |
             old["function"]["arguments"] for old, new in zip(message.tool_calls, calls, strict=True) if old != new
         ]
         Message.objects.filter(pk=message.pk).update(tool_calls=calls)
+    tombstones.for_words(owner, words)
     forgotten.blanked.append(Blanked(message.session.external_id, message.external_id, words))
     forgotten.counts.update(blank(owner, message, spans))
     forgotten.counts[BLANKED] += 1
-
-
-def _clear_model_text(sessions: QuerySet[Session], runs: Q, forgotten: Forgotten) -> None:
-    """A model may have put the forgotten words anywhere in what it wrote after seeing them."""
-    by_model = ConsolidationRun.objects.filter(runs).exclude(model="")
-    forgotten.counts.update(Decision.objects.filter(run__in=by_model, verdict=Verdict.IGNORE).delete()[1])
-    Decision.objects.filter(run__in=by_model).update(
-        reason="The model's reason was removed when something was forgotten."
-    )
-    forgotten.counts["model_outputs"] += by_model.exclude(raw_output=[]).update(raw_output=[])
-    readers = by_model.filter(session__isnull=False).values("session")
-    forgotten.counts["summaries"] += drop_copies(Session.objects.filter(Q(pk__in=sessions) | Q(pk__in=readers)))

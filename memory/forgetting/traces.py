@@ -5,10 +5,24 @@ from collections.abc import Collection as Ids
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import F, Min, Q
+from django.db.models import F, Min, Q, QuerySet
 
 from memory import excerpts
-from memory.models import Decision, Kind, Memory, Message, Posting, Role, ScratchEntry, Source, Usage
+from memory.buffers.copies import drop_copies
+from memory.models import (
+    ConsolidationRun,
+    Decision,
+    Kind,
+    Memory,
+    Message,
+    Posting,
+    Role,
+    ScratchEntry,
+    Session,
+    Source,
+    Usage,
+    Verdict,
+)
 from memory.text.echoes import Closeness, Echoes
 from memory.text.sentences import Span
 from memory.text.traits import Trait
@@ -152,3 +166,16 @@ def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:
         if quotes or any(echoes.is_in_json(value, closeness) for value in earlier):
             going.append(key)
     return Counter(Decision.objects.filter(pk__in=going).delete()[1])
+
+
+def clear_model_text(sessions: QuerySet[Session], runs: Q) -> Counter[str]:
+    """A model may have put the words anywhere in what it wrote after seeing them."""
+    by_model = ConsolidationRun.objects.filter(runs).exclude(model="")
+    counts = Counter(Decision.objects.filter(run__in=by_model, verdict=Verdict.IGNORE).delete()[1])
+    Decision.objects.filter(run__in=by_model).update(
+        reason="The model's reason was removed with words that it had seen."
+    )
+    counts["model_outputs"] = by_model.exclude(raw_output=[]).update(raw_output=[])
+    readers = by_model.filter(session__isnull=False).values("session")
+    counts["summaries"] = drop_copies(Session.objects.filter(Q(pk__in=sessions) | Q(pk__in=readers)))
+    return counts

@@ -1,7 +1,8 @@
-from memory.models.audit import UNFINISHED, ConsolidationRun, Decision, RunStatus, Trigger, Verdict
-from memory.models.collections import Collection
+from memory.models.audit import UNFINISHED, ConsolidationRun, DecayRun, Decision, RunStatus, Trigger, Verdict
+from memory.models.collections import Collection, Tombstone
 from memory.models.conversations import Message, Role, ScratchEntry, Session
 from memory.models.graph import Entity, EntityType, Link, LinkType, Mention, Relation
+from memory.models.imports import ImportJob, SkippedRecord, UploadPart
 from memory.models.memories import IN_PROFILE, LEARNED_KINDS, Kind, Memory, Posting, Source, Status, Usage
 from memory.models.procedures import Procedure, ToolRun
 
@@ -11,9 +12,11 @@ __all__ = [
     "UNFINISHED",
     "Collection",
     "ConsolidationRun",
+    "DecayRun",
     "Decision",
     "Entity",
     "EntityType",
+    "ImportJob",
     "Kind",
     "Link",
     "LinkType",
@@ -27,10 +30,13 @@ __all__ = [
     "RunStatus",
     "ScratchEntry",
     "Session",
+    "SkippedRecord",
     "Source",
     "Status",
+    "Tombstone",
     "ToolRun",
     "Trigger",
+    "UploadPart",
     "Usage",
     "Verdict",
 ]

@@ -22,6 +22,8 @@ class Trigger(models.TextChoices):
     TOOL = "tool"
     REVIEW = "review"
     NIGHTLY = "nightly"
+    DECAY = "decay"
+    IMPORT = "import"
 
 
 class RunStatus(models.TextChoices):
@@ -101,3 +103,16 @@ class Decision(TenantOwned):
     created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True)
     undone_by = models.TextField(blank=True)
+    origin = models.UUIDField(null=True, help_text="Of an imported fact, so that it is not imported again.")
+
+    class Meta:
+        indexes = [models.Index(fields=["origin"], condition=models.Q(origin__isnull=False), name="decision_by_origin")]
+
+
+class DecayRun(TenantOwned):
+    as_of = models.DateTimeField()
+    actor = models.TextField()
+    counts = models.JSONField(default=dict)
+    reached = models.BigIntegerField(default=0, help_text="The last collection that is done.")
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)

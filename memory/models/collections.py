@@ -16,6 +16,8 @@ class Collection(TenantOwned):
     total_length = models.PositiveBigIntegerField(default=0, help_text="Their terms, for BM25.")
     speakers = ArrayField(models.TextField(), default=list)
     embedder = models.TextField(blank=True, help_text="The model that made every vector here.")
+    spare_embedder = models.TextField(blank=True, help_text="The model that made every spare vector.")
+    forgot_at = models.DateTimeField(null=True, help_text="When something was last forgotten.")
 
     class Meta:
         constraints = [
@@ -23,3 +25,15 @@ class Collection(TenantOwned):
                 fields=["tenant", "user", "agent"], nulls_distinct=False, name="one_collection_per_owner"
             )
         ]
+
+
+class Tombstone(TenantOwned):
+    """Marks a wording as forgotten, so that a replay or an import cannot bring it back. It holds no text."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
+    digest = models.TextField(help_text="Keyed with SECRET_KEY, so the database alone cannot confirm a guess.")
+    memory = models.UUIDField(null=True, help_text="The id that a replayed write is answered with.")
+    forgotten_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "digest"], name="one_tombstone_per_digest")]

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 
 from django.contrib.postgres.functions import RandomUUID
@@ -68,6 +69,8 @@ class Message(TenantOwned):
     completion_tokens = models.PositiveBigIntegerField(default=0)
     error = models.TextField(blank=True, help_text="Why it has no reply.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    possible_ids: Sequence[str] = ()  # of a draft: its id, and what earlier secret keys would have derived
 
     class Meta:
         constraints = [

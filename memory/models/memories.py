@@ -42,7 +42,7 @@ PACKED = (
     " || int8send(coalesce(replaced_by_id, 0)) || boolsend(kind = 'excerpt') || boolsend(outdated)"
     " || boolsend(speaker <> '') || int8send(id)"
 )
-FOR_THE_DATABASE = ("embedding", "sketch", "packed")
+FOR_THE_DATABASE = ("embedding", "spare_embedding", "sketch", "packed")
 
 
 WEIGHTY = 0.7
@@ -76,6 +76,7 @@ class Memory(TenantOwned):
     shared_tags = ArrayField(models.TextField(), default=list, help_text="Those of its tags that came from a relative.")
     metadata = models.JSONField(default=dict)
     importance = models.FloatField(default=0.6)
+    full_importance = models.FloatField(null=True, help_text="While it is fading: what use would restore.")
     confidence = models.FloatField(default=1.0)
     pinned = models.BooleanField(default=False)
     explicit = models.BooleanField(default=False, help_text="The user asked for it to be remembered.")
@@ -85,6 +86,7 @@ class Memory(TenantOwned):
     valid_from = models.DateTimeField(default=timezone.now)
     valid_until = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
+    renewed_at = models.DateTimeField(null=True, help_text="Last edited or repeated, which restarts its idle time.")
     archived_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -100,6 +102,7 @@ class Memory(TenantOwned):
     fingerprint = models.BigIntegerField(default=0)
     slot = models.BigIntegerField(null=True, help_text="A hash of its subject and attribute.")
     embedding = VectorField(null=True, help_text="Empty while it awaits a vector.")
+    spare_embedding = VectorField(null=True, help_text="From a second model, while `reembed` changes over.")
     sketch = models.GeneratedField(
         expression=Func("embedding", function="binary_quantize", output_field=VaryingBitField()),
         output_field=VaryingBitField(),
@@ -126,6 +129,7 @@ class Memory(TenantOwned):
             models.Index(fields=["replaced_by"], condition=Q(replaced_by__isnull=False), name="memory_by_successor"),
             models.Index(fields=["id"], condition=Q(embedding__isnull=True), name="memory_awaiting_vector"),
             models.Index(fields=["collection"], condition=IN_PROFILE, name="memory_in_profile"),
+            models.Index(fields=["expires_at"], condition=Q(expires_at__isnull=False), name="memory_by_expiry"),
         ]
         constraints = [
             models.UniqueConstraint(

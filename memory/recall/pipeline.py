@@ -119,7 +119,9 @@ def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
     except ProviderError as error:
         recalled.degraded.append(f"Searched by keyword only. {error}")
         return None
-    if any(part.embedder not in ("", embeddings.model) for part in reach.parts):
+    if any(
+        part.embedder not in ("", embeddings.model) and part.spare_embedder != embeddings.model for part in reach.parts
+    ):
         recalled.degraded.append(
             "Some memories were searched by keyword only: another model embedded them. Run `reembed`."
         )

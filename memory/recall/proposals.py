@@ -27,7 +27,7 @@ OWNED = "collection_id = ANY(%(collections)s::bigint[]) AND ({eligible})"
 BY_MEANING = f"SELECT id FROM memory_memory WHERE {OWNED} ORDER BY {PROMISE} DESC LIMIT %(wanted)s"
 BY_SKETCH = f"""
     SELECT id FROM memory_memory WHERE ({{eligible}}) AND id = ANY(ARRAY(
-        SELECT id FROM memory_memory WHERE collection_id = ANY(%(comparable)s::bigint[])
+        SELECT id FROM memory_memory WHERE collection_id = {Search.COMPARABLE}
         ORDER BY sketch <~> (SELECT binary_quantize(%(vector)s::vector)) LIMIT %(shortlist)s))
     ORDER BY {PROMISE} DESC LIMIT %(wanted)s
 """

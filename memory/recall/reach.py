@@ -12,7 +12,8 @@ from agents.weights import Ranking, blend_weights
 # The ORM would take longer to build these look-ups than PostgreSQL takes to answer them.
 LOOK_UP = """
     SELECT a.ranking, a.weights, a.rerank, u.time_zone,
-           c.id, c.user_id IS NOT NULL, c.agent_id IS NOT NULL, c.size, c.total_length, c.speakers, c.embedder
+           c.id, c.user_id IS NOT NULL, c.agent_id IS NOT NULL, c.size, c.total_length, c.speakers, c.embedder,
+           c.spare_embedder
     FROM agents_agent a
     LEFT JOIN agents_enduser u ON u.tenant_id = %(tenant)s AND u.external_id = %(user)s
     LEFT JOIN LATERAL (
@@ -34,6 +35,7 @@ class Part(NamedTuple):
     total_length: int
     speakers: list[str]
     embedder: str
+    spare_embedder: str
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ LOAD = f"""
 """
 # A recall waits neither for a writer nor for the disk: a lost count matters less than a pause.
 TOUCH = """
-    UPDATE memory_memory SET access_count = access_count + 1, last_accessed_at = now()
+    UPDATE memory_memory SET access_count = access_count + 1, last_accessed_at = now(),
+        importance = coalesce(full_importance, importance), full_importance = NULL
     WHERE id = ANY(ARRAY(SELECT id FROM memory_memory WHERE id = ANY(%s::bigint[]) FOR NO KEY UPDATE SKIP LOCKED))
     AND set_config('synchronous_commit', 'off', true) = 'off'
 """

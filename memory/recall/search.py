@@ -21,19 +21,28 @@ class QueryVector:
 
 
 class Search:
-    # Stored vectors have length 1, so the inner product is the cosine. Another model's are never compared.
-    COSINE = "CASE WHEN collection_id = ANY(%(comparable)s::bigint[]) THEN -(embedding <#> %(vector)s::vector) END"
+    # Stored vectors have length 1, so the inner product is the cosine. Another model's are never compared, and the
+    # statement itself asks whose they are, since `reembed` may have switched them a moment ago.
+    MADE_BY = (
+        "ANY(ARRAY(SELECT id FROM memory_collection WHERE id = ANY(%(collections)s::bigint[]) AND {} = %(model)s))"
+    )
+    COMPARABLE = MADE_BY.format("embedder")
+    COSINE = f"""CASE WHEN collection_id = {COMPARABLE} THEN -(embedding <#> %(vector)s::vector)
+        WHEN collection_id = {MADE_BY.format("spare_embedder")} THEN -(spare_embedding <#> %(vector)s::vector) END"""
 
     def __init__(self, reach: Reach, query: Query, vector: QueryVector | None, filters: Filters) -> None:
         self.reach = reach
         self.query = query
         self.is_filtered = filters != Filters()
-        self.comparable = [part.id for part in reach.parts if vector and part.embedder == vector.model]
+        self.comparable = [
+            part.id for part in reach.parts if vector and vector.model in (part.embedder, part.spare_embedder)
+        ]
         self._eligible, filter_parameters = _compile(filters) if self.is_filtered else _unfiltered()
         self._parameters = {
             **filter_parameters,
             "collections": reach.collection_ids,
             "comparable": self.comparable,
+            "model": vector.model if vector else None,
             "vector": literal(vector.values) if vector else None,
             "speakers": query.speakers,
         }

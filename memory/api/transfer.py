@@ -1,0 +1,165 @@
+import io
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from asgiref.sync import sync_to_async
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.base import AnyAccept, View
+from agents.api.fields import Choice, OwnerInput, PageQuery, Text, UserInput
+from agents.api.schema import page_of
+from agents.errors import Invalid
+from agents.models import Scope
+from agents.scope import release_connection
+from memory.models import UNFINISHED, ImportJob, RunStatus
+from memory.transfer.export.writing import export_user
+from memory.transfer.jobs import access_import, cancel_import, list_imports, start_upload
+from memory.transfer.times import DAY_FIRST, MONTH_FIRST
+
+BLOCK = 1024 * 1024
+COUNTED = ("messages", "sessions", "memories", "known", "skipped")
+FILES = {"json": ("application/json", "json"), "csv": ("text/csv", "csv"), "markdown": ("text/markdown", "md")}
+
+
+class ImportOptions(OwnerInput):
+    dates = Choice(
+        [DAY_FIRST, MONTH_FIRST], required=False, help_text="How to read 03/04/2024, if the file does not tell."
+    )
+    time_zone = Text(required=False, help_text="Of times that name none. Default: UTC.")
+    owner = Text(required=False, help_text="In a file of several people: the file's id for the one to import.")
+    wait = serializers.BooleanField(default=False, help_text="Answer once it has succeeded or failed.")
+
+
+class ImportsQuery(OwnerInput, PageQuery):
+    pass
+
+
+class ExportQuery(UserInput):
+    format = Choice(list(FILES), default="json")
+
+
+class ImportOutput(serializers.Serializer):
+    id = serializers.UUIDField(source="uuid")
+    user = serializers.CharField(source="collection.user.external_id")
+    agent = serializers.CharField(source="collection.agent.name")
+    status = Choice(RunStatus.values)
+    format = serializers.CharField()
+    total = serializers.IntegerField(allow_null=True, help_text="Records. Null until the file has been read through.")
+    done = serializers.IntegerField()
+    counts = serializers.SerializerMethodField()
+    warnings = serializers.ListField(child=serializers.CharField())
+    error = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    finished_at = serializers.DateTimeField(allow_null=True)
+
+    def get_counts(self, job: ImportJob) -> dict[str, int]:
+        return {name: job.counts.get(name, 0) for name in COUNTED}
+
+
+class SkippedOutput(serializers.Serializer):
+    where = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class Imports(View):
+    @extend_schema(operation_id="list_imports", parameters=[ImportsQuery], responses=page_of(ImportOutput))
+    def get(self, request: Request) -> Response:
+        """List a user's imports, newest first."""
+        query = self.query(ImportsQuery)
+        return self.page(list_imports(self.actor, user=query["user"], agent=query["agent"]), ImportOutput, query)
+
+    @extend_schema(
+        operation_id="start_import",
+        parameters=[ImportOptions],
+        request={
+            "application/octet-stream": OpenApiTypes.BINARY,
+            "multipart/form-data": inline_serializer("Upload", {"file": serializers.FileField()}),
+        },
+        responses={202: ImportOutput, 200: ImportOutput},
+    )
+    def post(self, request: Request) -> Response:
+        """Import a file: the body itself, or a form's `file`. A form may carry the options too."""
+        self.actor.require(Scope.WRITE)
+        release_connection()
+        with _uploaded(request._request) as (source, fields):
+            job = start_upload(
+                self.actor, source, **self.fields(ImportOptions, [*request.query_params.lists(), *fields])
+            )
+        return Response(ImportOutput(job).data, 202 if job.status in UNFINISHED else 200)
+
+
+@contextmanager
+def _uploaded(request: Any) -> Iterator[tuple[IO[bytes], list[tuple[str, list[str]]]]]:
+    with tempfile.TemporaryFile() as copy:
+        if request.content_type != "multipart/form-data":
+            shutil.copyfileobj(request, copy, BLOCK)
+            yield copy, []
+        elif list(request.FILES) != ["file"] or len(request.FILES.getlist("file")) > 1:
+            raise Invalid("Send one file, in a form with a Content-Length.", field="file")
+        else:
+            yield request.FILES["file"].file, list(request.POST.lists())
+
+
+class ImportDetail(View):
+    @extend_schema(operation_id="get_import", responses=ImportOutput)
+    def get(self, request: Request, id: str) -> Response:
+        """An import's progress and counts. It has none of the file's words, so any key that reaches it may ask."""
+        self.query()
+        return Response(ImportOutput(access_import(self.actor, id)).data)
+
+    @extend_schema(operation_id="cancel_import", responses={200: ImportOutput})
+    def delete(self, request: Request, id: str) -> Response:
+        """Stop an import and delete its file. What it has stored stays."""
+        self.query()
+        return Response(ImportOutput(cancel_import(self.actor, id)).data)
+
+
+class Skipped(View):
+    @extend_schema(operation_id="list_skipped", parameters=[PageQuery], responses=page_of(SkippedOutput))
+    def get(self, request: Request, id: str) -> Response:
+        """Every record that an import skipped, with the reason."""
+        return self.page(access_import(self.actor, id).skipped.all(), SkippedOutput, self.query(PageQuery), by="pk")
+
+
+class Export(View):
+    content_negotiation_class = AnyAccept
+
+    @extend_schema(
+        operation_id="export",
+        parameters=[ExportQuery],
+        responses={
+            (200, kind): OpenApiTypes.OBJECT if name == "json" else OpenApiTypes.STR
+            for name, (kind, _) in FILES.items()
+        },
+    )
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """Everything about a user, as a file. The JSON imports again without loss."""
+        query = self.query(ExportQuery)
+        kind, suffix = FILES[query["format"]]
+        # Written out first, so that a slow download holds no transaction open.
+        text = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="")  # noqa: SIM115
+        export_user(self.actor, query["user"], text, query["format"])
+        file = text.detach()
+        release_connection()
+        headers = {
+            "Content-Disposition": f'attachment; filename="recallery-export.{suffix}"',
+            "Content-Length": str(file.tell()),
+            "Cache-Control": "no-store",
+        }
+        return StreamingHttpResponse(_blocks(file), content_type=f"{kind}; charset=utf-8", headers=headers)
+
+
+async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
+    """Django would read a file response whole before sending any of it."""
+    with file:
+        file.seek(0)
+        while block := await sync_to_async(file.read)(BLOCK):
+            yield block

@@ -1,0 +1,1 @@
+"""What time does to memories: they expire, fade, are archived, and at last are deleted."""

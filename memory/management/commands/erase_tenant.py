@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from agents import commands
+from memory.forgetting import erase_tenant
+
+
+class Command(commands.Command):
+    help = "Delete a tenant with all its users, agents and keys, and print the receipt."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--tenant", required=True)
+        parser.add_argument("--yes", "--noinput", action="store_true", help="do not ask at a terminal")
+
+    def handle(self, *args: Any, tenant: str, yes: bool, **options: Any) -> str:
+        actor = commands.shell_actor(tenant)
+        commands.confirm(f"Erase the whole tenant {tenant}?", agreed=yes)
+        return f"Erased:\n{commands.show_counts(erase_tenant(actor).receipt)}"

@@ -1,0 +1,109 @@
+"""Writes an export: JSON that imports again whole, or CSV or Markdown for people."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from itertools import groupby
+from typing import Any, TextIO
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.directory import access_user
+from agents.models import EndUser, Scope
+from memory.models import Status
+from memory.owners import collections_of
+from memory.transfer.export import layout
+from memory.transfer.export.sections import Sections
+
+COLUMNS = "record id agent session role name kind status text date importance pinned category tags metadata".split()
+# A spreadsheet would run the first as a formula, and make a number, a date or a truth value of the others.
+NOT_TEXT = re.compile(r"\s*[=+\-@'＝＋－＠]|[\t\r\n]|\s*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$")
+MARKUP = re.compile(r"[\\`*_\[\]<>|&~#!]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+
+
+def export_user(actor: Actor, user: str, out: TextIO, format: str = "json") -> None:
+    """As of one moment, with every agent that the actor may reach."""
+    actor.require(Scope.READ)
+    with transaction.atomic():
+        connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        exported_at = timezone.now()  # before the snapshot, so that any later forgetting is known to be later
+        with actor.scope():
+            sections = Sections(collections_of(actor, user, actor.agent))
+            WRITERS[format](out, access_user(actor, user), sections, exported_at)
+
+
+def _dump(value: Any) -> str:
+    return json.dumps(
+        value,
+        ensure_ascii=False,
+        default=lambda other: other.isoformat() if isinstance(other, datetime) else str(other),
+    )
+
+
+def _write_json(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
+    """A record on each line."""
+    head = {"format": layout.FORMAT, "version": layout.VERSION, "exported_at": exported_at}
+    out.write(_dump(head | {"user": {"id": user.external_id} | layout.columns(user, layout.USER)})[:-1])
+    for section in layout.SECTIONS:
+        out.write(f',\n"{section}": [')
+        for place, record in enumerate(getattr(sections, section)()):
+            out.write(("," if place else "") + "\n" + _dump(record))
+        out.write("\n]")
+    out.write("}\n")
+
+
+def _said(sections: Sections) -> Iterable[dict[str, Any]]:
+    return (message for message in sections.messages() if message["content"])
+
+
+def _write_csv(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
+    out.write("\ufeff")  # or Excel takes it for Windows-1252
+    table = csv.DictWriter(out, COLUMNS, quoting=csv.QUOTE_ALL)
+    table.writeheader()
+
+    def write(record: str, values: dict[str, Any], date: datetime, **others: Any) -> None:
+        cells = {name: value for name, value in (values | others).items() if name in COLUMNS}
+        guarded = {
+            name: f"'{cell}" if isinstance(cell, str) and NOT_TEXT.match(cell) else cell for name, cell in cells.items()
+        }
+        table.writerow(guarded | {"record": record, "date": date.isoformat()})
+
+    for memory in sections.memories():
+        metadata = _dump(memory["metadata"]) if memory["metadata"] else ""
+        write("memory", memory, memory["occurred_at"], tags=", ".join(memory["tags"]), metadata=metadata)
+    for message in _said(sections):
+        write("message", message, message["at"], text=message["content"])
+
+
+def _plain(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _write_markdown(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
+    """What is not a current fact is quoted, which also keeps an import of this file from taking it for one."""
+    out.write(f"# What is remembered about {_plain(user.external_id)}, as of {exported_at:%Y-%m-%d}\n\n")
+    for memory in sections.memories():
+        if memory["status"] == Status.ACTIVE:
+            out.write(f"- [{memory['occurred_at']:%Y-%m-%d}] {_plain(memory['text'])}\n")
+    out.write("\n## No longer current\n\n")
+    for memory in sections.memories():
+        if memory["status"] != Status.ACTIVE:
+            out.write(f"> {memory['occurred_at']:%Y-%m-%d}, {memory['status']}: {_plain(memory['text'])}\n\n")
+    for (agent, session), messages in groupby(_said(sections), lambda message: (message["agent"], message["session"])):
+        out.write(f"## Conversation {_plain(session)} with {_plain(agent)}\n\n")
+        for message in messages:
+            lines = "  \n> ".join(map(_plain, message["content"].splitlines()))
+            out.write(
+                f"> **{_plain(message['name'] or message['role'])}**, {message['at']:%Y-%m-%d %H:%M} UTC: {lines}\n\n"
+            )
+
+
+WRITERS: dict[str, Callable[[TextIO, EndUser, Sections, datetime], None]] = {
+    "json": _write_json,
+    "csv": _write_csv,
+    "markdown": _write_markdown,
+}

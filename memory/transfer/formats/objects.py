@@ -1,0 +1,109 @@
+"""Tells JSON records apart by their keys. A file may begin with an empty shell, so each is judged by itself."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from agents.errors import Invalid
+from memory.transfer.formats import chatgpt, claude, facts, mcp, messages
+from memory.transfer.json_stream import Entry
+from memory.transfer.records import Fact, Reading, Records, Skip, first, label, plain_key, with_plain_keys
+
+LISTS = ("messages", "conversations", "results", "records", "memories", "facts", "entities", "relations", "data")
+DEEPEST = 3  # lists within lists
+MANIFEST = "This is a manifest, which only links to an export. Download the ZIP files that it lists, and import those."
+
+
+def read_entries(
+    entries: Iterable[Entry], prefix: str, reading: Reading, session: str = messages.DEFAULT_SESSION, depth: int = 0
+) -> Records:
+    listed, head = 0, {}
+    for entry in entries:
+        where = prefix.removesuffix(", ") or "the file"
+        if entry.place is not None:
+            where = f"{prefix}{entry.key}.{entry.place}" if entry.key else f"{prefix}record {entry.place + 1}"
+        if entry.key == "messages":
+            yield from _in_conversation(entry, where, reading, session)
+        else:
+            # A list of conversations, none of which has an id.
+            inner = session if entry.place is None else f"{session}-{entry.place + 1}"
+            yield from read_value(entry.value, where, reading, session, inner, depth, entry.key)
+        if entry.key in ("results", "records"):
+            listed, head = listed + 1, entry.head
+    if listed and depth <= 1:
+        facts.check_listing(head, listed, reading)
+
+
+def _in_conversation(entry: Entry, where: str, reading: Reading, session: str) -> Records:
+    reading.formats["messages"] = None
+    head = with_plain_keys(entry.head)
+    try:
+        if not isinstance(entry.value, dict):
+            raise Invalid("Must be an object.")
+        # What the conversation says of itself holds for each message that is silent on it.
+        inherited = {"when": first(head, *messages.TIME), "user": label(head, *messages.OWNER)}
+        session = label(head, *messages.SESSION, "id") or session
+        yield messages.read(inherited | with_plain_keys(entry.value), where, reading, session)
+    except Invalid as error:
+        yield Skip(where, str(error))
+
+
+def read_value(
+    value: Any, where: str, reading: Reading, session: str, inner_session: str, depth: int = 0, key: str = ""
+) -> Records:
+    """`session` is for a message that names none, and `inner_session` for the messages of a conversation."""
+    prefix = "" if where == "the file" else f"{where}, "
+    try:
+        if isinstance(value, list) and depth < DEEPEST:
+            entries = (Entry("", place, item, {}) for place, item in enumerate(value))
+            yield from read_entries(entries, prefix, reading, inner_session, depth + 1)
+        elif isinstance(value, str) and value.strip():
+            reading.formats["list"] = None
+            yield Fact(where, {"text": value})
+        elif not isinstance(value, dict):
+            yield Skip(where, "Must be an object.")
+        elif found := _read_object(value, where, reading, session, key):
+            reading.formats[found[0]] = None
+            yield from found[1]
+        elif depth < DEEPEST and (
+            lists := [name for name in value if plain_key(name) in LISTS and isinstance(value[name], list)]
+        ):
+            entries = (
+                Entry(plain_key(name), place, item, value) for name in lists for place, item in enumerate(value[name])
+            )
+            yield from read_entries(entries, prefix, reading, inner_session, depth + 1)
+        else:
+            yield Skip(
+                where,
+                MANIFEST if ".zip" in str(value)[:5_000] else "It is no message, conversation or memory that is known.",
+            )
+    except Invalid as error:
+        yield Skip(where, str(error))
+
+
+def _read_object(
+    value: dict[str, Any], where: str, reading: Reading, session: str, key: str
+) -> tuple[str, Iterable[Any]] | None:
+    record = with_plain_keys(value)
+    if "mapping" in value:
+        return "chatgpt", chatgpt.read(value, where, reading)
+    if "chat_messages" in value:
+        return "claude", claude.read(value, where, reading)
+    if value.keys() & claude.MEMORY_KEYS:
+        return "claude", claude.read_memory(value, where, reading)
+    if record.get("type") == "entity" or key == "entities":
+        return "mcp", mcp.read_entity(record, where)
+    if record.get("type") == "relation" or key == "relations":
+        # Mem0's graph calls the same three parts by other names.
+        renamed = {
+            "from": record.get("source"),
+            "relationtype": record.get("relationship"),
+            "to": first(record, "target", "destination"),
+        }
+        return "mcp", mcp.read_relation(renamed | record, where)
+    if "memory" in record or isinstance(record.get("data"), str):
+        return "mem0", [facts.read(record, where, reading)]
+    if record.keys() & set(messages.ROLE):
+        return "messages", [messages.read(record, where, reading, session)]
+    if any(isinstance(record.get(name), str) for name in facts.TEXT):
+        return "list", [facts.read(record, where, reading)]
+    return None

@@ -1,0 +1,205 @@
+"""Starts, resumes, reads and cancels imports."""
+
+import hashlib
+import io
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import timedelta
+from typing import IO, Any
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from agents.actor import Actor
+from agents.errors import Conflict, Invalid, NotFound, RecalleryError, TooLarge
+from agents.models import Scope
+from agents.scope import all_tenants, release_connection, tenant_scope
+from agents.validation import check_id, check_time_zone
+from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
+from memory.owners import collections_of, open_collection
+from memory.transfer import uploads
+from memory.transfer.progress import lease_end, reading_for, save, work
+from memory.transfer.reading import read_file
+from memory.transfer.uploads import Stopped
+from memory.writes import check_learning
+
+logger = logging.getLogger(__name__)
+
+TURN_SECONDS = 60  # then other jobs get theirs
+TASK_SECONDS = 60 * 60  # the first reading of a file cannot be cut into turns
+MOST_ATTEMPTS = 4
+WAIT = timedelta(minutes=10)
+
+
+def start_upload(
+    actor: Actor, source: IO[bytes], *, user: str, agent: str, wait: bool = False, **options: Any
+) -> ImportJob:
+    """Keeps the file, for a worker to import."""
+    if source.seek(0, io.SEEK_END) > settings.MAX_UPLOAD_BYTES:
+        raise TooLarge(f"The upload is over the limit of {settings.MAX_UPLOAD_BYTES:,} bytes.")
+    job = _create(actor, source, user, agent, options)
+    with suppress(Stopped):
+        uploads.keep(job, source)
+        with actor.scope():
+            save(job, status=RunStatus.QUEUED, lease=None, due_at=timezone.now())
+            _wake(job)
+    deadline = timezone.now() + WAIT
+    while (job := access_import(actor, job.uuid)).status in UNFINISHED and wait and timezone.now() < deadline:
+        take_turn(job.tenant_id, job.pk)  # whoever waits does the work, unless a worker got there first
+        release_connection()
+        time.sleep(0.05)
+    return job
+
+
+def import_file(actor: Actor, source: IO[bytes], *, user: str, agent: str, **options: Any) -> Iterator[ImportJob]:
+    """Imports here and now, yielding as it goes. The same file, if it was interrupted, goes on where it stopped."""
+    digest = hashlib.file_digest(source, lambda: hashlib.sha256(repr(sorted(options.items())).encode())).hexdigest()  # type: ignore[call-overload]
+    with actor.scope():
+        earlier = _visible(actor).filter(
+            collection__user__external_id=user, collection__agent__name=agent, digest=digest
+        )
+        job = earlier.filter(status__in=UNFINISHED).first()
+        if job:
+            job.lease = uuid4()
+            job.save(update_fields=["lease"])
+    job = job or _create(actor, source, user, agent, options, digest)
+    try:
+        for _ in _run(job, source):
+            yield job
+    except Stopped:
+        raise Conflict("This import was cancelled, or taken over by another command.") from None
+    yield job
+
+
+def _create(
+    actor: Actor, source: IO[bytes], user: str, agent: str, options: dict[str, Any], digest: str = ""
+) -> ImportJob:
+    actor.require(Scope.WRITE)
+    actor.check_user(user)
+    actor.check_agent(agent)
+    check_time_zone(options.get("time_zone") or "UTC")
+    if options.get("owner") is not None:
+        check_id(options["owner"], "owner")
+    with closing(read_file(source, reading_for(options))) as records:  # type: ignore[type-var]
+        if next(records, None) is None:
+            raise Invalid("There is nothing to import in this file.")
+    with actor.scope():
+        collection = open_collection(actor, user, agent)
+        check_learning(collection)
+        return ImportJob.objects.create(
+            tenant_id=actor.tenant_id,
+            collection=collection,
+            actor={
+                "label": actor.label,
+                "scopes": sorted(actor.scopes),
+                "agent": actor.agent,
+                "is_bound": bool(actor.user),
+            },
+            options=options,
+            size=source.seek(0, io.SEEK_END),
+            digest=digest,
+            status=RunStatus.RUNNING,
+            lease=uuid4(),
+            due_at=lease_end() + timedelta(seconds=source.tell() / uploads.PART),
+        )
+
+
+def _run(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
+    try:
+        yield from work(job, source)
+    except RecalleryError as error:
+        _finish(job, RunStatus.FAILED, str(error))
+        raise
+    _finish(job, RunStatus.SUCCEEDED)
+
+
+def _finish(job: ImportJob, status: RunStatus, error: str = "") -> None:
+    with tenant_scope(job.tenant_id):
+        save(job, status=status, error=error, lease=None, options={}, digest="", finished_at=timezone.now())
+        uploads.discard([job])
+
+
+def take_turn(tenant_id: int, job_id: int) -> None:
+    """Does nothing unless the job is due and nobody holds it."""
+    with tenant_scope(tenant_id):
+        jobs = ImportJob.objects.filter(pk=job_id)
+        if not _due(jobs).update(
+            status=RunStatus.RUNNING, lease=uuid4(), due_at=lease_end(), attempts=F("attempts") + 1
+        ):
+            return
+        job = jobs.select_related("collection__user", "collection__agent").get()
+        is_whole = UploadPart.objects.filter(job=job, number=(job.size - 1) // uploads.PART).exists()
+    with suppress(Stopped, RecalleryError):  # the job has the error
+        if job.attempts > MOST_ATTEMPTS or not is_whole:
+            return _finish(
+                job, RunStatus.FAILED, "It was interrupted. Upload the file again; nothing is imported twice."
+            )
+        try:
+            _work_for_a_while(job)
+        except (Stopped, RecalleryError):
+            raise
+        except Exception:
+            logger.exception("Import %s failed.", job.uuid)
+            save(
+                job, status=RunStatus.RETRYING, lease=None, due_at=timezone.now() + timedelta(seconds=5 * job.attempts)
+            )
+
+
+def _work_for_a_while(job: ImportJob) -> None:
+    deadline = None
+    for _ in _run(job, uploads.open_upload(job)):
+        deadline = deadline or time.monotonic() + TURN_SECONDS  # finding its place again does not count
+        if time.monotonic() > deadline:
+            with tenant_scope(job.tenant_id):
+                save(job, status=RunStatus.QUEUED, lease=None, due_at=timezone.now())
+                return _wake(job)
+
+
+def _due(jobs: QuerySet[ImportJob]) -> QuerySet[ImportJob]:
+    """One with a digest belongs to a command, which alone has its file."""
+    return jobs.filter(status__in=UNFINISHED, due_at__lte=timezone.now(), digest="")
+
+
+def _wake(job: ImportJob) -> None:
+    async_task("memory.tasks.run_import", job.tenant_id, job.pk, timeout=TASK_SECONDS)
+
+
+def wake_stalled() -> None:
+    with all_tenants("sweep"):
+        for job in _due(ImportJob.objects.all()):
+            if job.status != RunStatus.QUEUED or job.due_at < timezone.now() - WAIT:
+                _wake(job)
+
+
+def _visible(actor: Actor) -> QuerySet[ImportJob]:
+    return ImportJob.objects.filter(actor.reach()).select_related("collection__user", "collection__agent")
+
+
+def access_import(actor: Actor, job_id: str | UUID) -> ImportJob:
+    with suppress(ValueError, ImportJob.DoesNotExist), actor.scope():
+        return _visible(actor).get(uuid=UUID(str(job_id)))
+    raise NotFound("No such import.")
+
+
+def list_imports(actor: Actor, *, user: str, agent: str) -> QuerySet[ImportJob]:
+    actor.require(Scope.READ)
+    return _visible(actor).filter(collection__in=collections_of(actor, user, agent))
+
+
+def cancel_import(actor: Actor, job_id: str | UUID) -> ImportJob:
+    """What it has stored stays."""
+    actor.require(Scope.WRITE)
+    with actor.scope():
+        job = access_import(actor, job_id)
+        unfinished = ImportJob.objects.filter(pk=job.pk, status__in=UNFINISHED)
+        if not unfinished.update(
+            status=RunStatus.FAILED, error="It was cancelled.", lease=None, finished_at=timezone.now()
+        ):
+            raise Conflict("This import has finished.")
+        uploads.discard([job])
+    return access_import(actor, job_id)

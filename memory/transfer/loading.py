@@ -1,0 +1,117 @@
+"""Stores an import's records, through the same functions as any other write."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+from uuid import NAMESPACE_URL, uuid5
+
+from django.db.models import Max
+
+from agents.actor import Actor
+from agents.errors import Invalid, NotFound
+from memory.consolidation.runs import consolidate_session
+from memory.models import Collection, Decision, ImportJob, Trigger
+from memory.sessions import NewMessage, find_session, record_messages
+from memory.text.secrets import mask_secrets
+from memory.tombstones import FORGOTTEN, WAS_FORGOTTEN, Screen
+from memory.transfer.export.restoring import Restorer
+from memory.transfer.records import Exported, Fact, Record, Skip, Spoken
+from memory.transfer.uploads import Stopped
+from memory.writes import add_memory, check_learning
+
+
+class ForgotMeanwhile(Exception):
+    pass
+
+
+class Loader:
+    def __init__(self, job: ImportJob, actor: Actor, user: str, agent: str) -> None:
+        self._job, self._actor = job, actor
+        self._owner: dict[str, Any] = {"user": user, "agent": agent}
+        self._collections = Collection.objects.filter(tenant_id=job.tenant_id, user=job.collection.user_id)
+        self._read_tombstones()
+        self.restorer = Restorer(actor, user, agent, self._guard)
+
+    def _last_forgetting(self) -> datetime | None:
+        return self._collections.aggregate(last=Max("forgot_at"))["last"]
+
+    def _read_tombstones(self) -> None:
+        with self._actor.scope():
+            self._screen = Screen(self._collections, self._last_forgetting())
+
+    def _guard(self, collection: Collection) -> None:
+        """Under the user's lock, just before each write."""
+        if not ImportJob.objects.filter(pk=self._job.pk, lease=self._job.lease).exists():
+            raise Stopped
+        check_learning(collection)
+        if self._last_forgetting() != self._screen.forgot_at:
+            raise ForgotMeanwhile
+
+    def store(self, records: Sequence[Record]) -> tuple[Counter[str], list[Skip]]:
+        counts: Counter[str] = Counter()
+        skips = []
+        for _, alike in groupby(records, lambda record: record.session if isinstance(record, Spoken) else id(record)):
+            group = list(alike)
+            try:
+                counts.update(self._store_screened(group))
+            except Invalid as error:
+                skips += [Skip(record.where, str(error)) for record in group]
+        return counts + Counter(skipped=len(skips)), skips
+
+    def _store_screened(self, group: list) -> dict[str, int]:
+        while True:
+            try:
+                if isinstance(record := group[0], Skip):
+                    raise Invalid(record.reason)
+                if isinstance(record, Exported):
+                    return {self.restorer.restore(record, self._screen): 1}
+                return self._store_fact(record) if isinstance(record, Fact) else self._store_messages(group)
+            except ForgotMeanwhile:
+                self._read_tombstones()
+
+    def _store_messages(self, group: list[Spoken]) -> dict[str, int]:
+        messages = [self._screened(spoken.message) for spoken in group]
+        stored = record_messages(
+            self._actor, **self._owner, session=group[0].session, messages=messages, guard=self._guard
+        )
+        return {"messages": len(stored), "known": len(group) - len(stored)}
+
+    def _screened(self, message: NewMessage) -> NewMessage:
+        content = self._screen.blanked(message.content, message.at)
+        calls = [self._screen.blanked_call(call, message.at) for call in message.tool_calls]
+        if content == message.content and calls == list(message.tool_calls):
+            return message
+        return replace(message, content=content, tool_calls=calls, identified_by=message)
+
+    def _store_fact(self, fact: Fact) -> dict[str, int]:
+        text, at = fact.fields["text"].strip(), fact.fields.get("occurred_at")
+        if self._screen.stops(text, at) or self._screen.stops(mask_secrets(text), at):
+            raise Invalid(WAS_FORGOTTEN)
+        origin = uuid5(NAMESPACE_URL, json.dumps([text, fact.fields.get("external_id"), at and at.timestamp()]))
+        with self._actor.scope():
+            if Decision.objects.filter(origin=origin, run__collection=self._job.collection_id).exists():
+                return {"known": 1}
+        memory, is_new = add_memory(
+            self._actor,
+            **self._owner,
+            **fact.fields,
+            reconcile="status" not in fact.fields,
+            trigger=Trigger.IMPORT,
+            origin=origin,
+            facts=fact.graph,
+            guard=self._guard,
+        )
+        if memory.status == FORGOTTEN:
+            raise Invalid(WAS_FORGOTTEN)
+        return {"memories" if is_new else "known": 1}
+
+    def end_session(self, session: str) -> None:
+        found = find_session(self._actor, **self._owner, session=session)
+        if found and not found.ended_at and not found.incognito:
+            with suppress(NotFound):  # forgotten since an earlier import
+                consolidate_session(self._actor, **self._owner, session=session, end=True)

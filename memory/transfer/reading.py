@@ -1,0 +1,162 @@
+"""From a file to checked records. The format is told from the content."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import IO, TextIO
+
+from django.conf import settings
+
+from agents.errors import Invalid, TooLarge
+from agents.validation import check_id
+from memory.sessions import draft_message
+from memory.transfer.export import layout
+from memory.transfer.files import NOT_TEXT, Member, members_of
+from memory.transfer.formats import lists, objects, tables
+from memory.transfer.formats.messages import DEFAULT_SESSION
+from memory.transfer.json_stream import JsonStream
+from memory.transfer.records import Exported, Fact, Reading, Record, Records, Skip, Spoken, as_dict, as_list
+from memory.writes import clean_fields
+
+SAMPLE = 2_000_000  # characters
+SAMPLED_LINES = 30
+REMEMBERED_IDS = 200_000
+OPENS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\["]|\]\s*$|null\b|$))')
+OUR_HISTORY = re.compile(r'\s*\{.*?"messages"\s*:\s*\[.*?"session"\s*:', re.S | re.I)
+
+
+def read_file(source: IO[bytes], reading: Reading) -> Records:
+    members, passed_over = members_of(source)
+    if passed_over:
+        reading.warnings[f"{passed_over:,} other files in the archive, such as media and settings, were not read."] = (
+            None
+        )
+    for member in members:
+        try:
+            yield from _read_member(member, reading)
+        except Invalid as error:
+            raise Invalid(str(error), field=member.name) if member.name else error from None
+
+
+def _read_member(member: Member, reading: Reading) -> Records:
+    with member.open_text() as text:
+        sample = text.read(SAMPLE)
+    prefix = f"{member.name}, " if member.name else ""
+    lines = sample.split("\n", 10 * SAMPLED_LINES)[: 10 * SAMPLED_LINES]
+    if layout.MARK.search(sample):
+        yield from _read_export(member, prefix, reading)
+        return
+    with member.open_text() as text:
+        if _is_json_lines(lines):
+            yield from checked(_read_json_lines(text, prefix, reading))
+        elif OPENS_JSON.match(sample):
+            records = objects.read_entries(JsonStream(text).entries(objects.LISTS), prefix, reading)
+            yield from checked(records, strict=reading.strict and bool(OUR_HISTORY.match(sample[:20_000])))
+        else:
+            yield from checked(_read_text(text, sample, lines, prefix, reading))
+
+
+def _read_text(text: TextIO, sample: str, lines: list[str], prefix: str, reading: Reading) -> Records:
+    opening = sample[:4_000]
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", opening)) > max(len(opening) / 100, 1) or opening.startswith(
+        ("%PDF", "{\\rtf")
+    ):
+        raise Invalid(NOT_TEXT)
+    if re.match(r"\s*<(!doctype|html|\?xml)", opening, re.I):
+        raise Invalid("HTML and XML cannot be imported. From a ChatGPT export, import the ZIP or conversations.json.")
+    if re.match(r"\s*(\{|-- PostgreSQL|--\n-- PostgreSQL)", opening):
+        raise Invalid("This is neither valid JSON nor a list of facts. A backup is loaded with `restore`.")
+    if header := tables.find_header(lines):
+        reading.formats["csv"] = None
+        return tables.read(_lines(text), header, prefix, reading)
+    if tables.looks_like_a_table(lines):
+        raise Invalid("This table needs a header row with a column called text, and for messages one called role.")
+    reading.formats["list"] = None
+    return lists.read(_lines(text), prefix, reading)
+
+
+def _lines(text: TextIO) -> Iterator[str]:
+    while line := text.readline(settings.MAX_RECORD_CHARS + 1):
+        if len(line) > settings.MAX_RECORD_CHARS:
+            raise TooLarge(f"One line of this file is over the limit of {settings.MAX_RECORD_CHARS:,} characters.")
+        yield line
+
+
+def _is_json_lines(lines: list[str]) -> bool:
+    """Several lines, most of which are an object or a list by themselves."""
+    filled = [line.strip() for line in lines if line.strip()][:SAMPLED_LINES]
+    whole = sum(line[0] + line[-1] in ("{}", "[]") and bool(OPENS_JSON.match(line)) for line in filled)
+    return (
+        len(filled) > 1
+        and whole >= len(filled) / 2
+        and filled[0] not in ("[", "{")
+        and not filled[0].endswith(("[", ","))
+    )
+
+
+def _read_json_lines(text: TextIO, prefix: str, reading: Reading) -> Records:
+    for count, (number, line) in enumerate(
+        ((number, line) for number, line in enumerate(_lines(text), 1) if line.strip()), 1
+    ):
+        where = f"{prefix}line {number}"
+        try:
+            value = json.loads(line.strip("\ufeff"), strict=False)
+        except (ValueError, RecursionError):
+            yield Skip(where, "It is not valid JSON.")
+        else:
+            yield from objects.read_value(value, where, reading, DEFAULT_SESSION, f"{DEFAULT_SESSION}-{count}", depth=1)
+
+
+def _read_export(member: Member, prefix: str, reading: Reading) -> Records:
+    """One pass for each section, since later ones refer to earlier ones whatever their order in the file."""
+    reading.formats["recallery"] = None
+    for section in ("user", *layout.SECTIONS):
+        with member.open_text() as text:
+            head: dict = {}
+            for entry in JsonStream(text).entries(layout.SECTIONS):
+                head = entry.head if entry.key else as_dict(entry.value)
+                listed = (
+                    [(entry.place, entry.value)] * (entry.key == section)
+                    if entry.key
+                    else enumerate(as_list(head.get(section)))
+                )
+                yield from (Exported(f"{prefix}{section}.{place}", section, as_dict(value)) for place, value in listed)
+        if section == "user":
+            layout.check_version(head.get("version"))
+            yield Exported(
+                f"{prefix}user", section, as_dict(head.get("user")) | {"exported_at": head.get("exported_at")}
+            )
+
+
+def checked(records: Iterable[Record], *, strict: bool = False) -> Records:
+    """What the core would refuse becomes a skip. A message with no id is known by its place in its session."""
+    places: Counter[str] = Counter()
+    seen: dict[int, int] = {}
+    for record in records:
+        try:
+            if isinstance(record, Fact):
+                clean_fields(record.fields)
+            elif isinstance(record, Spoken):
+                record = replace(record, message=replace(record.message, place=places[record.session]))
+                places[record.session] += _is_first_with_its_id(record, seen)
+        except Invalid as error:
+            record = Skip(record.where, re.sub(r"^messages\.0\.", "", str(error)))
+        if strict and isinstance(record, Skip):
+            raise Invalid(record.where + ("." if re.match(r"\w+: ", record.reason) else ": ") + record.reason)
+        yield record
+
+
+def _is_first_with_its_id(spoken: Spoken, seen: dict[int, int]) -> bool:
+    check_id(spoken.session, "session")
+    draft_message(spoken.message, 0)
+    if spoken.message.id is None:
+        return True
+    if len(seen) > REMEMBERED_IDS:
+        seen.clear()
+    key, content = hash((spoken.session, spoken.message.id)), hash(spoken.message.content)
+    is_first = key not in seen
+    if seen.setdefault(key, content) != content:
+        raise Invalid("Another message in the same session has this id.", field="id")
+    return is_first

@@ -1,0 +1,97 @@
+"""Dates as people and spreadsheets write them."""
+
+import re
+import warnings
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
+
+from dateutil import parser
+from django.utils.dateparse import parse_datetime
+
+from agents.errors import Invalid
+from agents.validation import check_time
+
+DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?![\d:])")
+NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+CJK = re.compile(r"(\d{4}) ?[年년] ?(\d{1,2}) ?[月월] ?(\d{1,2}) ?[日일]")
+# Here "UTC+2" is two hours ahead, where dateutil follows POSIX and reads it as behind.
+NAMED_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)| \([A-Za-z ]+\)$")
+SPREADSHEET_EPOCH, SPREADSHEET_DAYS = datetime(1899, 12, 30), (20_000, 80_000)  # noqa: DTZ001
+UNLIKE_DEFAULTS = datetime(2001, 1, 1), datetime(2002, 3, 3)  # noqa: DTZ001
+UNREADABLE = "Write the date as ISO 8601, such as 2024-05-08T13:56:00Z."
+
+
+@dataclass
+class Clock:
+    order: str | None = None
+    zone: tzinfo = UTC  # of times that name none
+    orders_seen: set[str] = field(default_factory=set)
+    ambiguous: str = ""  # the first date that could be read both ways, and where
+
+    def read(self, value: Any, where: str = "", name: str = "at") -> datetime | None:
+        if value is None or (isinstance(value, str) and not value.strip()):
+            return None
+        try:
+            moment = self._read(value, where)
+        except (ValueError, OverflowError, OSError, TypeError, parser.UnknownTimezoneWarning):
+            raise Invalid(UNREADABLE, field=name) from None
+        return check_time(moment if moment.tzinfo else moment.replace(tzinfo=self.zone), name)
+
+    def read_if_possible(self, value: Any) -> datetime | None:
+        try:
+            return self.read(value or None)
+        except Invalid:
+            return None
+
+    def _read(self, value: Any, where: str) -> datetime:
+        if type(value) in (int, float):
+            return _from_number(value)
+        if not isinstance(value, str) or len(value) > 80:
+            raise TypeError
+        text = CJK.sub(r"\1-\2-\3 ", value).strip().lstrip("'")
+        if NUMBER.fullmatch(text) and not re.fullmatch(r"(19|20)\d{6}(\d{6})?", text):
+            return _from_number(float(text.replace(",", ".")), is_text=True)
+        if moment := parse_datetime(text):
+            return moment
+        day_first = self._is_day_first(text, where)
+        with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
+            readings = {
+                parser.parse(NAMED_OFFSET.sub("", text), dayfirst=day_first, default=day) for day in UNLIKE_DEFAULTS
+            }
+        if len(readings) > 1:  # it lacks a year, a month or a day
+            raise ValueError
+        return readings.pop()
+
+    def _is_day_first(self, text: str, where: str) -> bool:
+        if (match := NUMERIC.search(text)) is None:
+            return False
+        one, two = int(match[1]), int(match[3])
+        if max(one, two) > 12 >= min(one, two):
+            self.orders_seen.add(DAY_FIRST if one > 12 else MONTH_FIRST)
+            return one > 12
+        if one != two and max(one, two) <= 12:
+            self.ambiguous = self.ambiguous or f"{match[0]} ({where})"
+        return self.order == DAY_FIRST
+
+    def settle_order(self) -> str | None:
+        """After a whole file: its other dates may tell how to read the ambiguous ones."""
+        if self.order or not self.ambiguous:
+            return self.order
+        if len(self.orders_seen) == 1:
+            return next(iter(self.orders_seen))
+        raise Invalid(
+            f"The date {self.ambiguous} is ambiguous: day or month first? Set the option dates "
+            f"(--dates in a shell) to {DAY_FIRST} or {MONTH_FIRST}, or write dates as ISO 8601."
+        )
+
+
+def _from_number(number: float, *, is_text: bool = False) -> datetime:
+    if SPREADSHEET_DAYS[0] <= number <= SPREADSHEET_DAYS[1]:
+        return SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    if is_text and number < 1e8:  # a bare year, say
+        raise ValueError
+    while 1e11 < number < 1e20:  # milliseconds, or finer
+        number /= 1000
+    return datetime.fromtimestamp(number, UTC)
