@@ -41,7 +41,9 @@ RECOUNT = """
 
 
 class Loader:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, derived: dict[str, str] | None = None) -> None:
+        """`derived` has SQL for further columns."""
+        derived = DERIVED | (derived or {})
         self.server = server
         self.database = psycopg.connect(server.database(), autocommit=True, cursor_factory=psycopg.ClientCursor)
         register_vector(self.database)
@@ -59,7 +61,7 @@ class Loader:
         columns = [column.name for column in described if column.name not in ("sketch", "packed")]
         self.insert = (
             f"INSERT INTO memory_memory ({', '.join(columns)}) "
-            f"SELECT {', '.join(DERIVED.get(column, f'm.{column}') for column in columns)} "
+            f"SELECT {', '.join(derived.get(column, f'm.{column}') for column in columns)} "
             "FROM staged s CROSS JOIN LATERAL (SELECT * FROM memory_memory WHERE id = s.template OFFSET 0) m"
         )
         self.random = np.random.default_rng(0)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -24,7 +24,7 @@ from memory.tokens import count_tokens
 
 MOST_CALLS = 8  # in one round
 REFUSED = (400, 422, 501)
-_plain: set[tuple[str, str]] = set()  # servers and models that have refused tools or usage in a stream
+NO_TOOLS = "The language model refused the request with tools, so it was asked without them."
 
 
 class Event(NamedTuple):
@@ -48,10 +48,12 @@ def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool)
     steps: list[Said] = []
     for rounds_left in range(agent.tool_rounds if tools else 0, -1, -1):
         # With no tools in its last round, the model has to answer.
-        said = yield from _ask(answer, prompt.messages(steps), tools if rounds_left else [], streaming)
+        said = yield from _ask(answer, replace(prompt, steps=steps).messages(), tools if rounds_left else [], streaming)
         calls = list({call["id"]: call for call in said.tool_calls[:MOST_CALLS]}.values())
         if not (calls and rounds_left):
             break
+        if sum(len(call["function"]["arguments"]) for call in calls) > settings.MAX_MESSAGE_CHARS:
+            raise ProviderError("The language model's tool calls are too long.")
         steps.append(Said(0, "", 0, Role.ASSISTANT, said.text, tool_calls=calls))
         _keep(answer, asked, Role.ASSISTANT, "", tool_calls=calls)
         for call in calls:
@@ -70,7 +72,7 @@ def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool)
 
 def _tools_for(toolbox: Toolbox, agent: Agent, asked: Message) -> tuple[list[dict[str, Any]], int]:
     """With what their schemas cost. A small window is better spent on the conversation."""
-    if not agent.tool_rounds or (settings.OPENAI_BASE_URL, chat_model(agent)) in _plain:
+    if not agent.tool_rounds:
         return [], 0
     tools = offered(incognito=asked.session.incognito, paused=is_paused(toolbox.actor, toolbox.user))
     cost = count_tokens(json.dumps(tools))
@@ -91,9 +93,8 @@ def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Pr
 def _ask(
     answer: Answer, messages: list[PromptMessage], tools: list[dict[str, Any]], streaming: bool
 ) -> Generator[Event, None, Completion]:
-    server = settings.OPENAI_BASE_URL, answer.work.model
     extras: dict[str, Any] = {"tools": tools} if tools else {}
-    if streaming and server not in _plain:
+    if streaming:
         extras["stream_options"] = {"include_usage": True}
     try:
         said = yield from _call(answer, messages, extras, streaming)
@@ -101,7 +102,7 @@ def _ask(
         if not extras or error.upstream_status not in REFUSED or answer.work.steps:
             raise
         said = yield from _call(answer, messages, {}, streaming)
-        _plain.add(server)
+        answer.degraded += [NO_TOOLS] * bool(tools)
     answer.work.prompt_tokens += said.prompt_tokens or sum(map(tokens_of, messages))
     answer.work.completion_tokens += said.completion_tokens or count_tokens(said.text)
     return said

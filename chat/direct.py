@@ -15,6 +15,7 @@ from memory.buffers.window import Said
 from memory.context import Context, build_context, overview
 from memory.models import Message
 from memory.recall import Hit
+from memory.sessions import is_paused
 from memory.text.sentences import Span, sentences
 from memory.text.traits import is_question
 from memory.writes import add_memory
@@ -33,9 +34,11 @@ def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool)
     if command.intent == Intent.CHOOSE:
         return None if toolbox.incognito else forgetting.answer_question(toolbox, asked, command)
     if toolbox.incognito:
-        return Answer(INCOGNITO)
+        # "Don't forget to add tests" is also an instruction for the moment.
+        is_talk = has_model and (command.intent == Intent.REMEMBER or not command.is_plain)
+        return None if is_talk else Answer(INCOGNITO)
     if command.intent == Intent.FORGET:
-        return forgetting.begin(toolbox, asked, command.subject)
+        return forgetting.begin(toolbox, asked, command)
     if command.intent == Intent.REMEMBER:
         return _remember(toolbox, asked, command.subject, has_model)
     if command.subject:
@@ -71,7 +74,11 @@ def without_model(toolbox: Toolbox, agent: Agent, asked: Message) -> Answer:
     related = [hit for hit in context.hits if hit.score][:MOST_LISTED]
     asks = any(is_question(span.of(asked.content)) for span in sentences(asked.content))
     standing = [hit for hit in context.hits if not hit.score and asks][:MOST_STANDING]
-    nothing = PAUSED if asked.off_record else "I have stored that. Nothing else that I remember is related to it."
+    nothing = (
+        PAUSED
+        if is_paused(toolbox.actor, toolbox.user)
+        else "I have stored that. Nothing else that I remember is related to it."
+    )
     text = _joined(_list("I remember:", related) or nothing, _list("I always keep in mind:", standing), NO_MODEL)
     return Answer(text, related + standing, context.degraded)
 

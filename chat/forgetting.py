@@ -9,35 +9,69 @@ from chat.commands import Command, Intent, read_command
 from chat.dialogue import Answer
 from chat.listing import listed
 from chat.tools.execution import Toolbox
+from memory.consolidation.rules.clauses import clauses
 from memory.forgetting import forget, preview_matches
+from memory.forgetting.described import Match
 from memory.forgetting.receipts import BLANKED
-from memory.models import Kind, Message
+from memory.models import Kind, Memory, Message, Role
+from memory.reads import for_display
 from memory.recall import Hit
 from memory.replies import blank_messages, given_to
 from memory.sessions import messages_in
+from memory.text.terms import is_code, terms
 
 MOST_LISTED = 20
+NEAR = 0.45  # cosine
+NOTHING = "I found nothing like that to forget."
 ASK_ONE = "Shall I forget this? It cannot be undone. Answer yes or no."
 ASK_MANY = "Shall I forget these? It cannot be undone. Answer yes, no, or the numbers of those to forget."
 
 
-def begin(toolbox: Toolbox, asked: Message, description: str) -> Answer:
+def begin(toolbox: Toolbox, asked: Message, command: Command) -> Answer | None:
+    """None if it turns out to be a figure of speech."""
     if Scope.ERASE not in toolbox.actor.scopes:
-        return Answer("I have forgotten nothing: this application's key lacks the erase scope.")
-    try:
-        matches = preview_matches(toolbox.actor, user=toolbox.user, query=description)
-    except Invalid:
-        return Answer(
-            "Tell me what to forget, as in “forget my old address”. Deleting everything is done by erasing your data."
+        return (
+            Answer("I have forgotten nothing: this application's key lacks the erase scope.")
+            if command.is_plain
+            else None
         )
+    if command.is_about_last_message:
+        return _ask([Match(memory) for memory in _from_last_message(toolbox, asked)], command)
+    try:
+        matches = preview_matches(toolbox.actor, user=toolbox.user, query=command.subject)
+    except Invalid:
+        return Answer("Tell me what to forget, as in “forget my old address”. To delete everything, erase your data.")
     told = [match for match in matches if not match.is_aside]
     clear = [match for match in told if match.is_clear]
-    if not told or (len(clear) == 1 and not clear[0].older and clear[0].has_every_term):
-        return _carry_out(toolbox, [asked], description, [])
-    choices = clear or told
+    if not command.is_plain and not (told := clear or [match for match in told if match.cosine >= NEAR]):
+        return None
+    if not command.goes_on and (not told or (len(clear) == 1 and _is_beyond_doubt(clear[0], command))):
+        return _carry_out(toolbox, [asked], command.subject, [])
+    return _ask(clear or told, command)
+
+
+def _is_beyond_doubt(match: Match, command: Command) -> bool:
+    """And it would take nothing with it that was not asked for."""
+    wanted, memory = set(terms(command.subject)), match.memory
+    says_more = any(wanted.isdisjoint(terms(clause.text)) for clause in clauses(memory.text))
+    spells_it_out = len(wanted) >= max(2, len(set(terms(memory.text))) / 2) or any(map(is_code, wanted))
+    return match.has_every_term and not match.older and not says_more and (command.is_plain or spells_it_out)
+
+
+def _from_last_message(toolbox: Toolbox, asked: Message) -> list[Memory]:
+    with toolbox.actor.scope():
+        earlier = messages_in(asked.session).filter(position__lt=asked.position, role=Role.USER, off_record=False)
+        last = earlier.order_by("-position").values("pk")[:1]
+        memories = list(for_display(Memory.objects.filter(sources__message__in=last)).distinct().order_by("pk"))
+    return [memory for memory in memories if memory.kind == Kind.EXCERPT] or memories
+
+
+def _ask(choices: list[Match], command: Command) -> Answer:
+    if not choices:
+        return Answer(NOTHING)
     if len(choices) > MOST_LISTED:
         return Answer(f"That fits {len(choices):,} memories, so I have forgotten none. Please be more specific.")
-    lines = []
+    lines = ["I have read only the start of your message. Send the rest again afterwards."] * command.goes_on
     for number, match in enumerate(choices, 1):
         lines.append(f"{number}. {listed(match.memory)}")
         lines += [f"   with the older version: {listed(older)}" for older in match.older]
@@ -61,10 +95,15 @@ def answer_question(toolbox: Toolbox, asked: Message, choice: Command) -> Answer
     numbers = choice.numbers or range(1, len(offered) + 1)
     if len(offered) != listed_count or not all(1 <= number <= len(offered) for number in numbers):
         return Answer("That does not fit the list, so I have forgotten nothing. Please ask me again.")
-    return _carry_out(toolbox, pair, command.subject, [str(offered[number - 1].uuid) for number in numbers])
+    return _carry_out(
+        toolbox,
+        pair,
+        None if command.is_about_last_message else command.subject,
+        [str(offered[number - 1].uuid) for number in numbers],
+    )
 
 
-def _carry_out(toolbox: Toolbox, command: list[Message], description: str, ids: list[str]) -> Answer:
+def _carry_out(toolbox: Toolbox, command: list[Message], description: str | None, ids: list[str]) -> Answer:
     # First, so that the count leaves out the command's own words.
     blank_messages(toolbox.actor, command)
     forgotten = forget(toolbox.actor, user=toolbox.user, query=description, ids=ids)
@@ -73,5 +112,5 @@ def _carry_out(toolbox: Toolbox, command: list[Message], description: str, ids: 
     parts = [f"{facts} memor{'y' if facts == 1 else 'ies'}"] * bool(facts)
     parts += [f"the words in {messages} message{'s' * (messages != 1)}"] * bool(messages)
     if not forgotten.counts.total():
-        return Answer("I found nothing like that to forget.")
+        return Answer(NOTHING)
     return Answer(f"Forgotten: {' and '.join(parts) or 'a working note'}.")

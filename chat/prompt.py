@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import dropwhile
 
 from django.conf import settings
 from django.utils import timezone
@@ -13,7 +14,7 @@ from agents.models import Agent, Scope
 from agents.providers.language import PromptMessage
 from agents.validation import check_time, clean_text
 from memory.buffers.strategies import window_of
-from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
+from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, squeeze, tokens_of, total
 from memory.context import Context, build_context
 from memory.context.blocks import LEAST_WORDS, as_data, block, frame_cost
 from memory.models import Message, Role, Session
@@ -23,6 +24,7 @@ from memory.text.secrets import mask_secrets
 from memory.text.terms import fold
 from memory.tokens import count_tokens, shorten
 
+INCOGNITO = "This chat is incognito: you will remember nothing of it afterwards."
 SYSTEM_OVERHEAD = MESSAGE_OVERHEAD + 4  # and the blank lines between its parts
 
 
@@ -43,6 +45,7 @@ class Plan:
 class Prompt:
     plan: Plan
     context: Context
+    steps: Sequence[Said] = ()  # this turn's tool calls and results so far
 
     @property
     def remembered(self) -> str:
@@ -56,11 +59,11 @@ class Prompt:
         """All that is remembered, for a caller who has a system prompt and a message of their own."""
         return "\n\n".join(filter(None, [self.remembered, block("conversation", _transcript(self.plan.history))]))
 
-    def messages(self, steps: Sequence[Said] = ()) -> list[PromptMessage]:
-        """`steps` are this turn's tool calls and results. They push out history, and are then shortened."""
+    def messages(self) -> list[PromptMessage]:
+        """The steps push out history, and are then shortened."""
         system = {"role": "system", "content": "\n\n".join(filter(None, [self.plan.system, self.remembered]))}
         room = self.plan.budget - tokens_of(system) - self.plan.message.tokens
-        later = squeeze(steps, room) or Limits(room).fit(steps)
+        later = squeeze(self.steps, room) or Limits(room).fit(self.steps)
         history = answered(Limits(room - total(later)).fit(self.plan.history)) if later else self.plan.history
         return [system, *(said.for_prompt for said in (*history, self.plan.message, *later))]
 
@@ -137,10 +140,13 @@ def build_prompt(
     """`reserved` is for the schemas of tools."""
     window = window_of(agent, session, message.position) if session else Window()
     announce_read(Message, actor.tenant_id, window.messages)
+    is_incognito = bool(incognito or (session and session.incognito))
     plan = plan_prompt(
         budget=agent.prompt_budget - reserved,
         memory_tokens=agent.memory_budget,
-        system="\n\n".join(filter(None, [agent.system_prompt, f"Today is {now:%A, %Y-%m-%d}."])),
+        system="\n\n".join(
+            filter(None, [agent.system_prompt, f"Today is {now:%A, %Y-%m-%d}.", INCOGNITO * is_incognito])
+        ),
         window=window,
         message=message,
         text_tokens=max_tokens,
@@ -181,21 +187,21 @@ def prompt_for_query(
     query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     found = None if session is None else find_session(actor, user=user, agent=agent, session=session)
     with actor.scope():
-        last = latest(found, 1) if found else []
-    is_stored = (
-        last and last[0].role == Role.USER and last[0].content.strip() in (query.strip(), mask_secrets(query.strip()))
-    )
-    message = last[0] if is_stored else Said(0, "", found.message_count if found else 0, Role.USER, query)
-    return build_prompt(
+        last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found))) if found else []
+    is_open = last and all(said.tool_calls or said.role == Role.TOOL for said in last[1:])
+    if not (is_open and last[0].content.strip() in (query.strip(), mask_secrets(query.strip()))):
+        last = [Said(0, "", found.message_count if found else 0, Role.USER, query)]
+    prompt = build_prompt(
         actor,
         user=user,
         agent=access_agent(actor, agent),
-        message=message,
+        message=last[0],
         session=found,
         now=local_time(actor, user, check_time(now, "now") if now else timezone.now()),
         max_tokens=max_tokens,
         incognito=incognito,
     )
+    return replace(prompt, steps=answered(last[1:]))
 
 
 def local_time(actor: Actor, user: str, moment: datetime) -> datetime:

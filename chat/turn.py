@@ -22,6 +22,7 @@ from memory.models import Message, Role
 from memory.recall import Hit
 from memory.replies import given_to, record_failure, record_reply
 from memory.sessions import NewMessage, find_message, find_session, messages_in, record_messages
+from memory.text.echoes import BLANK
 from memory.text.secrets import mask_secrets
 from memory.writes import clean_fields
 
@@ -98,7 +99,8 @@ def open_turn(
     record_messages(actor, **where, messages=[new], incognito=incognito)
     asked = find_message(actor, **where, id=id)
     known = find_message(actor, **where, id=f"reply-{_digest(id)}")
-    if asked is None or not (known or asked.content in (text, mask_secrets(text))):
+    was_forgotten = asked and known and (BLANK in asked.content or not asked.content)
+    if asked is None or not (was_forgotten or asked.content in (text, mask_secrets(text))):
         raise Conflict("This id belongs to another message.", field="id")
     return OpenTurn(Toolbox(actor, user, agent, session, asked.session.incognito), asked, command, known)
 

@@ -9,11 +9,16 @@ from django.conf import settings
 
 class Discreet(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        match = getattr(getattr(record, "request", None), "resolver_match", None)
-        if record.name.startswith("django.") and hasattr(record, "status_code") and not settings.DEBUG:
+        # A copy, without the traceback that another formatter may have left on it.
+        record = logging.makeLogRecord(vars(record) | {"exc_text": None})
+        if (
+            record.name.startswith("django.")
+            and (status := getattr(record, "status_code", None))
+            and not settings.DEBUG
+        ):
             # A path holds ids; its route does not.
-            route = f"/{match.route}" if match else "no route"
-            record = logging.makeLogRecord(vars(record) | {"msg": "%s: %s", "args": (record.status_code, route)})
+            match = getattr(getattr(record, "request", None), "resolver_match", None)
+            record.msg, record.args = "HTTP %s at %s", (status, f"/{match.route}" if match else "no route")
         return super().format(record)
 
     def formatException(self, exc_info: Any) -> str:

@@ -128,7 +128,8 @@ def best_for(actor: Actor, *, user: str | None, agent: str, task: str) -> list[P
     likeness = {procedure: _likeness(procedure, wanted) for procedure in found}
     least = max(SIMILAR, max(likeness.values(), default=0) - AS_SIMILAR)
     similar = [procedure for procedure in found if likeness[procedure] >= least]
-    return sorted(similar, key=lambda procedure: -procedure.success_rate)[:OFFERED]
+    # As if each had also failed once and worked once, so that one lucky run does not beat a long record.
+    return sorted(similar, key=lambda procedure: -(procedure.successes + 1) / (procedure.runs + 2))[:OFFERED]
 
 
 def _cosine_with(task: str) -> Case | Value:

@@ -3,9 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import psycopg
+from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db import connection
 from django.test import Client
+from django_q.models import OrmQ, Task
 
 from agents.keys import create_key
 from agents.tenants import ensure_tenant
@@ -68,6 +70,28 @@ class Api:
         assert response.status_code == 200, response.content
         return response.json()["results"]
 
+    def upload(self, content, user="a", wait=True, **options):
+        body = (
+            content
+            if isinstance(content, bytes)
+            else (content if isinstance(content, str) else json.dumps(content)).encode()
+        )
+        return self.request("POST", "imports", body, user=user, wait=wait, **options)
+
+    def load(self, content, user="a", **options):
+        job = self.upload(content, user, **options).json()
+        assert job.get("status") == "succeeded", job
+        return job | {"skipped": self.get(f"imports/{job['id']}/skipped", limit=200).json()["results"]}
+
+    def export(self, user="a", format="json"):
+        response = self.get("export", user=user, format=format)
+        assert response.status_code == 200, response.content
+
+        async def read():
+            return b"".join([block async for block in response.streaming_content])
+
+        return async_to_sync(read)().decode()
+
     def transcript(self, user="a", session="s"):
         return [message["content"] for message in self.get("messages", user=user, session=session).json()["results"]]
 
@@ -82,11 +106,17 @@ def as_superuser(database="recallery"):
 
 
 def tables_holding(marker):
-    """Every table with the marker anywhere in any row, whatever the tenant."""
+    """Every table with the marker anywhere in any row, whatever the tenant: as text, as bytes or in a pickle."""
     with as_superuser() as database:
         tables = [row[0] for row in database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
-        search = 'SELECT FROM "{}" AS t WHERE strpos(lower(t::text), %s) > 0'
-        return sorted(table for table in tables if database.execute(search.format(table), [marker.lower()]).rowcount)
+        search = 'SELECT FROM "{}" AS t WHERE strpos(lower(t::text), %s) > 0 OR strpos(t::text, %s) > 0'
+        forms = [marker.lower(), marker.encode().hex()]
+        found = {table for table in tables if database.execute(search.format(table), forms).rowcount}
+    queued = {
+        "django_q_ormq": [row.task for row in OrmQ.objects.all()],
+        "django_q_task": list(Task.objects.values_list("args", "kwargs", "result")),
+    }
+    return sorted(found | {table for table, rows in queued.items() if marker.lower() in repr(rows).lower()})
 
 
 def at_once(*calls):

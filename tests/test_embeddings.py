@@ -1,8 +1,9 @@
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from agents.providers.embeddings import embed
 from agents.scope import tenant_scope
+from memory.models import Memory
 from memory.tasks import sweep
 from memory.vectors import count_waiting, has_vectors_of_another_model
 from tests.stub import Raw, word_vector
@@ -82,3 +83,55 @@ def test_a_text_has_the_same_vector_alone_and_in_a_batch(database):
 def test_no_model_is_called_inside_a_transaction(api):
     with pytest.raises(RuntimeError, match="transaction"), tenant_scope(api.tenant.pk):
         embed(["text"])
+
+
+def with_dimensions(stub):
+    """The number in a model's name is the size of its vectors."""
+    stub.embeddings = lambda request: [word_vector(text, int(request["model"][1:])) for text in request["input"]]
+
+
+def is_found_by_meaning(api, text):
+    answer = api.ok("recall", user="a", query=text, explain=True)
+    return not answer["degraded"] and answer["results"][0]["explain"]["blend"]["similarity"]["value"] > 0.99
+
+
+@pytest.mark.parametrize(("old", "new"), [("a384", "b384"), ("a384", "b1536"), ("a1536", "b3072")])
+def test_both_models_work_across_a_change_of_model(api, use_embedder, old, new):
+    with_dimensions(use_embedder(old))
+    memory = api.remember("Keeps bees")
+    use_embedder(new)
+
+    call_command("reembed")
+
+    assert is_found_by_meaning(api, "Keeps bees")
+    use_embedder(old)  # a server that has not been restarted yet
+    api.patch(f"memories/{memory['id']}", text="Keeps wasps")
+    assert is_found_by_meaning(api, "Keeps wasps")
+    use_embedder(new)
+    call_command("reembed", "--drop-old")
+    api.remember("Plays chess")
+    assert is_found_by_meaning(api, "Keeps wasps") and is_found_by_meaning(api, "Plays chess")
+    with tenant_scope(api.tenant.pk):
+        assert not Memory.objects.filter(spare_embedding__isnull=False).exists()
+
+
+def test_an_interrupted_reembed_switches_nothing_and_goes_on_with_what_was_written_meanwhile(api, use_embedder):
+    with_dimensions(stub := use_embedder("a32"))
+    api.say(*(f"Note {number}" for number in range(70)))
+    use_embedder("b64")
+    working = stub.embeddings
+    stub.embeddings = [working, working, Raw({}, 500)]
+    with pytest.raises(CommandError):
+        call_command("reembed")
+    assert has_vectors_of_another_model()
+    stub.embeddings = working
+    use_embedder("a32")
+    api.remember("Keeps bees")
+    assert is_found_by_meaning(api, "Note 3")
+    use_embedder("b64")
+    stub.requests.clear()
+
+    call_command("reembed")
+
+    assert [len(request["input"]) for request in stub.requests] == [1, 7]
+    assert is_found_by_meaning(api, "Keeps bees")

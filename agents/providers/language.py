@@ -113,5 +113,5 @@ def _add_call_pieces(calls: dict[int, dict[str, str]], pieces: Any) -> None:
 
 def _tool_call(id: Any, name: Any, arguments: Any) -> ToolCall:
     written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
-    function = {"name": CONTROL.sub("", name or "")[:64] or "unnamed", "arguments": storable(written) or "{}"}
-    return {"id": CONTROL.sub("", id or "")[:64] or uuid4().hex[:9], "type": "function", "function": function}
+    function = {"name": CONTROL.sub("", name or "").strip()[:64] or "unnamed", "arguments": storable(written) or "{}"}
+    return {"id": CONTROL.sub("", id or "").strip()[:64] or uuid4().hex[:9], "type": "function", "function": function}

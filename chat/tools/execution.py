@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from typing import Any
 
 import jsonschema
 from django.conf import settings
 
 from agents.actor import Actor
-from agents.directory import access_agent
+from agents.directory import access_agent, time_zone_of
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError
 from agents.models import Scope
 from agents.validation import storable
@@ -109,15 +110,17 @@ class Toolbox:
         most = min(int(limit) + 3, settings.MAX_RESULTS)  # the question itself is often among the best
         found = recall(self.actor, user=self.user, agent=self.agent, query=query, limit=most, min_score=least).hits
         hits = [hit for hit in found if tells_something(hit.memory)][: int(limit)]
-        return Outcome({"note": DATA, "memories": [_show(hit.memory) for hit in hits]}, hits)
+        time_zone = time_zone_of(self.actor, self.user)
+        return Outcome({"note": DATA, "memories": [_show(hit.memory, time_zone) for hit in hits]}, hits)
 
     def _read_messages(self, id: str, page: int = 0) -> Outcome:
         memory = self._own(id)
+        time_zone = time_zone_of(self.actor, self.user)
         found = around(self.actor, memory, int(page))
         messages = [
             {
                 "from": said.name or said.role,
-                "date": said.local_time.date().isoformat(),
+                "date": said.at.astimezone(time_zone).date().isoformat(),
                 "text": shorten(said.content, TEXT_TOKENS),
             }
             for said in found.messages
@@ -169,11 +172,11 @@ def _refuse(constant: str) -> None:
     raise ValueError
 
 
-def _show(memory: Memory) -> dict[str, Any]:
+def _show(memory: Memory, time_zone: tzinfo) -> dict[str, Any]:
     shown = {
         "id": str(memory.uuid),
         "kind": memory.kind,
-        "date": memory.occurred_at.date().isoformat(),
+        "date": memory.occurred_at.astimezone(time_zone).date().isoformat(),
         "text": shorten(memory.attributed(), TEXT_TOKENS),
     }
     flags = {"outdated": memory.outdated, "said_by_you": bool(memory.traits & Trait.BY_ASSISTANT)}

@@ -39,7 +39,7 @@ class Buffer:
     def read(self, session: Session, before: int) -> Window:
         limits = self.limits()
         with tenant_scope(session.tenant_id):
-            return Window(limits.fit(latest(session, limits.depth, before)))
+            return Window(limits.fit(limits.read(session, before)))
 
     def write(self, session: Session, messages: Sequence[Said]) -> None:
         """PostgreSQL has them already."""

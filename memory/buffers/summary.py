@@ -95,7 +95,7 @@ def catch_up(tenant_id: int, session_id: int, seconds: float = WORKER_SECONDS) -
 def _window_start(agent: Agent, session: Session) -> int:
     limits = active_limits(agent)
     with tenant_scope(session.tenant_id):
-        shown = limits.fit(latest(session, limits.depth))
+        shown = limits.fit(limits.read(session))
     return shown[0].position if shown else session.message_count
 
 

@@ -12,7 +12,7 @@ from memory.tokens import count_tokens, shorten
 
 MESSAGE_OVERHEAD = 6  # tokens that a chat template puts around a message
 MOST_MESSAGES = 1_000
-MESSAGES_PER_TURN = 10  # on average, with tools
+LONG_ARGUMENTS, LEFT_OUT = 200, '{"note": "Too long to show."}'
 # What was listed may have changed since, and would come back as if it were current.
 IN_PLACE_OF_LISTING = "(Answered from memory.)"
 
@@ -91,15 +91,22 @@ class Limits:
 
     @property
     def depth(self) -> int:
-        """How far back to read. Twice the messages, as system messages and stray results take no place."""
-        return min(2 * self.messages, MESSAGES_PER_TURN * (self.turns or MOST_MESSAGES), MOST_MESSAGES)
+        """The furthest back to read. Twice the messages, as system messages and stray results take no place."""
+        return min(2 * self.messages, MOST_MESSAGES)
+
+    def read(self, session: Session, before: int | None = None) -> list[Said]:
+        """Enough to fill these limits. The caller is in the tenant's scope."""
+        end = session.message_count if before is None else before
+        asked = Message.objects.filter(session=session, role=Role.USER, position__lt=end).order_by("-position")
+        start = asked.values_list("position", flat=True)[self.turns - 1 : self.turns].first() if self.turns else None
+        return latest(session, min(self.depth, end - (start or 0)), end)
 
     def hold(self, messages: Sequence[Said]) -> bool:
         turns = len(_turns([[said] for said in messages]))
         return len(messages) <= self.messages and turns <= (self.turns or turns) and total(messages) <= self.tokens
 
     def fit(self, messages: Sequence[Said]) -> list[Said]:
-        """The latest that fit, oldest first. If not even the last does, it is shortened."""
+        """The latest that fit, oldest first. A long paste is shortened, since the next message is about it."""
         groups = with_their_results(messages)
         if self.turns:
             groups = _turns(groups)[-self.turns :]
@@ -108,9 +115,10 @@ class Limits:
         for group in reversed(groups):
             if len(kept) + len(group) > self.messages:
                 break
-            if (left := left - total(group)) < 0:
-                return kept or squeeze(group, self.tokens)
-            kept = group + kept
+            if total(group) > left:
+                could_never_fit = total(group) > self.tokens and left >= self.tokens // 4
+                return squeeze(group, left) + kept if could_never_fit else kept
+            kept, left = group + kept, left - total(group)
         return kept
 
 
@@ -164,6 +172,8 @@ def _turns(groups: list[list[Said]]) -> list[list[Said]]:
 
 def squeeze(messages: Sequence[Said], budget: int) -> list[Said]:
     """Shortens the longest of them until all fit. Empty if they cannot."""
+    if sum(replace(said, content="").tokens for said in messages) > budget // 2 and total(messages) > budget:
+        messages = [_without_long_arguments(said) for said in messages]
     bare = [replace(said, content="").tokens for said in messages]
     left = budget - sum(bare)
     squeezed = list(messages)
@@ -175,3 +185,14 @@ def squeeze(messages: Sequence[Said], budget: int) -> list[Said]:
             squeezed[place] = replace(said, content=content, shortened=True)
         left -= squeezed[place].tokens - bare[place]
     return squeezed if left >= 0 else []
+
+
+def _without_long_arguments(said: Said) -> Said:
+    """Cut anywhere, they would not be JSON."""
+    calls = [
+        call | {"function": call["function"] | {"arguments": LEFT_OUT}}
+        if len(call["function"]["arguments"]) > LONG_ARGUMENTS
+        else call
+        for call in said.tool_calls
+    ]
+    return replace(said, tool_calls=calls) if said.tool_calls else said

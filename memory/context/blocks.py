@@ -87,6 +87,7 @@ class Filler:
         waiting = [(rank, item) for rank, item in enumerate(items) if id(item) not in placed]
         if by_value:
             waiting.sort(key=lambda ranked: (ranked[0] + 1) * (len(ranked[1].text[:LONG]) + LABEL) ** 0.5)
+        waiting.sort(key=lambda ranked: ranked[1].outdated)  # last, so that what is still true is cut out of them
         for rank, item in waiting:
             if self.left - floor < LEAST_WORDS:
                 return

@@ -2,12 +2,12 @@
 
 from itertools import zip_longest
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.lookups import GreaterThan
 
 from agents.actor import Actor
 from memory.filters import UNEXPIRED
-from memory.models import IN_PROFILE, Collection, Kind, Memory
+from memory.models import IN_PROFILE, Collection, Kind, Memory, Source
 from memory.models.memories import WEIGHTY
 from memory.owners import collections_of
 from memory.reads import for_display
@@ -30,14 +30,14 @@ def profile_of(actor: Actor, user: str, agent: str) -> list[Memory]:
         current = Memory.objects.filter(IN_PROFILE, UNEXPIRED)
         theirs = current.filter(collection__in=own)
         learned = theirs.exclude(kind=Kind.EXCERPT)
-        # Words stand in for their facts until consolidation has had them.
-        waiting = Q(kind=Kind.EXCERPT, position__gte=F("session__claimed_count"))
+        # Words stand in for their fact while consolidation has not had them, or where it made nothing of them.
+        has_fact = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
+        has_fact = has_fact.filter(GreaterThan(F("memory__traits").bitand(int(Trait.VITAL)), 0))
+        vital = theirs.filter(_has(Trait.VITAL))
         instructs = _has(Trait.INSTRUCTION) | Q(kind=Kind.PROCEDURAL, importance__gte=WEIGHTY)
         groups = [
-            _best(
-                theirs.filter(_has(Trait.VITAL), Q(kind=Kind.SEMANTIC) | Q(importance__gte=WEIGHTY) | waiting),
-                MOST_OF_A_GROUP,
-            ),
+            _best(vital.filter(Q(kind=Kind.SEMANTIC) | Q(importance__gte=WEIGHTY)), MOST_OF_A_GROUP)
+            + _best(vital.filter(~Exists(has_fact), kind=Kind.EXCERPT), MOST_OTHERS),
             _best(current.filter(collection__in=[*own, *knowledge], pinned=True), MOST_PINNED),
             _best(learned.filter(instructs), MOST_OF_A_GROUP),
             _best(learned.filter(Q(kind=Kind.SEMANTIC) | Q(explicit=True), importance__gte=WEIGHTY), MOST_OTHERS),

@@ -26,7 +26,7 @@ LEAD = re.compile(
     r"(?:about |regarding |that )?",
     re.I,
 )
-SIMILAR, SAME, MARGIN = 0.35, 0.7, 0.1  # cosines
+SIMILAR, SAME, MARGIN = 0.25, 0.7, 0.1  # cosines
 MOST_SIMILAR = 5
 
 

@@ -92,3 +92,9 @@ def test_a_message_longer_than_a_query_is_answered(api):
 )
 def test_only_a_command_is_taken_as_one(message, fact):
     assert fact_to_remember(message) == fact
+
+
+def test_an_id_cannot_be_used_for_another_message(api):
+    api.ok("chat", user="a", id="1", message="Hello")
+
+    assert api.post("chat", user="a", id="1", message="Forget my address").status_code == 409

@@ -142,3 +142,11 @@ def test_a_follow_up_recalls_with_the_turns_before_it(api):
     api.say("Where does Ingrid live?", {"role": "assistant", "content": "In Bergen."})
 
     assert context(api, "and her brother?", session="s")["memories"][0]["text"] == "Ingrid's brother is a baker"
+
+
+@pytest.mark.parametrize(("words", "wait"), [("I am allergic to peanuts.", False), ("我对花生过敏。", True)])
+def test_an_allergy_stays_in_the_profile_while_nothing_has_been_learned_from_it(api, words, wait):
+    api.say(words)
+    api.ok("sessions/end", user="a", session="s", wait=wait)
+
+    assert words in context(api, TRAVEL)["text"]

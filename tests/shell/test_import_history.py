@@ -44,7 +44,7 @@ def test_importing_again_stores_nothing_twice(run, save):
         ({"role": "user"}, "messages.3.content"),
         ({"role": "user", "content": "x", "at": "03/04/2023"}, "ISO 8601"),
         (MESSAGES[0] | {"content": "Other words"}, "has this id"),
-        ({"role": "user", "content": "x", "timestamp": 1}, 'Call this "at"'),
+        ({"role": "user", "content": "x", "timestamp": "soon"}, "messages.3.at"),
         ("text", "Must be an object"),
     ],
 )

@@ -80,7 +80,7 @@ def test_no_budget_is_passed(budget, memory_tokens, text_tokens, written, histor
 
     assert count_tokens(filler.text) <= (memory_tokens if text_tokens is None else text_tokens)
     assert text_tokens is None or count_tokens(prompt.text) <= text_tokens
-    for messages in (prompt.messages(), prompt.messages(steps)):
+    for messages in (prompt.messages(), Prompt(plan, prompt.context, steps).messages()):
         assert sum(map(tokens_of, messages)) <= budget
         assert is_paired(messages)
     assert bool(prompt.messages()[-1]["content"]) == bool(message)

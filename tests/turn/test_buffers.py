@@ -267,3 +267,30 @@ def test_reads_and_writes_send_signals_but_a_dry_run_does_not(api):
             signal.disconnect(listen)
 
     assert heard == [("Message", "added"), ("Memory", "added"), ("Memory", "read"), ("Message", "read")]
+
+
+@pytest.mark.parametrize("strategy", ["buffer", "window"])
+def test_a_long_paste_or_argument_is_shortened_rather_than_dropped(api, strategy):
+    configure(api, buffer=strategy, buffer_tokens=300)
+    api.say("Here is my contract. " + "A clause. " * 500, {"role": "assistant", "content": "Got it."})
+    assert shown(api)[0].startswith("Here is my contract.")
+
+    call = CALL | {"function": {"name": "run", "arguments": json.dumps({"code": "x = f(1)\n" * 500})}}
+    api.say(
+        "Run it", {"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "c1", "content": "Done"}
+    )
+
+    assert shown(api)[-1] == "Done"
+    assert window(api)["statistics"]["window_tokens"] <= 300
+
+
+def test_in_a_callers_tool_loop_the_message_still_comes_once(api):
+    api.say(
+        "Is it raining?",
+        {"role": "assistant", "tool_calls": [CALL]},
+        {"role": "tool", "tool_call_id": "c1", "content": "Rain"},
+    )
+
+    prompt = api.ok("context", user="a", session="s", query="Is it raining?")["messages"]
+
+    assert [message["role"] for message in prompt] == ["system", "user", "assistant", "tool"]

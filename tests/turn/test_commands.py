@@ -14,6 +14,12 @@ def reply(api, message):
         ("Don't forget that I am vegan", Intent.REMEMBER, "I am vegan"),
         ("Forget my old address.", Intent.FORGET, "my old address"),
         ("Could you please forget that I smoke? Thanks.", Intent.FORGET, "that I smoke"),
+        ("Don't forget the milk", Intent.REMEMBER, "The milk"),
+        ("Remember, I am vegetarian", Intent.REMEMBER, "I am vegetarian"),
+        ("Can you remember that I am left-handed?", Intent.REMEMBER, "I am left-handed"),
+        ("Don't forget I'm diabetic, ok?", Intent.REMEMBER, "I'm diabetic"),
+        ("Remember that I am vegan. What can I cook?", Intent.REMEMBER, "I am vegan."),
+        ("I'd like you to forget that I like tea", Intent.FORGET, "that I like tea"),
         ("/forget it", Intent.FORGET, "it"),
         ("what do you remember about me", Intent.RECALL, ""),
         ("What do you remember about Lisbon?", Intent.RECALL, "Lisbon"),
@@ -39,6 +45,15 @@ def test_commands_are_recognised(message, intent, subject):
         "Forget the budget for now",
         "Forget the train, let's fly",
         "Forget I asked",
+        "Forget it I'll do it myself",
+        "Forget the peanuts! What else goes in pad thai?",
+        "Forget Paris. What about Rome?",
+        "Will you forget my birthday?",
+        "Forget my address? No, never do that.",
+        "Forget the last message. Write a haiku.",
+        "Remember that time we got lost in Rome.",
+        "Can you remember my address?",
+        "all?",
         "Never forget Paris",
         "Forgetting names is my problem",
         "What do you know about Rome?",
@@ -61,7 +76,13 @@ def test_one_clear_match_is_forgotten_at_once_with_no_model_call(api, model):
 
 @pytest.mark.parametrize(
     ("choice", "left"),
-    [("yes", []), ("Just 2, please", ["Ines keeps bees"]), ("no", ["Ines plays chess", "Ines keeps bees"])],
+    [
+        ("yes", []),
+        ("1-2", []),
+        ("the second one", ["Ines keeps bees"]),
+        ("Just 2, please", ["Ines keeps bees"]),
+        ("no", ["Ines plays chess", "Ines keeps bees"]),
+    ],
 )
 def test_several_matches_wait_for_an_answer(api, choice, left):
     api.remember("Ines keeps bees")
@@ -110,7 +131,7 @@ def test_nothing_is_claimed_when_nothing_went(api):
     api.remember("Likes tea")
 
     assert "erase scope" in reply(Api(scopes=["read", "write"]), "forget that I like tea")
-    assert "nothing like that" in reply(api, "forget the quarterly tax return")
+    assert "nothing like that" in reply(api, "forget my quarterly tax return")
     assert "what to forget" in reply(api, "forget everything")
     assert texts(api.facts()) == ["Likes tea"]
 
@@ -122,3 +143,34 @@ def test_what_is_remembered_about_a_topic_is_listed_with_no_model_call(api, mode
     answer = reply(api, "What do you remember about Ines?")
 
     assert ("bees" in answer, "peanuts" in answer, "van" in answer, model.requests) == (True, False, False, [])
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        ("I have a trip to Paris booked", "Forget Paris"),
+        ("I like tea", "Forget that I like tea. Also forget my phone number."),
+        ("I like tea", "Forget that I like tea, I want coffee now"),
+        ("I am allergic to peanuts and my locker is 4455", "Forget my locker"),
+        ("I live at 12 Oak Street", "Forget my address"),
+    ],
+)
+def test_it_asks_first_where_more_might_go_than_was_meant(api, stored, message):
+    api.remember(stored)
+
+    assert "Shall I forget this?" in reply(api, message)
+    assert len(api.facts()) == 1
+    reply(api, "yes")
+    assert api.facts() == []
+
+
+def test_a_figure_of_speech_that_matches_nothing_reaches_the_model(api, model):
+    assert (reply(api, "Forget the intro"), api.transcript()[0]) == ("Noted.", "Forget the intro")
+
+
+def test_the_last_message_can_be_taken_back(api):
+    reply(api, "My salary is 93k")
+    reply(api, "Forget what I just said")
+    reply(api, "yes")
+
+    assert tables_holding("93k") == []

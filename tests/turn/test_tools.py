@@ -69,8 +69,11 @@ def test_the_loop_is_bounded(api, model):
 def test_a_server_that_refuses_tools_is_asked_without_them(api, model):
     model.chat = lambda request: Raw({}, 400) if "tools" in request else "Hello."
 
-    assert [chat(api, text)["reply"] for text in ("One", "Two")] == ["Hello.", "Hello."]
-    assert len(model.requests) == 3
+    answer = chat(api, "One")
+
+    assert (answer["reply"], "without them" in answer["degraded"][0]) == ("Hello.", True)
+    model.chat = "Hello."
+    assert (chat(api, "Two")["degraded"], "tools" in model.requests[-1]) == ([], True)
 
 
 @pytest.mark.parametrize("owner", [{"user": "b"}, {"user": None}, {"agent": "other"}, "outsider"])

@@ -1,5 +1,6 @@
 from django.apps import apps
 from django.contrib import admin
+from django.core.management import call_command
 from django.urls import reverse
 
 from agents.models import Agent
@@ -19,6 +20,10 @@ def test_a_superuser_can_list_and_open_every_model(api, member, client):
     api.learn("I moved to Graz.")
     api.ok("scratchpad", user="a", session="s", key="drink", value="<b>tea</b>")
     api.ok("tool-runs", user="a", task_type="brew", tools=["boil"], success=True, duration_ms=5, id="1")
+    api.delete(f"memories/{api.remember('Plays chess')['id']}")
+    api.request("POST", "imports", b"[{}]", user="a", wait=True)
+    api.request("POST", "imports", b"Keeps bees", user="a")
+    call_command("decay")
     record_tokens(api.tenant.pk, 1)
     client.force_login(member("root", is_staff=True, is_superuser=True))
 
@@ -52,4 +57,4 @@ def test_an_agent_saves_with_its_weights_box_empty(member, client):
         page = address(Agent, "change", Agent.objects.get().pk)
     form = {field.name: field.value() for field in client.get(page).context["adminform"].form}
 
-    assert client.post(page, form | {"weights": "", "categories": ""}).status_code == 302
+    assert client.post(page, form | {"weights": "", "categories": "", "retention_days": ""}).status_code == 302
