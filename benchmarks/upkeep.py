@@ -87,7 +87,8 @@ def write_export(path: Path, megabytes: int) -> None:
                 "user": f"Plan day {number} in {generator.choice(PLACES)} 🧳",
                 "tool": generator.randbytes(50_000).hex(),
             }
-            mapping, parent = {}, None
+            mapping: dict[str, object] = {}
+            parent = None
             for role, text in (texts | {"assistant": "Start at the market."}).items():
                 message = {"author": {"role": role}, "create_time": 1.7e9 + number, "content": {"parts": [text]}}
                 mapping[role], parent = {"parent": parent, "message": message}, role

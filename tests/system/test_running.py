@@ -41,3 +41,23 @@ def test_a_child_that_dies_is_restarted(running, role):
 
     eventually(lambda: running.child(role) not in (None, victim) and not alive(its_own) and running.is_healthy())
     assert running.post("recall", user="a", query="bees")["results"][0]["text"] == "Keeps bees"
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_upload_may_be_larger_than_a_body_and_the_worker_imports_it(running, chunked):
+    pieces = [b"[", *[b" " * 2**20] * 11, b'{"role": "user", "content": "I keep bees."}]']
+    route = f"/api/v1/imports?user=large-{chunked}"
+
+    status, reply = running.request("POST", route, iter(pieces) if chunked else b"".join(pieces))
+
+    assert status == 202
+    eventually(lambda: "succeeded" in running.request("GET", f"/api/v1/imports/{json.loads(reply)['id']}")[1])
+    assert "I keep bees." in running.request("GET", f"/api/v1/export?user=large-{chunked}&format=markdown")[1]
+
+
+def test_only_a_good_key_may_send_that_much(running):
+    connection = http.client.HTTPConnection("127.0.0.1", running.port)
+    connection.request("POST", "/api/v1/imports?user=a", b" " * (11 * 2**20), {"Authorization": "Bearer wrong"})
+
+    assert connection.getresponse().status == 413
+    connection.close()
