@@ -10,7 +10,10 @@ from django.db.models import QuerySet
 from agents.actor import Actor
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Agent, EndUser, Scope
+from agents.scope import read_once
 from agents.validation import check_id, check_time_zone
+
+AGENT_KEY = "SELECT id FROM agents_agent WHERE tenant_id = %s AND name = %s"
 
 
 def visible_agents(actor: Actor) -> QuerySet[Agent]:
@@ -24,6 +27,14 @@ def access_agent(actor: Actor, name: str) -> Agent:
     if agent is None:
         raise no_such_agent()
     return agent
+
+
+def agent_key(actor: Actor, name: str) -> int:
+    """Its primary key, without the cost of loading its settings."""
+    rows = read_once(actor.tenant_id, AGENT_KEY, [actor.tenant_id, check_id(name, "agent")])
+    if not rows or actor.agent not in (None, name):
+        raise no_such_agent()
+    return rows[0][0]
 
 
 def no_such_agent() -> NotFound:

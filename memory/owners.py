@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from agents.actor import Actor
-from agents.directory import access_agent, ensure_user
+from agents.directory import access_agent, agent_key, ensure_user
 from agents.models import EndUser
 from memory.models import Collection
 
@@ -38,4 +38,4 @@ def collections_of(actor: Actor, user: str | None, agent: str | None) -> QuerySe
     actor.check_agent(agent)
     collections = Collection.objects.filter(tenant_id=actor.tenant_id)
     collections = collections.filter(user=None) if user is None else collections.filter(user__external_id=user)
-    return collections if agent is None else collections.filter(Q(agent=access_agent(actor, agent)) | Q(agent=None))
+    return collections if agent is None else collections.filter(Q(agent=agent_key(actor, agent)) | Q(agent=None))

@@ -54,7 +54,8 @@ class Loader:
 
     def store(self, records: Sequence[Record]) -> tuple[Counter[str], list[Skip]]:
         counts: Counter[str] = Counter()
-        skips = []
+        skips = [record for record in records if isinstance(record, Skip)]
+        records = [record for record in records if not isinstance(record, Skip)]
         for _, alike in groupby(records, lambda record: record.session if isinstance(record, Spoken) else id(record)):
             group = list(alike)
             try:
@@ -66,9 +67,7 @@ class Loader:
     def _store_screened(self, group: list) -> dict[str, int]:
         while True:
             try:
-                if isinstance(record := group[0], Skip):
-                    raise Invalid(record.reason)
-                if isinstance(record, Exported):
+                if isinstance(record := group[0], Exported):
                     return {self.restorer.restore(record, self._screen): 1}
                 return self._store_fact(record) if isinstance(record, Fact) else self._store_messages(group)
             except ForgotMeanwhile:
