@@ -16,6 +16,7 @@ from memory.transfer.records import plain_key
 BLOCK = 1_000_000  # characters
 DECODER = json.JSONDecoder(strict=False)
 SPACE = json.decoder.WHITESPACE  # type: ignore[attr-defined]
+FENCE = "```"
 NEAR_THE_END = 16  # an error here may only mean that more has to be read
 
 
@@ -27,13 +28,13 @@ class Entry(NamedTuple):
 
 
 class JsonStream:
-    def __init__(self, text: TextIO) -> None:
+    def __init__(self, text: TextIO, lines_before: int = 0) -> None:
         self._text, self._buffer, self._at = text, "", 0
-        self._lines, self._columns = 0, 0  # of what has left the buffer
+        self._lines, self._columns = lines_before, 0  # of what has left the buffer
 
     def entries(self, lists: Collection[str]) -> Iterator[Entry]:
         """The items of a top-level array; of a large object, the items of its `lists`; a small object whole."""
-        while opening := self._peek():
+        while (opening := self._peek()) and not self._buffer.startswith(FENCE, self._at):
             if opening == "[":
                 yield from (Entry("", place, value, {}) for place, value in enumerate(self._items()))
             elif opening == "{" and (whole := self._small_object()) is None:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import IO, TextIO
 
 from django.conf import settings
@@ -16,7 +17,7 @@ from memory.transfer.export import layout
 from memory.transfer.files import NOT_TEXT, Member, members_of
 from memory.transfer.formats import lists, objects, tables
 from memory.transfer.formats.messages import DEFAULT_SESSION
-from memory.transfer.json_stream import JsonStream
+from memory.transfer.json_stream import FENCE, JsonStream
 from memory.transfer.records import Exported, Fact, Reading, Record, Records, Skip, Spoken, as_dict, as_list
 from memory.writes import clean_fields
 
@@ -24,6 +25,7 @@ SAMPLE = 2_000_000  # characters
 SAMPLED_LINES = 30
 REMEMBERED_IDS = 200_000
 OPENS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\["]|\]\s*$|null\b|$))')
+WRAPPING = re.compile(r"(?:\s*(?:```\w*|//.*)\n)*")
 OUR_HISTORY = re.compile(r'\s*\{.*?"messages"\s*:\s*\[.*?"session"\s*:', re.S | re.I)
 
 
@@ -43,22 +45,29 @@ def read_file(source: IO[bytes], reading: Reading) -> Records:
 def _read_member(member: Member, reading: Reading) -> Records:
     with member.open_text() as text:
         sample = text.read(SAMPLE)
+    # Copied from a chat, a file comes in a code fence. Blank lines in its place keep the line numbers.
+    wrapping = WRAPPING.match(sample)[0]  # type: ignore[index]
+    sample = "\n" * wrapping.count("\n") + sample[len(wrapping) :]
     prefix = f"{member.name}, " if member.name else ""
     lines = sample.split("\n", 10 * SAMPLED_LINES)[: 10 * SAMPLED_LINES]
     if layout.MARK.search(sample):
         yield from _read_export(member, prefix, reading)
         return
     with member.open_text() as text:
+        text.read(len(wrapping))
+        every_line = chain("\n" * wrapping.count("\n"), _lines(text))
         if _is_json_lines(lines):
-            yield from checked(_read_json_lines(text, prefix, reading))
+            yield from checked(_read_json_lines(every_line, prefix, reading))
         elif OPENS_JSON.match(sample):
-            records = objects.read_entries(JsonStream(text).entries(objects.LISTS), prefix, reading)
+            records = objects.read_entries(
+                JsonStream(text, wrapping.count("\n")).entries(objects.LISTS), prefix, reading
+            )
             yield from checked(records, strict=reading.strict and bool(OUR_HISTORY.match(sample[:20_000])))
         else:
-            yield from checked(_read_text(text, sample, lines, prefix, reading))
+            yield from checked(_read_text(every_line, sample, lines, prefix, reading))
 
 
-def _read_text(text: TextIO, sample: str, lines: list[str], prefix: str, reading: Reading) -> Records:
+def _read_text(every_line: Iterable[str], sample: str, lines: list[str], prefix: str, reading: Reading) -> Records:
     opening = sample[:4_000]
     if len(re.findall(r"[\x00-\x08\x0e-\x1a]", opening)) > max(len(opening) / 100, 1) or opening.startswith(
         ("%PDF", "{\\rtf")
@@ -70,18 +79,18 @@ def _read_text(text: TextIO, sample: str, lines: list[str], prefix: str, reading
         raise Invalid("This is neither valid JSON nor a list of facts. A backup is loaded with `restore`.")
     if header := tables.find_header(lines):
         reading.formats["csv"] = None
-        return tables.read(_lines(text), header, prefix, reading)
+        return tables.read(every_line, header, prefix, reading)
     if tables.looks_like_a_table(lines):
         raise Invalid("This table needs a header row with a column called text, and for messages one called role.")
     reading.formats["list"] = None
-    return lists.read(_lines(text), prefix, reading)
+    return lists.read(every_line, prefix, reading)
 
 
 def _lines(text: TextIO) -> Iterator[str]:
     while line := text.readline(settings.MAX_RECORD_CHARS + 1):
         if len(line) > settings.MAX_RECORD_CHARS:
             raise TooLarge(f"One line of this file is over the limit of {settings.MAX_RECORD_CHARS:,} characters.")
-        yield line
+        yield "\n" if line.rstrip() == FENCE else line
 
 
 def _is_json_lines(lines: list[str]) -> bool:
@@ -96,13 +105,13 @@ def _is_json_lines(lines: list[str]) -> bool:
     )
 
 
-def _read_json_lines(text: TextIO, prefix: str, reading: Reading) -> Records:
+def _read_json_lines(every_line: Iterable[str], prefix: str, reading: Reading) -> Records:
     for count, (number, line) in enumerate(
-        ((number, line) for number, line in enumerate(_lines(text), 1) if line.strip()), 1
+        ((number, line) for number, line in enumerate(every_line, 1) if line.strip()), 1
     ):
         where = f"{prefix}line {number}"
         try:
-            value = json.loads(line.strip("\ufeff"), strict=False)
+            value = json.loads(line.strip("\ufeff, \n"), strict=False)
         except (ValueError, RecursionError):
             yield Skip(where, "It is not valid JSON.")
         else:

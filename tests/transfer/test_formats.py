@@ -122,6 +122,9 @@ CLEAN = "text,date,importance\nOwns a café,2024-03-25,0.7\nSwims at dawn,2024-0
 AS_SAVED = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "fenced JSON": '```json\n// Mine\n[{"Text": "Owns a café", "date": "2024-03-25", "importance": 0.7},\n'
+    '{"text": "Swims at dawn", "createdAt": 1712016000000, "importance": "0.5"}]\n```',
     "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "German Excel": "sep=;\nText;Date;Importance\nOwns a café;25.03.2024;0,7\nSwims at dawn;02.04.2024;0,5\n;;\n",
     "title and gaps": "Memory,,\n\n TEXT , Created At ,Importance\n\n"

@@ -41,7 +41,7 @@ def _text(record: dict[str, Any], *, may_be_missing: bool) -> str:
             raise Invalid("It has no text.", field="content")
         return "\n".join(texts)
     if not isinstance(content, str):
-        raise Invalid("Must be a string.", field="content")
+        raise Invalid("It has no text." if content is None else "Must be a string.", field="content")
     return content
 
 
