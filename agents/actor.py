@@ -18,6 +18,7 @@ class Actor:
     scopes: frozenset[str] = frozenset(Scope.values)
     user: str | None = None  # when set, the only end user this actor may reach
     agent: str | None = None  # likewise
+    key_id: int | None = None
 
     def scope(self, *, fixed_plans: bool = False) -> AbstractContextManager[None]:
         return tenant_scope(self.tenant_id, fixed_plans=fixed_plans)

@@ -1,62 +1,173 @@
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
+from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.forms import ModelForm
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
-from agents.admin_site import ReadOnlyAdmin, SuperuserAdmin
-from agents.keys import revoke_keys
-from agents.models import Agent, ApiKey, DailyUse, EndUser, Membership, Tenant
-from agents.tenants import ensure_tenant
-
-
-@admin.register(Tenant)
-class TenantAdmin(SuperuserAdmin):
-    list_display = ["name", "created_at"]
-    search_fields = ["name"]
-    fixed_fields = ["name"]
-
-    def save_model(self, request: HttpRequest, obj: Tenant, form: ModelForm, change: bool) -> None:
-        obj.save()
-        ensure_tenant(obj.name)
+from agents import invitations
+from agents.accounts import reset_path
+from agents.admin_site import ScopedAdmin, membership_of
+from agents.errors import Forbidden
+from agents.keys import issue, revoke_keys
+from agents.models import BUFFERS, Agent, ApiKey, DailyUse, Invitation, Membership, Scope
+from agents.providers.trial import try_models
 
 
 @admin.register(DailyUse)
-class DailyUseAdmin(ReadOnlyAdmin):
+class DailyUseAdmin(ScopedAdmin):
     list_display = ["day", "tenant", "tokens"]
     list_filter = ["tenant"]
+    is_internal = True
+
+
+class GrantsRoles(ScopedAdmin):
+    def allows(self, request: HttpRequest, action: str, obj: Any) -> bool:
+        own = membership_of(request)
+        is_within = own is None or obj is None or (own.may_grant(obj.role) and obj != own)
+        return super().allows(request, action, obj) and is_within
+
+    def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        own = membership_of(request)
+        kwargs["choices"] = [choice for choice in Membership.Role.choices if own is None or own.may_grant(choice[0])]
+        return super().formfield_for_choice_field(db_field, request, **kwargs)
 
 
 @admin.register(Membership)
-class MembershipAdmin(SuperuserAdmin):
-    list_display = ["account", "tenant", "role"]
+class MembershipAdmin(GrantsRoles):
+    may, fixed_fields = ["add", "change", "delete"], ["tenant", "account"]
+    list_display = ["account", "tenant", "role", "created_at"]
     list_filter = ["tenant", "role"]
+    list_select_related = ["account", "tenant"]
+    actions = ["make_reset_link"]
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        """An operator invites instead. A choice of accounts would show other tenants' people."""
+        return request.user.is_superuser
+
+    @admin.action(description="Make a link to reset the password", permissions=["view"])
+    def make_reset_link(self, request: Any, queryset: QuerySet[Membership]) -> HttpResponse | None:
+        try:
+            if len(queryset) != 1:
+                raise Forbidden("Select one person.")
+            link = request.build_absolute_uri(reset_path(queryset[0].account, by=request.user))
+        except Forbidden as error:
+            messages.error(request, str(error))
+            return None
+        self.log_change(request, queryset[0], "Made a link to reset the password.")
+        return self.show_once(
+            request, "Reset link", link, f"Give it to {queryset[0].account}. It works once, for a day."
+        )
+
+
+@admin.register(Invitation)
+class InvitationAdmin(GrantsRoles):
+    may = ["add", "delete"]
+    list_display = ["__str__", "tenant", "expires_at"]
+    list_select_related = ["tenant"]
+
+    def save_model(self, request: Any, obj: Invitation, form: Any, change: bool) -> None:
+        request.secret = request.build_absolute_uri(invitations.issue(obj))
+
+    def response_add(self, request: Any, obj: Invitation, post_url_continue: Any = None) -> HttpResponse:
+        return self.show_once(
+            request, "Invitation", request.secret, "Send it to one person. It works once, for a week."
+        )
+
+
+AGENT_GROUPS = {
+    "Chat": "system_prompt chat_model context_window reply_tokens tool_rounds",
+    "Recall": "memory_tokens min_score ranking weights rerank",
+    "Short-term memory": """buffer buffer_tokens buffer_messages buffer_turns buffer_tiers buffer_reads
+        summary_tokens summary_model summary_prompt""",
+    "Learning": """consolidation idle_minutes extractor memory_model extraction_instructions categories
+        min_importance mask_secrets""",
+    "Decay and retention": """fade_after_days fade_under_accesses fade_episodic fade_semantic fade_procedural
+        critical_importance archive_under_importance archive_under_accesses archive_days retention_days""",
+}
 
 
 @admin.register(Agent)
-class AgentAdmin(SuperuserAdmin):
-    list_display = ["name", "tenant", "chat_model", "ranking"]
+class AgentAdmin(ScopedAdmin):
+    may, fixed_fields = ["add", "change"], ["tenant", "name"]
+    list_display = ["name", "tenant", "chat_model", "buffer", "consolidation"]
     list_filter = ["tenant"]
-    fixed_fields = ["tenant", "name"]
+    list_select_related = ["tenant"]
+    search_fields, ordering = ["name"], ["tenant", "name"]
+    actions = ["test_connection"]
+    change_form_template = "admin/agent.html"
+    fieldsets: ClassVar[Any] = [
+        (None, {"fields": ["tenant", "name"]}),
+        *((group, {"fields": names.split()}) for group, names in AGENT_GROUPS.items()),
+    ]
+
+    def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
+        if db_field.name == "buffer":
+            kwargs["widget"] = forms.Select(choices=[(name, name) for name in (*BUFFERS, *settings.BUFFERS)])
+        elif db_field.get_internal_type() in ("TextField", "JSONField"):
+            kwargs["widget"] = forms.Textarea({"rows": 3, "class": "vLargeTextField"})
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def response_change(self, request: HttpRequest, obj: Agent) -> HttpResponse:
+        if "_test" not in request.POST:
+            return super().response_change(request, obj)
+        self.after_commit(request, partial(try_models, obj))
+        return redirect(request.path)
+
+    @admin.action(description="Test the connection", permissions=["view"])
+    def test_connection(self, request: HttpRequest, queryset: QuerySet[Agent]) -> None:
+        for agent in queryset:
+            self.after_commit(request, partial(try_models, agent))
 
 
-@admin.register(EndUser)
-class EndUserAdmin(ReadOnlyAdmin):
-    list_display = ["external_id", "tenant", "time_zone", "created_at"]
-    list_filter = ["tenant"]
-    search_fields = ["external_id"]
+class KeyForm(forms.ModelForm):
+    scopes = forms.MultipleChoiceField(
+        choices=Scope.choices,
+        initial=[Scope.READ, Scope.WRITE],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Erase forgets and erases. Admin changes agents.",
+    )
+
+    def clean(self) -> None:
+        tenant = self.cleaned_data.get("tenant")
+        for name in ("agent", "end_user"):
+            if (bound := self.cleaned_data.get(name)) and tenant and bound.tenant_id != tenant.pk:
+                self.add_error(name, "It belongs to another tenant.")
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(ReadOnlyAdmin):
-    list_display = ["prefix", "name", "tenant", "scopes", "last_used_at", "revoked_at"]
+class ApiKeyAdmin(ScopedAdmin):
+    may = ["add"]
+    list_display = ["__str__", "name", "tenant", "scopes", "agent", "end_user", "last_used_at", "revoked_at"]
     list_filter = ["tenant"]
+    list_select_related = ["tenant", "agent", "end_user"]
+    autocomplete_fields = ["agent", "end_user"]
     actions = ["revoke"]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return super().get_form(request, obj, change, **kwargs | ({} if obj else {"form": KeyForm}))
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [
+            "tenant",
+            "name",
+            "scopes",
+            "agent",
+            "end_user",
+            *(["created_at", "last_used_at", "revoked_at"] if obj else []),
+        ]
+
+    def save_model(self, request: Any, obj: ApiKey, form: Any, change: bool) -> None:
+        request.secret = issue(obj)
+
+    def response_add(self, request: Any, obj: ApiKey, post_url_continue: Any = None) -> HttpResponse:
+        return self.show_once(request, "New API key", request.secret, "Send it as “Authorization: Bearer KEY”.")
 
     @admin.action(description="Revoke the selected keys", permissions=["view"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
+        for key in queryset.filter(revoked_at=None):
+            self.log_change(request, key, "Revoked.")
         messages.success(request, f"Keys revoked: {revoke_keys(queryset)}.")

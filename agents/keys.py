@@ -23,7 +23,7 @@ LOOK_UP = """
 """
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A key is 256 random bits, so a slow or salted hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -37,23 +37,33 @@ def create_key(
     agent: str | None = None,
 ) -> str:
     """Returns the key itself, which is not kept."""
-    secret = "rcl_" + secrets.token_urlsafe(32)
     actor = Actor(tenant.pk, "system")
     with actor.scope():
-        ApiKey.objects.create(
+        key = ApiKey(
             tenant=tenant,
             name=clean_text(name, "name", limit=100, allow_blank=True),
-            prefix=secret[:12],
-            digest=_digest(secret),
             scopes=sorted({Scope(scope) for scope in scopes}),
             end_user=None if user is None else ensure_user(actor, user),
             agent=None if agent is None else access_agent(actor, agent),
         )
+        return issue(key)
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def issue(key: ApiKey) -> str:
+    """Saves it, and returns its secret."""
+    secret = "rcl_" + new_secret()
+    key.prefix, key.digest = secret[:12], digest_of(secret)
+    with tenant_scope(key.tenant_id):
+        key.save()
     return secret
 
 
 def actor_for_key(secret: str) -> Actor | None:
-    rows = read_once("key look-up", LOOK_UP, [_digest(secret)])
+    rows = read_once("key look-up", LOOK_UP, [digest_of(secret)])
     if not rows:
         return None
     key_id, tenant_id, prefix, scopes, last_used_at, user, agent = rows[0]
@@ -61,7 +71,7 @@ def actor_for_key(secret: str) -> Actor | None:
     if last_used_at is None or now - last_used_at > LAST_USE_PRECISION:
         with tenant_scope(tenant_id):
             ApiKey.objects.filter(tenant_id=tenant_id, pk=key_id).update(last_used_at=now)
-    return Actor(tenant_id, f"key {prefix}", frozenset(scopes), user, agent)
+    return Actor(tenant_id, f"key {prefix}", frozenset(scopes), user, agent, key_id)
 
 
 def revoke_keys(keys: QuerySet[ApiKey]) -> int:

@@ -42,6 +42,22 @@ class Membership(TenantOwned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "account"], name="one_membership_per_tenant")]
 
+    def __str__(self) -> str:
+        return f"{self.account} in {self.tenant}"
+
+    def may_grant(self, role: str) -> bool:
+        """An owner manages anyone, and an operator members."""
+        return self.role == self.Role.OWNER or (self.role == self.Role.OPERATOR and role == self.Role.MEMBER)
+
+
+class Invitation(TenantOwned):
+    role = models.CharField(max_length=16, choices=Membership.Role, default=Membership.Role.MEMBER)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires_at = models.DateTimeField(editable=False)
+
+    def __str__(self) -> str:
+        return f"Invitation for one {self.role}"
+
 
 class DailyUse(TenantOwned):
     day = models.DateField()
@@ -83,10 +99,18 @@ def between(least: float, most: float) -> list[BaseValidator]:
 class Agent(TenantOwned):
     name = models.SlugField(max_length=100, db_index=False)
     system_prompt = models.TextField(
-        blank=True, max_length=100_000, default="You are a helpful assistant with a long-term memory."
+        blank=True,
+        max_length=100_000,
+        default="You are a helpful assistant with a long-term memory.",
+        help_text="Comes first in every prompt.",
     )
     chat_model = models.CharField(max_length=255, blank=True, help_text="Blank: the installation's model.")
-    ranking = models.CharField(max_length=16, choices=Ranking, default=Ranking.RELEVANCE)
+    ranking = models.CharField(
+        max_length=16,
+        choices=Ranking,
+        default=Ranking.RELEVANCE,
+        help_text="Classic also weighs recency, importance and use.",
+    )
     weights = models.JSONField(
         default=dict,
         blank=True,
@@ -112,16 +136,29 @@ class Agent(TenantOwned):
     buffer = models.CharField(
         max_length=255, default="buffer", help_text=f"Short-term memory: {', '.join(BUFFERS)}, or a class of your own."
     )
-    buffer_messages = models.PositiveSmallIntegerField(default=50, validators=between(1, 1_000))
-    buffer_tokens = models.PositiveIntegerField(default=8_000, validators=between(50, 1_000_000))
+    buffer_messages = models.PositiveSmallIntegerField(
+        default=50, validators=between(1, 1_000), help_text="For buffer and cache."
+    )
+    buffer_tokens = models.PositiveIntegerField(
+        default=8_000,
+        validators=between(50, 1_000_000),
+        help_text="The most that the history and its summary may take.",
+    )
     buffer_turns = models.PositiveSmallIntegerField(
         default=20, validators=between(1, 500), help_text="For window and summary, in place of buffer_messages."
     )
     buffer_tiers = ArrayField(
         models.CharField(max_length=255), size=5, default=default_tiers, help_text=f"For composite: {', '.join(TIERS)}."
     )
-    buffer_reads = models.CharField(max_length=16, choices=TierReads, default=TierReads.FIRST_HIT)
-    summary_tokens = models.PositiveSmallIntegerField(default=500, validators=between(20, 8_000))
+    buffer_reads = models.CharField(
+        max_length=16,
+        choices=TierReads,
+        default=TierReads.FIRST_HIT,
+        help_text="For composite: the first tier that has the window, or all of them together.",
+    )
+    summary_tokens = models.PositiveSmallIntegerField(
+        default=500, validators=between(20, 8_000), help_text="For summary: its share of buffer_tokens."
+    )
     summary_model = models.CharField(max_length=255, blank=True, help_text="Blank: the memory model.")
     summary_prompt = models.TextField(blank=True, max_length=10_000, help_text="Blank: Recallery's own.")
 
@@ -131,24 +168,42 @@ class Agent(TenantOwned):
         default=Consolidation.SESSION,
         help_text="Learn when a session ends, idles or grows long; also after every exchange; or never.",
     )
-    idle_minutes = models.PositiveSmallIntegerField(default=30)
+    idle_minutes = models.PositiveSmallIntegerField(
+        default=30, help_text="Of silence, after which a session is learned from."
+    )
     extractor = models.CharField(
         max_length=16, choices=Extraction, default=Extraction.AUTO, help_text="Auto: a model if one is connected."
     )
     memory_model = models.CharField(max_length=255, blank=True, help_text="Blank: the installation's.")
     extraction_instructions = models.TextField(blank=True, max_length=10_000, help_text="Added to the model's prompt.")
-    categories = ArrayField(models.CharField(max_length=60), size=50, default=list, blank=True)
-    min_importance = models.FloatField(default=0.4, validators=[MinValueValidator(0), MaxValueValidator(1)])
+    categories = ArrayField(
+        models.CharField(max_length=60),
+        size=50,
+        default=list,
+        blank=True,
+        help_text="Your own, beside the built-in ones.",
+    )
+    min_importance = models.FloatField(
+        default=0.4,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+        help_text="What is less important is not learned.",
+    )
     mask_secrets = models.BooleanField(default=True, help_text="Mask passwords, keys and card numbers when storing.")
 
     fade_after_days = models.PositiveSmallIntegerField(default=30, help_text="Idle days before a memory fades.")
     fade_under_accesses = models.PositiveSmallIntegerField(default=3, help_text="It fades only with fewer. 0: never.")
     fade_episodic = models.FloatField(default=0.95, validators=between(0.01, 1), help_text="Importance kept each day.")
-    fade_semantic = models.FloatField(default=0.995, validators=between(0.01, 1))
-    fade_procedural = models.FloatField(default=0.998, validators=between(0.01, 1))
+    fade_semantic = models.FloatField(default=0.995, validators=between(0.01, 1), help_text="The same for facts.")
+    fade_procedural = models.FloatField(
+        default=0.998, validators=between(0.01, 1), help_text="The same for procedures."
+    )
     critical_importance = models.FloatField(default=0.8, validators=between(0, 1), help_text="From here none fades.")
-    archive_under_importance = models.FloatField(default=0.1, validators=between(0, 1))
-    archive_under_accesses = models.PositiveSmallIntegerField(default=2)
+    archive_under_importance = models.FloatField(
+        default=0.1, validators=between(0, 1), help_text="A memory under this is archived."
+    )
+    archive_under_accesses = models.PositiveSmallIntegerField(
+        default=2, help_text="But only with fewer accesses than this."
+    )
     archive_days = models.PositiveSmallIntegerField(
         default=30, help_text="How long an archived memory can be restored."
     )
@@ -202,6 +257,9 @@ class EndUser(TenantOwned):
             models.UniqueConstraint(fields=["tenant", "account"], name="one_end_user_per_account"),
         ]
 
+    def __str__(self) -> str:
+        return self.external_id
+
 
 class Scope(models.TextChoices):
     READ = "read"
@@ -215,8 +273,12 @@ class ApiKey(TenantOwned):
     prefix = models.CharField(max_length=12, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     scopes = ArrayField(models.CharField(max_length=16, choices=Scope))
-    agent = models.ForeignKey(Agent, models.CASCADE, null=True, blank=True, related_name="+")
-    end_user = models.ForeignKey(EndUser, models.CASCADE, null=True, blank=True, related_name="+")
+    agent = models.ForeignKey(
+        Agent, models.CASCADE, null=True, blank=True, related_name="+", help_text="Optional: the only one it reaches."
+    )
+    end_user = models.ForeignKey(
+        EndUser, models.CASCADE, null=True, blank=True, related_name="+", help_text="Likewise."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)

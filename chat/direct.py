@@ -16,15 +16,14 @@ from memory.context import Context, build_context, overview
 from memory.models import Message
 from memory.recall import Hit
 from memory.sessions import is_paused
-from memory.text.sentences import Span, sentences
+from memory.text.sentences import sentences
 from memory.text.traits import is_question
-from memory.writes import add_memory
+from memory.writes import remember_words
 
 NO_MODEL = "No language model is connected, so I can only store what you say and list what I remember."
 INCOGNITO = "This chat is incognito, so I neither read nor change what I remember."
 PAUSED = "Learning is paused, so I will not remember that."
 MOST_LISTED, MOST_STANDING = 8, 3
-ASKED_FOR_IMPORTANCE = 0.8
 
 
 def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool) -> Answer | None:
@@ -51,15 +50,7 @@ def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool)
 
 def _remember(toolbox: Toolbox, asked: Message, fact: str, has_model: bool) -> Answer | None:
     try:
-        memory, _ = add_memory(
-            toolbox.actor,
-            user=toolbox.user,
-            agent=toolbox.agent,
-            text=fact,
-            explicit=True,
-            importance=ASKED_FOR_IMPORTANCE,
-            said_in=[(asked, Span(0, len(asked.content)))],
-        )
+        memory = remember_words(toolbox.actor, user=toolbox.user, agent=toolbox.agent, said_in=asked, text=fact)
     except LearningPaused:
         return Answer(PAUSED)
     if has_model:

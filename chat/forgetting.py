@@ -12,7 +12,6 @@ from chat.tools.execution import Toolbox
 from memory.consolidation.rules.clauses import clauses
 from memory.forgetting import forget, preview_matches
 from memory.forgetting.described import Match
-from memory.forgetting.receipts import BLANKED
 from memory.models import Kind, Memory, Message, Role
 from memory.reads import for_display
 from memory.recall import Hit
@@ -107,10 +106,4 @@ def _carry_out(toolbox: Toolbox, command: list[Message], description: str | None
     # First, so that the count leaves out the command's own words.
     blank_messages(toolbox.actor, command)
     forgotten = forget(toolbox.actor, user=toolbox.user, query=description, ids=ids)
-    facts = sum(memory.kind != Kind.EXCERPT for memory in forgotten.memories)
-    messages = forgotten.counts[BLANKED]
-    parts = [f"{facts} memor{'y' if facts == 1 else 'ies'}"] * bool(facts)
-    parts += [f"the words in {messages} message{'s' * (messages != 1)}"] * bool(messages)
-    if not forgotten.counts.total():
-        return Answer(NOTHING)
-    return Answer(f"Forgotten: {' and '.join(parts) or 'a working note'}.")
+    return Answer(forgotten.in_words if forgotten.counts.total() else NOTHING)

@@ -136,6 +136,7 @@ def build_prompt(
     reserved: int = 0,
     max_tokens: int | None = None,
     incognito: bool | None = None,
+    touch: bool = True,
 ) -> Prompt:
     """`reserved` is for the schemas of tools."""
     window = window_of(agent, session, message.position) if session else Window()
@@ -165,6 +166,7 @@ def build_prompt(
         history=window.messages,
         asked=message,
         incognito=incognito,
+        touch=touch,
     )
     return Prompt(plan, context)
 
@@ -179,6 +181,7 @@ def prompt_for_query(
     max_tokens: int | None = None,
     now: datetime | None = None,
     incognito: bool | None = None,
+    touch: bool = True,
 ) -> Prompt:
     """For a caller with a model of their own, who may or may not have stored the query already."""
     actor.require(Scope.READ)
@@ -200,6 +203,7 @@ def prompt_for_query(
         now=local_time(actor, user, check_time(now, "now") if now else timezone.now()),
         max_tokens=max_tokens,
         incognito=incognito,
+        touch=touch,
     )
     return replace(prompt, steps=answered(last[1:]))
 

@@ -2,4 +2,4 @@ from django.contrib.admin import apps
 
 
 class AdminConfig(apps.AdminConfig):
-    default_site = "agents.admin_site.Site"
+    default_site = "config.admin_site.Site"

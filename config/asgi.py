@@ -1,4 +1,5 @@
 import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -14,6 +15,8 @@ django.setup(set_prefix=False)
 from config.body_limit import limit_body  # noqa: E402 (it needs the models)
 
 IDLE_THREADS = 32
+# WhiteNoise serves static files that way. They are small, so reading one whole does no harm.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 
 class OneThreadHandler(ASGIHandler):

@@ -2,13 +2,20 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import DatabaseError, connection
+from django.http import parse_cookie
 
+from agents.errors import RecalleryError
 from agents.keys import actor_for_key
 from agents.models import Scope
+from agents.portal import actor_for_token
 
 Event = dict[str, Any]
 Receive = Callable[[], Awaitable[Event]]
@@ -16,16 +23,16 @@ Send = Callable[[Event], Awaitable[None]]
 Application = Callable[[Event, Receive, Send], Awaitable[None]]
 
 
-UPLOAD_PATH = "/api/v1/imports"
+UPLOAD_PATH = re.compile(r"(?P<api>/api/v1/imports/?)|(?:/portal/(?P<portal>[^/]+))?/data/import/")
 FORM_OVERHEAD = 64 * 1024
 
 
 def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Application:
     async def limited(scope: Event, receive: Receive, send: Send) -> None:
         headers = dict(scope.get("headers", ()))
-        is_upload = scope.get("method") == "POST" and scope["path"].rstrip("/") == UPLOAD_PATH
-        # Only for a good key, since Django spools a body to disk before any view can look at it.
-        if is_upload and await asyncio.to_thread(_may_write, headers.get(b"authorization", b"")):
+        is_upload = scope.get("method") == "POST" and UPLOAD_PATH.fullmatch(scope["path"])
+        # Only for someone who is known, since Django spools a body to disk before any view can look at it.
+        if is_upload and await asyncio.to_thread(_may_upload, is_upload, headers):
             return await _pass_upload(application, scope, receive, send, upload_limit)
         if int(headers.get(b"content-length", 0)) > limit:
             return await _refuse(send, limit)
@@ -52,14 +59,19 @@ def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Applicati
     return limited
 
 
-def _may_write(authorization: bytes) -> bool:
+def _may_upload(path: re.Match[str], headers: dict[bytes, bytes]) -> bool:
     try:
-        actor = actor_for_key(authorization.decode("latin-1").partition(" ")[2].strip())
-    except DatabaseError:
+        if path["portal"]:
+            return Scope.WRITE in actor_for_token(path["portal"]).scopes
+        if path["api"]:
+            actor = actor_for_key(headers.get(b"authorization", b"").decode("latin-1").partition(" ")[2].strip())
+            return actor is not None and Scope.WRITE in actor.scopes
+        cookies = parse_cookie(headers.get(b"cookie", b"").decode("latin-1"))
+        return SESSION_KEY in SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
+    except (DatabaseError, RecalleryError):
         return False
     finally:
         connection.close()
-    return actor is not None and Scope.WRITE in actor.scopes
 
 
 async def _pass_upload(application: Any, scope: Event, receive: Receive, send: Send, limit: int) -> None:

@@ -179,6 +179,13 @@ USE_TZ = True
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+SIGN_UP = setting("RECALLERY_SIGN_UP", False)
+EMAIL_URL = setting("EMAIL_URL", "")
+DEFAULT_FROM_EMAIL = setting("RECALLERY_EMAIL_FROM", "recallery@localhost")
+EMAIL_TIMEOUT = 10
+if EMAIL_URL:
+    vars().update(env.email("EMAIL_URL"))
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"

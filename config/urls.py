@@ -17,8 +17,10 @@ urlpatterns = [
     # Swagger UI styles itself inline.
     path("api/docs", csp_update({"style-src": [SELF, UNSAFE_INLINE]})(reference), name="reference"),
     path("admin/", admin.site.urls),
-    path("", include("agents.pages")),
-    path("", include("chat.pages")),
+    path("", include("agents.pages.accounts")),
+    path("", include("chat.pages.urls")),
+    path("", include("memory.pages.urls")),
+    path("portal/<str:portal>/", include(("memory.pages.urls", "portal"))),
 ]
 
 handler400 = views.bad_request

@@ -32,7 +32,7 @@ def blank(collection: Collection, message: Message, spans: Iterable[Span]) -> Co
             excerpt.memory.valid_until = source.memory.valid_until
             recut.append(excerpt)
             # So that forgetting the rest of it still reaches the replies that were given it.
-            given = Usage.objects.filter(memory=source.memory_id).values("tenant_id", "reply_id", "score")
+            given = Usage.objects.filter(memory=source.memory_id).values("tenant_id", "reply_id", "score", "reasons")
             usages += [Usage(memory=excerpt.memory, **values) for values in given]
     removed += index.remove(collection, Memory.objects.filter(pk__in=[source.memory_id for source in stale]))
     excerpts.store(collection, recut, Vectors())

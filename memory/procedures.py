@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from uuid import uuid4
 
 from django.db.models import Case, F, FloatField, Q, QuerySet, Value, When
 from django.utils import timezone
@@ -15,7 +16,7 @@ from agents.errors import Invalid, ProviderError
 from agents.models import Scope
 from agents.providers.embeddings import embed
 from agents.validation import check_id
-from memory import index
+from memory import index, tombstones
 from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
 from memory.owners import collections_of, open_collection
 from memory.text.terms import terms
@@ -54,11 +55,15 @@ def record_run(
     with actor.scope():
         collection = open_collection(actor, user, agent)  # its lock keeps concurrent reports apart
         check_learning(collection)
+        digest = None if id is None else hashlib.sha256(check_id(id, "id").encode()).hexdigest()[:32]
+        if digest and (tombstone := tombstones.of_report(collection, draft, digest)):
+            return Procedure(collection=collection, memory=Memory(uuid=tombstone.memory or uuid4()), tools=[]), False
         procedure = _open_procedure(collection, draft, vectors, task_type=task_type.strip(), tools=list(tools))
-        if id is not None:
-            digest = hashlib.sha256(check_id(id, "id").encode()).hexdigest()[:32]
-            if not ToolRun.objects.get_or_create(tenant_id=actor.tenant_id, procedure=procedure, digest=digest)[1]:
-                return procedure, False
+        if (
+            digest
+            and not ToolRun.objects.get_or_create(tenant_id=actor.tenant_id, procedure=procedure, digest=digest)[1]
+        ):
+            return procedure, False
         procedure.runs += 1
         procedure.successes += success
         procedure.total_ms += duration_ms

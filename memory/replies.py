@@ -59,7 +59,7 @@ def record_reply(
         excerpts.store(collection, cut, vectors)
         left = _still_there(given)
         Usage.objects.bulk_create(
-            Usage(tenant_id=actor.tenant_id, memory=hit.memory, reply=draft, score=hit.score)
+            Usage(tenant_id=actor.tenant_id, memory=hit.memory, reply=draft, score=hit.score, reasons=list(hit.reasons))
             for hit in given
             if hit.memory.pk in left
         )
@@ -109,7 +109,7 @@ def given_to(actor: Actor, replies: Sequence[Message]) -> dict[int, list[Hit]]:
         memories = for_display(Memory.objects.all()).in_bulk([usage.memory_id for usage in usages])
     for usage in usages:
         if memory := memories.get(usage.memory_id):
-            given[usage.reply_id].append(Hit(memory, usage.score))
+            given[usage.reply_id].append(Hit(memory, usage.score, reasons=tuple(usage.reasons)))
     return given
 
 

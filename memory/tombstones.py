@@ -14,12 +14,13 @@ from django.utils import timezone
 from agents.digests import digests
 from agents.providers.language import ToolCall
 from memory.consolidation.rules.clauses import clauses
-from memory.models import Collection, Decision, Kind, Memory, Tombstone
-from memory.text.echoes import BLANK
+from memory.models import Collection, Decision, Kind, Memory, Tombstone, ToolRun
+from memory.text.echoes import BLANK, is_identifier
 from memory.text.sentences import Span, sentences
 from memory.text.terms import fingerprint, terms
 
 FORGOTTEN = "forgotten"
+IDENTIFIER = "\0identifier"  # in place of an id, which cannot hold a NUL
 WAS_FORGOTTEN = "It was forgotten on request, and an import does not bring it back."
 
 
@@ -38,13 +39,25 @@ def for_memories(memories: Sequence[Memory]) -> None:
         memory = facts[key]
         for external_id in {None, memory.external_id}:
             marks[memory.tenant_id, memory.collection_id][_digests(text, external_id)[0]] = external_id and memory.uuid  # type: ignore[assignment]
+    for key, report in ToolRun.objects.filter(procedure__memory__in=facts).values_list("procedure__memory", "digest"):
+        marks[facts[key].tenant_id, facts[key].collection_id][_digests(facts[key].external_id or "", report)[0]] = (
+            facts[key].uuid
+        )
     for (tenant_id, collection_id), found in marks.items():
         _save(tenant_id, collection_id, found)
 
 
-def for_words(collection: Collection, words: Iterable[str]) -> None:
+def for_words(collection: Collection, words: Iterable[str], least_terms: int = 1) -> None:
     said = [span.of(text) for text in words for span in sentences(text)]
-    _save(collection.tenant_id, collection.pk, {_digests(sentence)[0]: None for sentence in said if terms(sentence)})
+    _save(
+        collection.tenant_id,
+        collection.pk,
+        {_digests(sentence)[0]: None for sentence in said if len(terms(sentence)) >= least_terms},
+    )
+
+
+def for_identifiers(collection: Collection, identifiers: Iterable[str]) -> None:
+    _save(collection.tenant_id, collection.pk, {_digests(term, IDENTIFIER)[0]: None for term in identifiers})
 
 
 def _save(tenant_id: int, collection_id: int, marks: dict[str, UUID | None]) -> None:
@@ -65,6 +78,12 @@ def of_record(collection: Collection, draft: Memory) -> Tombstone | None:
     return Tombstone.objects.filter(collection=collection, digest__in=_digests(draft.text, draft.external_id)).first()
 
 
+def of_report(collection: Collection, procedure: Memory, report: str) -> Tombstone | None:
+    return Tombstone.objects.filter(
+        collection=collection, digest__in=_digests(procedure.external_id or "", report)
+    ).first()
+
+
 class Screen:
     """Checks what is being imported against what the user has had forgotten, with any agent."""
 
@@ -76,20 +95,26 @@ class Screen:
             .values_list("digest", "forgotten_at")
         )
 
-    def stops(self, text: str, said_at: datetime | None) -> bool:
+    def stops(self, text: str, said_at: datetime | None, *, by_identifier: bool = True) -> bool:
         """What was said after the forgetting was said again on purpose."""
         if not self._since:
             return False
-        found = [self._since[digest] for digest in _digests(text) if digest in self._since]
+        marks = (
+            _digests(text)
+            + [mark for term in terms(text) if is_identifier(term) for mark in _digests(term, IDENTIFIER)]
+            * by_identifier
+        )
+        found = [self._since[digest] for digest in marks if digest in self._since]
         return bool(found) and (said_at is None or said_at <= max(found))
 
     def blanked(self, text: str, said_at: datetime | None) -> str:
         if not self._since:
             return text
-        parts = [Span(0, len(text)), *sentences(text), *(clause.span for clause in clauses(text))]
+        whole_sentences = set(sentences(text))
+        parts = [Span(0, len(text)), *whole_sentences, *(clause.span for clause in clauses(text))]
         kept, reached = [], 0
         for span in sorted(parts, key=lambda span: (span.start, -span.end)):
-            if span.start >= reached and self.stops(span.of(text), said_at):
+            if span.start >= reached and self.stops(span.of(text), said_at, by_identifier=span in whole_sentences):
                 kept += [text[reached : span.start], BLANK]
                 reached = span.end
         return "".join([*kept, text[reached:]])

@@ -110,6 +110,16 @@ def add_memory(
         return access_memory(actor, decision.memory.uuid), decision.memory is draft
 
 
+def remember_words(actor: Actor, *, user: str, agent: str, said_in: Message, text: str) -> Memory:
+    """What the user asked to have remembered, which stands for the whole message."""
+    if said_in.session.incognito:
+        raise Conflict("This chat is incognito, so nothing in it can be remembered.")
+    cited = [(said_in, Span(0, len(said_in.content)))]
+    return add_memory(
+        actor, user=user, agent=agent, text=text, explicit=True, importance=changes.CRITICAL, said_in=cited
+    )[0]
+
+
 def _in_place_of_forgotten(draft: Memory, tombstone: Tombstone, user: str | None, agent: str | None) -> Memory:
     """A replay succeeds and stores nothing."""
     memory: Any = Memory(external_id=draft.external_id, kind=draft.kind, status=tombstones.FORGOTTEN)

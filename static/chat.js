@@ -1,13 +1,100 @@
+// Sends a message, shows the reply as it is written, and then takes the finished page from the server.
+
+const byId = (id) => document.getElementById(id);
+let turn = null; // its AbortController, while a reply is on its way
+
 function showLatest() {
-  const log = document.getElementById("log");
-  if (log) log.scrollTop = log.scrollHeight;
+  byId("log").scrollTop = byId("log").scrollHeight;
 }
 
-function showProblem() {
-  const problem = document.getElementById("problem");
-  problem.textContent = "The server did not answer. Your message is still here; send it again.";
-  problem.hidden = false;
+function showProblem(text) {
+  byId("problem").textContent = text;
+  byId("problem").hidden = !text;
 }
+
+function addMessage(role, className) {
+  const article = Object.assign(document.createElement("article"), { className: `message ${role}` });
+  byId("notices").before(article);
+  return article.appendChild(Object.assign(document.createElement("div"), { className }));
+}
+
+async function* eventsOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let piece; !(piece = await reader.read()).done; ) {
+    const blocks = (unread + piece.value).split("\n\n");
+    unread = blocks.pop();
+    for (const block of blocks) {
+      const event = /^event: (\w+)\ndata: (.*)$/.exec(block);
+      if (event) yield [event[1], JSON.parse(event[2])];
+    }
+  }
+}
+
+function write(reply, token) {
+  const log = byId("log");
+  const isFollowing = log.scrollHeight - log.scrollTop - log.clientHeight < 80;
+  if (token.html !== undefined) reply.innerHTML = token.html; // sanitised by the server
+  else (reply.lastElementChild ?? reply).append(token.text);
+  if (isFollowing) showLatest();
+}
+
+async function showStored(address) {
+  const draft = byId("message").value;
+  history.replaceState(null, "", address);
+  await htmx.ajax("GET", address, { target: "#app", select: "#app", swap: "outerHTML" });
+  byId("message").value = draft;
+  byId("message").focus();
+  // A screen reader gets the reply once, whole, and not token by token.
+  byId("spoken").textContent = (document.querySelector(".unanswered span") ?? [...document.querySelectorAll(".message > :first-child")].pop())?.textContent ?? "";
+  showLatest();
+}
+
+async function takeTurn(form) {
+  const body = new URLSearchParams(new FormData(form));
+  let address, reply, problem = "";
+  turn = new AbortController();
+  byId("send").hidden = true;
+  byId("stop").hidden = false;
+  showProblem("");
+  try {
+    const options = { method: "POST", body, headers: { Accept: "text/event-stream" }, signal: turn.signal };
+    const response = await fetch(form.getAttribute("action"), options);
+    if (response.redirected) problem = "You have been signed out. Copy your message, and reload the page.";
+    else if (!response.ok) problem = (await response.json()).error.message;
+    else for await (const [name, data] of eventsOf(response)) {
+      if (name === "start") {
+        address = data.url;
+        document.querySelectorAll(".welcome, .unanswered").forEach((part) => part.remove());
+        if (body.has("message")) {
+          addMessage("user", "words").textContent = body.get("message");
+          byId("message").value = "";
+        }
+        reply = addMessage("assistant", "prose writing");
+        showLatest();
+      }
+      if (name === "token") write(reply, data);
+      if (name === "error" && !data.error.retry) problem = data.error.message;
+    }
+  } catch (error) {
+    if (error.name !== "AbortError") problem = "The server did not answer. Nothing is lost: send it again.";
+  }
+  if (address) await showStored(address).catch(() => {});
+  turn = null;
+  byId("send").hidden = false;
+  byId("stop").hidden = true;
+  showProblem(problem);
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-turn]")) return;
+  event.preventDefault();
+  if (!turn) takeTurn(event.target);
+});
+
+document.addEventListener("click", (event) => {
+  if (event.target.closest("#stop")) turn?.abort();
+});
 
 document.addEventListener("keydown", (event) => {
   // Enter also confirms a word in an input method, as for Chinese.
@@ -17,16 +104,4 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// A lapsed sign-in is answered with the sign-in page, which has nothing to swap in.
-document.addEventListener("htmx:beforeSwap", (event) => {
-  const address = new URL(event.detail.xhr.responseURL);
-  if (address.searchParams.has("next")) {
-    event.preventDefault();
-    location.assign(address);
-  }
-});
-
-document.addEventListener("htmx:sendError", showProblem);
-document.addEventListener("htmx:responseError", showProblem);
-document.addEventListener("htmx:afterSettle", showLatest);
 showLatest();

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from agents.api.base import AnyAccept, View
 from agents.api.fields import OwnerInput, Text, Time
-from chat.api.streaming import event_stream
 from chat.dialogue import Event
 from chat.prompt import prompt_for_query
+from chat.streaming import event_stream
 from chat.turn import OpenTurn, Turn, finish_turn, open_turn, take_turn
 from memory.api.procedures import ProcedureOutput
 from memory.api.shapes import HitOutput, IncognitoInput, UsageOutput, show_hit

@@ -17,12 +17,15 @@ class ForgetInput(UserInput):
     agent = Text(required=False, help_text="Default: every agent.")
     ids = serializers.ListField(child=Text(), required=False, allow_empty=False, max_length=1_000)
     session = Text(required=False)
+    message = Text(required=False, help_text="With `session`: only this message.")
     query = Text(required=False, help_text="A description. What has all of its words goes.")
     dry_run = serializers.BooleanField(default=False, help_text="Show what would go, and change nothing.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(attrs.keys() & {"query", "ids", "session"}) != 1:
             raise serializers.ValidationError("Give exactly one of `query`, `ids` and `session`.")
+        if "message" in attrs and "session" not in attrs:
+            raise serializers.ValidationError({"message": ["Needs `session`."]})
         return super().validate(attrs)
 
 
@@ -35,6 +38,7 @@ class BlankedOutput(serializers.Serializer):
 class ForgottenOutput(ReceiptOutput):
     memories = MemoryOutput(many=True)
     similar = MemoryOutput(many=True, required=False, help_text="Near the query, and left alone.")
+    scratchpad = serializers.ListField(child=serializers.DictField(child=serializers.CharField()), required=False)
     messages = BlankedOutput(many=True, required=False, help_text="The words that are blanked, if any.")
 
 
@@ -52,6 +56,8 @@ class Forget(View):
             shown["similar"] = [show_if_readable(self.actor, memory) for memory in forgotten.similar]
         if forgotten.blanked and Scope.READ in self.actor.scopes:
             shown["messages"] = [blanked._asdict() for blanked in forgotten.blanked]
+        if forgotten.notes and Scope.READ in self.actor.scopes:
+            shown["scratchpad"] = [{"session": note.session.external_id, "key": note.key} for note in forgotten.notes]
         return Response(shown)
 
 

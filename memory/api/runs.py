@@ -21,7 +21,7 @@ from memory.consolidation.runs import (
     retry_run,
 )
 from memory.consolidation.undo import undo_decision, undo_run
-from memory.models import ConsolidationRun, Decision, Message, RunStatus, Trigger, Verdict
+from memory.models import ConsolidationRun, Message, RunStatus, Trigger, Verdict
 
 
 class WaitInput(Input):
@@ -57,13 +57,10 @@ class DecisionOutput(serializers.Serializer):
     memory = serializers.UUIDField(source="memory.uuid", allow_null=True, help_text="What it stored or changed.")
     message = serializers.CharField(source="message.external_id", allow_null=True)
     compared_with = ComparedOutput(many=True)
-    previous_text = serializers.SerializerMethodField()
+    previous_text = serializers.CharField(allow_null=True)
     created_at = serializers.DateTimeField()
     undone_at = serializers.DateTimeField(allow_null=True)
     undone_by = serializers.CharField()
-
-    def get_previous_text(self, decision: Decision) -> str | None:
-        return decision.before.get("fields", {}).get("text")
 
 
 class RunSummaryOutput(serializers.Serializer):

@@ -1,11 +1,9 @@
-import io
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -20,13 +18,11 @@ from agents.errors import Invalid
 from agents.models import Scope
 from agents.scope import release_connection
 from memory.models import UNFINISHED, ImportJob, RunStatus
-from memory.transfer.export.writing import export_user
+from memory.transfer.export.download import BLOCK, FILES, download
 from memory.transfer.jobs import access_import, cancel_import, list_imports, start_upload
 from memory.transfer.times import DAY_FIRST, MONTH_FIRST
 
-BLOCK = 1024 * 1024
 COUNTED = ("messages", "sessions", "memories", "known", "skipped")
-FILES = {"json": ("application/json", "json"), "csv": ("text/csv", "csv"), "markdown": ("text/markdown", "md")}
 
 
 class ImportOptions(OwnerInput):
@@ -143,23 +139,4 @@ class Export(View):
     def get(self, request: Request) -> StreamingHttpResponse:
         """Everything about a user, as a file. The JSON imports again without loss."""
         query = self.query(ExportQuery)
-        kind, suffix = FILES[query["format"]]
-        # Written out first, so that a slow download holds no transaction open.
-        text = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="")  # noqa: SIM115
-        export_user(self.actor, query["user"], text, query["format"])
-        file = text.detach()
-        release_connection()
-        headers = {
-            "Content-Disposition": f'attachment; filename="recallery-export.{suffix}"',
-            "Content-Length": str(file.tell()),
-            "Cache-Control": "no-store",
-        }
-        return StreamingHttpResponse(_blocks(file), content_type=f"{kind}; charset=utf-8", headers=headers)
-
-
-async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
-    """Django would read a file response whole before sending any of it."""
-    with file:
-        file.seek(0)
-        while block := await sync_to_async(file.read)(BLOCK):
-            yield block
+        return download(self.actor, query["user"], query["format"])

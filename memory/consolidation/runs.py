@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -20,6 +21,7 @@ from memory.consolidation.queue import log_run, queue_session, wake_worker
 from memory.consolidation.reconcile import reconcile
 from memory.consolidation.worker import execute
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Session, Trigger
+from memory.models.memories import FOR_THE_DATABASE
 from memory.owners import collections_of, open_collection
 from memory.sessions import access_session, delete_session
 
@@ -111,18 +113,28 @@ def list_runs(
     return runs.filter(status__in=statuses) if statuses else runs
 
 
+def list_decisions(actor: Actor, *, user: str, agent: str) -> QuerySet[Decision]:
+    actor.require(Scope.READ)
+    return _for_display(Decision.objects.filter(run__collection__in=collections_of(actor, user, agent)))
+
+
+def _for_display(decisions: QuerySet[Decision]) -> QuerySet[Decision]:
+    heavy = (*(f"memory__{name}" for name in FOR_THE_DATABASE), "message__content", "run__raw_output")
+    return decisions.select_related("memory", "message", "run").defer(*heavy)
+
+
 def decisions_of(actor: Actor, decisions: QuerySet[Decision]) -> list[Decision]:
-    """Each with `compared_with`: the memories as they are now. The log keeps their ids and no copy of their text."""
     with actor.scope():
-        found = list(
-            decisions.select_related("memory", "message", "run")
-            .defer("memory__embedding", "message__content")
-            .order_by("pk")
-        )
-        compared = Memory.objects.only("uuid", "text").in_bulk({key for decision in found for key in decision.compared})
-    for decision in found:
-        decision.compared_with = [compared[key] for key in decision.compared if key in compared]  # type: ignore[attr-defined]
-    return found
+        return with_comparisons(list(_for_display(decisions).order_by("pk")))
+
+
+def with_comparisons(decisions: list[Any]) -> list[Decision]:
+    """Adds `compared_with` and `replaced`: memories as they are now. The log keeps no copy of their text."""
+    compared = Memory.objects.only("uuid", "text").in_bulk({key for decision in decisions for key in decision.compared})
+    for decision in decisions:
+        decision.compared_with = [compared[key] for key in decision.compared if key in compared]
+        decision.replaced = [compared[key] for key in decision.before.get("retired", ()) if key in compared]
+    return decisions
 
 
 def retry_run(actor: Actor, run_id: str | UUID, *, wait: bool = False) -> ConsolidationRun:

@@ -1,7 +1,7 @@
 """Gathers the profile, the recalled memories, procedures and working memory for one message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -21,8 +21,7 @@ from memory.context.profile import profile_of
 from memory.filters import Filters
 from memory.models import Kind, Memory, Procedure, Session
 from memory.reads import list_memories
-from memory.recall import Hit, recall
-from memory.recall.results import touch
+from memory.recall import Hit, recall, results
 from memory.scratchpad import live_entries
 from memory.signals import announce_read
 from memory.text.traits import Trait
@@ -30,6 +29,9 @@ from memory.tokens import count_tokens
 
 CONSIDERED = 80
 OVERVIEW = 20
+ABOUT_THE_QUERY = set(
+    "meaning keywords exact_code answers_match speaker in_period tells_when instruction currency".split()
+)
 LEAST_SHARE = 150  # tokens: a heading and a few lines
 
 
@@ -56,6 +58,7 @@ def build_context(
     history: Sequence[Said] = (),
     asked: Said | None = None,
     incognito: bool | None = None,
+    touch: bool = True,
 ) -> Context:
     """`history` precedes the message `asked`, and helps with a follow-up. `except_messages` are not told again."""
     actor.require(Scope.READ)
@@ -76,7 +79,9 @@ def build_context(
     hits, degraded = _recall(actor, user, agent_settings, queries_for(query, history), options)
     offered = procedures.best_for(actor, user=user, agent=agent, task=query)
     scores = {hit.memory.pk: hit.score for hit in hits}
-    standing = [Hit(memory, scores.get(memory.pk, 0)) for memory in profile_of(actor, user, agent)]
+    standing = [
+        Hit(memory, scores.get(memory.pk, 0), reasons=("profile",)) for memory in profile_of(actor, user, agent)
+    ]
     with actor.scope():
         found = items.from_hits([*standing, *hits[:most]], time_zone_of(actor, user))
     profile = list(map(items.vital_part, found[: len(standing)]))
@@ -84,8 +89,11 @@ def build_context(
 
     context = _finish(filler, degraded)
     announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if not hit.score))
-    with actor.scope():
-        touch([hit for hit in context.hits if hit.score] + [Hit(used.memory, 1) for used in context.procedures])
+    if touch:
+        with actor.scope():
+            results.touch(
+                [hit for hit in context.hits if hit.score] + [Hit(used.memory, 1) for used in context.procedures]
+            )
     return context
 
 
@@ -113,15 +121,25 @@ def _recall(
             query=query,
             limit=min(CONSIDERED, settings.MAX_RESULTS),
             touch=False,
+            explain=True,
             **options,
         )
-        hits += [hit for hit in recalled.hits if hit.score >= _least(agent, hit, recalled.query.speakers)]
+        hits += [
+            _with_reasons(hit) for hit in recalled.hits if hit.score >= _least(agent, hit, recalled.query.speakers)
+        ]
         degraded += recalled.degraded
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         if tells_something(hit.memory):
             best.setdefault(hit.memory.pk, hit)
     return list(best.values()), list(dict.fromkeys(degraded))
+
+
+def _with_reasons(hit: Hit) -> Hit:
+    signals = hit.explanation["signals"] if hit.explanation else {}
+    worth = {name: term["value"] * term["weight"] for name, term in signals.items() if name in ABOUT_THE_QUERY}
+    best = [name for name in sorted(worth, key=worth.__getitem__, reverse=True)[:2] if worth[name] > 0]
+    return replace(hit, explanation=None, reasons=tuple(["graph"] * bool(hit.path) + best))
 
 
 def _least(agent: Agent, hit: Hit, named: list[str]) -> float:

@@ -17,7 +17,7 @@ from memory import excerpts
 from memory.models import Kind, Memory, Posting, Source, Status
 from memory.reads import for_display
 from memory.text.sentences import Span, sentences
-from memory.text.terms import fingerprint, is_code, terms
+from memory.text.terms import fingerprint, terms
 from memory.text.traits import Trait, is_question
 
 LEAD = re.compile(
@@ -75,7 +75,7 @@ def find_matches(collections: Ids[int], description: Description) -> list[Match]
     whole = list(sharing.filter(shared=len(description.terms)).values_list("memory", flat=True))
     partly = sharing.filter(shared__gte=(len(description.terms) + 1) // 2).order_by("-shared", "-memory")
     cosines = _nearest(memories, description)
-    labelled = list(_with_label(memories, description.text).values_list("pk", flat=True))
+    labelled = _with_label(memories, description)
     ids = {*whole, *labelled, *cosines, *partly.values_list("memory", flat=True)[: 4 * MOST_SIMILAR]}
     found = for_display(memories.filter(pk__in=ids)).order_by("pk")
     facts = [
@@ -100,15 +100,22 @@ def _nearest(memories: QuerySet[Memory], description: Description) -> dict[int, 
     return {key: -distance for key, distance in nearest if -distance >= SIMILAR}
 
 
-def _with_label(memories: QuerySet[Memory], text: str) -> QuerySet[Memory]:
-    """The keyword index has only a memory's text. A plain word would match every key and category, so only codes."""
-    if not any(map(is_code, terms(text))):
-        return memories.none()
+def _with_label(memories: QuerySet[Memory], description: Description) -> list[int]:
+    """The keyword index has only a memory's text. Keys and categories are not what anyone said."""
+    word = max(re.findall(r"\w+", description.text), key=len, default=description.text)
     written = memories.exclude(kind=Kind.EXCERPT).alias(
         all_tags=Cast("tags", TextField()), all_metadata=Cast("metadata", TextField())
     )
-    names = ("all_tags", "all_metadata", "summary", "category")
-    return written.filter(Q(*((f"{name}__icontains", text) for name in names), _connector=Q.OR))
+    names = ("all_tags", "all_metadata", "summary")
+    possible = written.filter(Q(*((f"{name}__icontains", word) for name in names), _connector=Q.OR))
+    return [
+        memory.pk
+        for memory in possible
+        if any(
+            description.terms <= set(terms(str(label)))
+            for label in (memory.summary, *memory.metadata.values(), *(set(memory.tags) - set(memory.shared_tags)))
+        )
+    ]
 
 
 def _unlearned(

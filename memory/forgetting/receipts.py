@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.apps import apps
 
-from memory.models import Memory
+from memory.models import Kind, Memory, ScratchEntry
 
 BLANKED = "blanked_messages"
 
@@ -20,6 +20,7 @@ class Forgotten:
     memories: list[Memory] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)  # by a model's label, or a store's name
     blanked: list[Blanked] = field(default_factory=list)
+    notes: list[ScratchEntry] = field(default_factory=list)
     similar: list[Memory] = field(default_factory=list)  # near a description, and left alone
 
     @property
@@ -27,6 +28,13 @@ class Forgotten:
         """Counts by store, and no content."""
         named = {_store_name(label): count for label, count in self.counts.items() if count}
         return {"memories": 0, **dict(sorted(named.items()))}
+
+    @property
+    def in_words(self) -> str:
+        facts, messages = sum(memory.kind != Kind.EXCERPT for memory in self.memories), self.counts[BLANKED]
+        parts = [f"{facts} memor{'y' if facts == 1 else 'ies'}"] * bool(facts)
+        parts += [f"the words in {messages} message{'s' * (messages != 1)}"] * bool(messages)
+        return f"Forgotten: {' and '.join(parts) or 'what was left of it'}."
 
 
 def _store_name(label: str) -> str:

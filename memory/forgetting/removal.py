@@ -32,7 +32,7 @@ from memory.models import (
 )
 from memory.owners import collections_of, lock_collection
 from memory.reads import access_memory, for_display, memories_by_id, older_versions
-from memory.text.echoes import Echoes
+from memory.text.echoes import BLANK, Echoes
 from memory.text.sentences import Span
 from memory.transfer.uploads import cancel_uploads
 from memory.vectors import fill_missing
@@ -54,10 +54,13 @@ def forget(
     agent: str | None = None,
     ids: Sequence[str | UUID] = (),
     session: str | None = None,
+    message: str | None = None,
     query: str | None = None,
     dry_run: bool = False,
 ) -> Forgotten:
-    """Forget these memories, this session or what clearly fits the query, with every agent unless one is named.
+    """Forget these memories, a session, one `message` of it, or what clearly fits the query.
+
+    It spans every agent unless one is named.
 
     With both a query and ids, the ids choose among the query's matches, clear or not.
     """
@@ -75,10 +78,15 @@ def forget(
             _forget_everywhere(collections, chosen, {}, Echoes(), forgotten)
         else:
             sessions = Session.objects.filter(collection__in=collections, external_id=check_id(session, "session"))
-            _forget_sessions(collections, sessions, forgotten)
+            if message is None:
+                _forget_sessions(collections, sessions, forgotten)
+            else:
+                messages = Message.objects.filter(session__in=sessions, external_id=check_id(message, "message"))
+                _forget_messages(collections, messages.exclude(content__in=["", BLANK]), forgotten)
         if forgotten.counts.total() or description:
+            forgotten.counts.update(cancel_uploads(collections))  # a file may hold what nothing stored does yet
+        if forgotten.counts.total():
             Collection.objects.filter(pk__in=collections).update(forgot_at=timezone.now())
-            forgotten.counts.update(cancel_uploads(collections))
         if dry_run:
             transaction.set_rollback(True)
     if forgotten.counts[BLANKED] and not dry_run:
@@ -141,6 +149,9 @@ def _forget_everywhere(
         cited |= set(Source.objects.filter(memory__in=wanted).values_list("message", "start"))
     _remove(collections, doomed, traces, forgotten)
     forgotten.counts.update(clear_log(collections, echoes))
+    if forgotten.counts.total():
+        for collection in Collection.objects.filter(pk__in=collections)[:1]:
+            tombstones.for_identifiers(collection, echoes.identifiers)
 
 
 def _with_all_that_says_it(collections: Ids[int], chosen: QuerySet[Memory]) -> set[int]:
@@ -154,6 +165,12 @@ def _with_all_that_says_it(collections: Ids[int], chosen: QuerySet[Memory]) -> s
     return wanted | older_versions(wanted)
 
 
+def _forget_messages(collections: Ids[int], messages: QuerySet[Message], forgotten: Forgotten) -> None:
+    said = {message.pk: [Span(0, len(message.content))] for message in messages}
+    facts = Memory.objects.filter(pk__in=Source.objects.filter(message__in=messages).values("memory"))
+    _forget_everywhere(collections, facts.exclude(kind=Kind.EXCERPT), said, Echoes(), forgotten)
+
+
 def _forget_sessions(collections: Ids[int], sessions: QuerySet[Session], forgotten: Forgotten) -> None:
     """A memory goes if any of its wording came from the session. One that the session only repeated stays."""
     messages = Message.objects.filter(session__in=sessions)
@@ -163,6 +180,11 @@ def _forget_sessions(collections: Ids[int], sessions: QuerySet[Session], forgott
     if emptied := list(held.values_list("session__external_id", "external_id", "content")):
         forgotten.blanked += [Blanked(session, message, [content]) for session, message, content in emptied]
         forgotten.counts[BLANKED] += len(emptied)
+    for session in sessions.select_related("collection"):
+        # A lone "Thanks" would blank every other in later imports.
+        tombstones.for_words(
+            session.collection, held.filter(session=session).values_list("content", flat=True), least_terms=2
+        )
     # The emptied messages keep their ids, so that a replayed request cannot bring them back.
     messages.update(content="", name="", recallable=False, tool_calls=[], tool_call_id="")
     for rows in (Source.objects.filter(message__in=messages), Decision.objects.filter(message__in=messages)):
@@ -196,7 +218,8 @@ def _remove(collections: Ids[int], doomed: list[Memory], traces: Traces, forgott
         forgotten.counts.update(index.remove(collection, Memory.objects.filter(pk__in=wanted)))
         graph.take_back_tags(collection, {tag for memory in doomed for tag in memory.tags})
     forgotten.counts.update(graph.prune(entities))
-    forgotten.counts.update(clear_notes(collections, traces))
+    forgotten.notes += clear_notes(collections, traces)
+    forgotten.counts[ScratchEntry._meta.label] += len(forgotten.notes)
     for message in touched:
         if owner := locked[message.session.collection_id]:
             owner.refresh_from_db()

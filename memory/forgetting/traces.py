@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from django.db.models import F, Min, Q, QuerySet
 
-from memory import excerpts
+from memory import excerpts, tombstones
 from memory.buffers.copies import drop_copies
 from memory.models import (
+    Collection,
     ConsolidationRun,
     Decision,
     Kind,
@@ -23,7 +24,7 @@ from memory.models import (
     Usage,
     Verdict,
 )
-from memory.text.echoes import Closeness, Echoes
+from memory.text.echoes import Closeness, Echoes, is_identifier
 from memory.text.sentences import Span
 from memory.text.traits import Trait
 from memory.tool_calls import change_arguments
@@ -109,7 +110,9 @@ def _still_told(collections: Ids[int], telltales: set[str], going: set[int]) -> 
     """A name that something else is known about gives nothing away."""
     postings = Posting.objects.filter(collection__in=collections, term__in=telltales).exclude(memory__in=going)
     told = postings.alias(aside=F("memory__traits").bitand(Trait.BY_ASSISTANT | Trait.ONLY_ASKS)).filter(aside=0)
-    return set(told.values_list("term", flat=True).distinct())
+    # An identifier stays only for the sake of another fact.
+    found = told.values_list("term", "memory__kind").distinct()
+    return {term for term, kind in found if kind != Kind.EXCERPT or not is_identifier(term)}
 
 
 def _search_messages(collections: Ids[int], traces: Traces, everywhere: bool) -> None:
@@ -149,10 +152,15 @@ def learned_from(traces: Traces, doomed: set[int], cited: set[tuple[int, int]]) 
     return found
 
 
-def clear_notes(collections: Ids[int], traces: Traces) -> Counter[str]:
+def clear_notes(collections: Ids[int], traces: Traces) -> list[ScratchEntry]:
     entries = ScratchEntry.objects.filter(Q(session__collection__in=collections) | Q(session__in=list(traces.exposed)))
-    going = [entry.pk for entry in entries if traces.echoes.is_in_json([entry.key, entry.value], Closeness.EXPOSED)]
-    return Counter(ScratchEntry.objects.filter(pk__in=going).delete()[1])
+    going = [
+        entry
+        for entry in entries.select_related("session")
+        if traces.echoes.is_in_json([entry.key, entry.value], Closeness.EXPOSED)
+    ]
+    ScratchEntry.objects.filter(pk__in=[entry.pk for entry in going]).delete()
+    return going
 
 
 def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:
@@ -165,6 +173,12 @@ def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:
         quotes = text != current and echoes.may_be_in(text) and echoes.spans_in(text, closeness)
         if quotes or any(echoes.is_in_json(value, closeness) for value in earlier):
             going.append(key)
+            revisions = [text] * bool(quotes) + [
+                old for old in earlier if isinstance(old, str) and echoes.spans_in(old, closeness)
+            ]
+            tombstones.for_words(
+                Collection.objects.get(pk=ConsolidationRun.objects.get(decisions=key).collection_id), revisions
+            )
     return Counter(Decision.objects.filter(pk__in=going).delete()[1])
 
 

@@ -76,6 +76,9 @@ class ConsolidationRun(TenantOwned):
             models.Index(fields=["finished_at"], condition=models.Q(status="failed"), name="run_failed"),
         ]
 
+    def __str__(self) -> str:
+        return f"Run {str(self.uuid)[:8]}"
+
 
 class Verdict(models.TextChoices):
     ADD = "add"
@@ -104,6 +107,10 @@ class Decision(TenantOwned):
     undone_at = models.DateTimeField(null=True)
     undone_by = models.TextField(blank=True)
     origin = models.UUIDField(null=True, help_text="Of an imported fact, so that it is not imported again.")
+
+    @property
+    def previous_text(self) -> str | None:
+        return self.before.get("fields", {}).get("text")
 
     class Meta:
         indexes = [models.Index(fields=["origin"], condition=models.Q(origin__isnull=False), name="decision_by_origin")]

@@ -26,6 +26,9 @@ class Collection(TenantOwned):
             )
         ]
 
+    def __str__(self) -> str:
+        return f"{self.user or 'Every user'} with {self.agent or 'every agent'}"
+
 
 class Tombstone(TenantOwned):
     """Marks a wording as forgotten, so that a replay or an import cannot bring it back. It holds no text."""

@@ -3,6 +3,7 @@ from datetime import datetime, timedelta, timezone
 
 from django.contrib.postgres.functions import RandomUUID
 from django.db import models
+from django.utils.text import Truncator
 
 from agents.models import TenantOwned
 from memory.models.collections import Collection
@@ -36,6 +37,9 @@ class Session(TenantOwned):
             ),
             models.Index(fields=["active_at"], condition=models.Q(incognito=True), name="session_incognito"),
         ]
+
+    def __str__(self) -> str:
+        return self.external_id
 
     @property
     def opening(self) -> int:
@@ -77,6 +81,9 @@ class Message(TenantOwned):
             models.UniqueConstraint(fields=["session", "external_id"], name="one_message_per_id"),
             models.UniqueConstraint(fields=["session", "position"], name="one_message_per_position"),
         ]
+
+    def __str__(self) -> str:
+        return Truncator(self.content).chars(100) or "(no text)"
 
     @property
     def local_time(self) -> datetime:

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import F, Func, Q
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
+from django.utils.text import Truncator
 from pgvector.django import BitField, VectorField
 
 from agents.models import Tenant, TenantOwned
@@ -145,6 +146,9 @@ class Memory(TenantOwned):
             models.CheckConstraint(condition=Q(importance__range=(0, 1)), name="importance_is_a_fraction"),
         ]
 
+    def __str__(self) -> str:
+        return Truncator(self.text).chars(100)
+
     def attributed(self, text: str | None = None) -> str:
         """Its text, or a shortening of it, after the name of its speaker. A learned memory has the name already."""
         text = self.text if text is None else text
@@ -167,6 +171,7 @@ class Usage(TenantOwned):
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="+")
     reply = models.ForeignKey(Message, models.CASCADE, related_name="usages")
     score = models.FloatField()
+    reasons = ArrayField(models.TextField(), default=list, help_text="Names of the signals that counted most.")
 
 
 class Posting(TenantOwned):

@@ -19,11 +19,11 @@ class Procedure(TenantOwned):
 
     @property
     def success_rate(self) -> float:
-        return self.successes / self.runs
+        return self.successes / max(self.runs, 1)
 
     @property
     def mean_duration_ms(self) -> float:
-        return self.total_ms / self.runs
+        return self.total_ms / max(self.runs, 1)
 
 
 class ToolRun(TenantOwned):

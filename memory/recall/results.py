@@ -40,6 +40,7 @@ class Hit:
     score: float
     explanation: dict[str, Any] | None = None
     path: tuple[Step, ...] = ()
+    reasons: tuple[str, ...] = ()  # in a context: what counted most
 
 
 def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[list[int]]:

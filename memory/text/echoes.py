@@ -13,16 +13,22 @@ from memory.text.traits import DATED
 BLANK = "[forgotten]"
 NEGATION = re.compile(r"n['’]t\b|\b(?:not|no|never)\b", re.I)
 NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|\w*\d\w*")
+IDENTIFIER = re.compile(r"(?!\d{1,4}[./:-]\d\d?[./:-]\d{1,4}$|\d+[a-z]+$|[a-z]+[.-]?\d(\.\d+)*$).*\d.*\d")
 PREFIX = 4  # letters that survive an inflection
 
 Wording = tuple[str, frozenset[str], bool]
 
 
 class Closeness(IntEnum):
-    OWN_WORDS = 0  # the person's other messages: only the same statement
+    OWN_WORDS = 0  # the person's other messages: only the same statement, or its identifier
     ELSEWHERE = 1  # any reply: also all of its terms, or its code
     EXPOSED = 2  # written with it in view: also half of its terms and two at least, or a telltale
     ANSWER = 3  # the reply to it, or one that recalled it: also half of its terms
+
+
+def is_identifier(term: str) -> bool:
+    """A passport number or an address, which gives a fact away wherever it stands. A date or a version does not."""
+    return "@" in term or (len(term) >= 6 and is_code(term) and bool(IDENTIFIER.match(term)))
 
 
 def wording(sentence: str, speaker: str = "") -> Wording:
@@ -61,6 +67,10 @@ class Echoes:
             self.telltales |= {term for term in (*named, *found[-1:], *filter(is_code, found)) if len(term) > 2}
             self._prefixes |= {word[:PREFIX] for word in (*found, *re.findall(r"\w{3,}", fold(sentence)))}
 
+    @property
+    def identifiers(self) -> set[str]:
+        return set(filter(is_identifier, self.telltales | (self.description if len(self.description) <= 4 else set())))
+
     def may_be_in(self, text: str) -> bool:
         """A quick test that spares most of a long history the reading."""
         folded = fold(text)
@@ -72,7 +82,7 @@ class Echoes:
         if said in self.statements or (self.description and self.description <= present):
             return True
         if closeness == Closeness.OWN_WORDS:
-            return False
+            return any(map(is_identifier, present & self.telltales))
         if closeness == Closeness.ELSEWHERE:
             return any(map(is_code, present & self.telltales)) or any(
                 len(own) > 1 and own <= present for own in self._said

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import lzma
 import re
 import zipfile
 import zlib
@@ -61,7 +62,7 @@ class Member:
                     text.detach()  # or it would close a file that is read again
         except UnicodeError:
             raise Invalid(NOT_TEXT, field=self.name or None) from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError):
             raise Invalid("The archive is damaged, or packed in an unusual way.") from None
 
 

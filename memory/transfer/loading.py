@@ -14,12 +14,16 @@ from django.db.models import Max
 
 from agents.actor import Actor
 from agents.errors import Invalid, NotFound
+from memory import index
+from memory.consolidation.reconcile import same_wording
 from memory.consolidation.runs import consolidate_session
-from memory.models import Collection, Decision, ImportJob, Trigger
+from memory.models import Collection, Decision, ImportJob, Memory, Message, Trigger
 from memory.sessions import NewMessage, find_session, record_messages
+from memory.text.echoes import BLANK
 from memory.text.secrets import mask_secrets
 from memory.tombstones import FORGOTTEN, WAS_FORGOTTEN, Screen
 from memory.transfer.export.restoring import Restorer
+from memory.transfer.formats.messages import DEFAULT_SESSION
 from memory.transfer.records import Exported, Fact, Record, Skip, Spoken
 from memory.transfer.uploads import Stopped
 from memory.writes import add_memory, check_learning
@@ -74,7 +78,9 @@ class Loader:
                 self._read_tombstones()
 
     def _store_messages(self, group: list[Spoken]) -> dict[str, int]:
-        messages = [self._screened(spoken.message) for spoken in group]
+        messages = list(
+            map(self._screened, self._with_free_ids(group[0].session, [spoken.message for spoken in group]))
+        )
         stored = record_messages(
             self._actor, **self._owner, session=group[0].session, messages=messages, guard=self._guard
         )
@@ -95,11 +101,12 @@ class Loader:
         with self._actor.scope():
             if Decision.objects.filter(origin=origin, run__collection=self._job.collection_id).exists():
                 return {"known": 1}
+            fields = self._without_a_misleading_id(fact.fields)
         memory, is_new = add_memory(
             self._actor,
             **self._owner,
-            **fact.fields,
-            reconcile="status" not in fact.fields,
+            **fields,
+            reconcile="status" not in fact.fields and fact.graph is None,  # a graph has many subjects
             trigger=Trigger.IMPORT,
             origin=origin,
             facts=fact.graph,
@@ -108,6 +115,33 @@ class Loader:
         if memory.status == FORGOTTEN:
             raise Invalid(WAS_FORGOTTEN)
         return {"memories" if is_new else "known": 1}
+
+    def _without_a_misleading_id(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Two files may both count from 1. With the id, other words would be dropped and the same words doubled."""
+        if "external_id" not in fields:
+            return fields
+        stored, text = Memory.objects.filter(collection=self._job.collection_id), fields["text"].strip()
+        is_taken = stored.filter(external_id=fields["external_id"]).exclude(text=text).exists()
+        is_told = same_wording(self._job.collection, index.describe(Memory(text=text)))
+        return {name: value for name, value in fields.items() if name != "external_id" or not (is_taken or is_told)}
+
+    def _with_free_ids(self, session: str, messages: list[NewMessage]) -> list[NewMessage]:
+        """Likewise for messages that name no session, and so share one."""
+        if not session.startswith(DEFAULT_SESSION):
+            return messages
+        with self._actor.scope():
+            stored = Message.objects.filter(session__collection=self._job.collection_id, session__external_id=session)
+            held = dict(
+                stored.filter(external_id__in=[said.id for said in messages]).values_list("external_id", "content")
+            )
+        taken = {
+            said.id
+            for said in messages
+            if (words := held.get(said.id or ""))
+            and BLANK not in words
+            and words not in (said.content, mask_secrets(said.content))
+        }
+        return [replace(said, id=None) if said.id in taken else said for said in messages]
 
     def end_session(self, session: str) -> None:
         found = find_session(self._actor, **self._owner, session=session)

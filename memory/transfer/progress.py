@@ -54,6 +54,8 @@ def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
     for count, record in enumerate(_renewing(job, read_file(source, reading_for(job.options))), 1):
         if isinstance(record, Spoken | Fact) and record.owner and job.options.get("owner") not in (None, record.owner):
             record = Skip(record.where, "It is another person's.")
+        if isinstance(record, Fact) and record.graph and job.options.get("owner"):
+            record = Skip(record.where, "It does not say whose it is.")
         if isinstance(record, Spoken):
             sessions[record.session] = None
         if isinstance(record, Exported) and record.section == "user":

@@ -50,17 +50,18 @@ def _read_member(member: Member, reading: Reading) -> Records:
     sample = "\n" * wrapping.count("\n") + sample[len(wrapping) :]
     prefix = f"{member.name}, " if member.name else ""
     lines = sample.split("\n", 10 * SAMPLED_LINES)[: 10 * SAMPLED_LINES]
-    if layout.MARK.search(sample):
+    session = "-".join(filter(None, [DEFAULT_SESSION, member.name.removeprefix("file ")]))
+    if layout.MARK.search(sample) and _is_export(member):
         yield from _read_export(member, prefix, reading)
         return
     with member.open_text() as text:
         text.read(len(wrapping))
         every_line = chain("\n" * wrapping.count("\n"), _lines(text))
         if _is_json_lines(lines):
-            yield from checked(_read_json_lines(every_line, prefix, reading))
+            yield from checked(_read_json_lines(every_line, prefix, reading, session))
         elif OPENS_JSON.match(sample):
             records = objects.read_entries(
-                JsonStream(text, wrapping.count("\n")).entries(objects.LISTS), prefix, reading
+                JsonStream(text, wrapping.count("\n")).entries(objects.LISTS), prefix, reading, session
             )
             yield from checked(records, strict=reading.strict and bool(OUR_HISTORY.match(sample[:20_000])))
         else:
@@ -105,17 +106,24 @@ def _is_json_lines(lines: list[str]) -> bool:
     )
 
 
-def _read_json_lines(every_line: Iterable[str], prefix: str, reading: Reading) -> Records:
-    for count, (number, line) in enumerate(
-        ((number, line) for number, line in enumerate(every_line, 1) if line.strip()), 1
-    ):
-        where = f"{prefix}line {number}"
+def _read_json_lines(every_line: Iterable[str], prefix: str, reading: Reading, session: str) -> Records:
+    for number, line in enumerate(every_line, 1):
         try:
-            value = json.loads(line.strip("\ufeff, \n"), strict=False)
+            if line.strip():
+                value = json.loads(line.strip("\ufeff, \n"), strict=False)
+                yield from objects.read_value(value, f"{prefix}line {number}", reading, session, depth=1)
         except (ValueError, RecursionError):
-            yield Skip(where, "It is not valid JSON.")
-        else:
-            yield from objects.read_value(value, where, reading, DEFAULT_SESSION, f"{DEFAULT_SESSION}-{count}", depth=1)
+            yield Skip(f"{prefix}line {number}", "It is not valid JSON.")
+
+
+def _is_export(member: Member) -> bool:
+    with member.open_text() as text:
+        first = next(JsonStream(text).entries(layout.SECTIONS), None)
+    return bool(
+        first
+        and (first.key or first.place is None)
+        and (first.head or as_dict(first.value)).get("format") == layout.FORMAT
+    )
 
 
 def _read_export(member: Member, prefix: str, reading: Reading) -> Records:

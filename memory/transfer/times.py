@@ -20,6 +20,9 @@ CJK = re.compile(r"(\d{4}) ?[年년] ?(\d{1,2}) ?[月월] ?(\d{1,2}) ?[日일]")
 NAMED_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)| \([A-Za-z ]+\)$")
 SPREADSHEET_EPOCH, SPREADSHEET_DAYS = datetime(1899, 12, 30), (20_000, 80_000)  # noqa: DTZ001
 UNLIKE_DEFAULTS = datetime(2001, 1, 1), datetime(2002, 3, 3)  # noqa: DTZ001
+# In hours. CST, BST and IST each name several zones, and are refused.
+OFFSETS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
+ZONES = {name: hours * 3_600 for name, hours in OFFSETS.items()}
 UNREADABLE = "Write the date as ISO 8601, such as 2024-05-08T13:56:00Z."
 
 
@@ -58,15 +61,20 @@ class Clock:
         day_first = self._is_day_first(text, where)
         with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
             readings = {
-                parser.parse(NAMED_OFFSET.sub("", text), dayfirst=day_first, default=day) for day in UNLIKE_DEFAULTS
+                parser.parse(NAMED_OFFSET.sub("", text), dayfirst=day_first, default=day, tzinfos=ZONES)
+                for day in UNLIKE_DEFAULTS
             }
         if len(readings) > 1:  # it lacks a year, a month or a day
             raise ValueError
-        return readings.pop()
+        moment = readings.pop()
+        is_birth_year = str(moment.year) not in text and moment.year > datetime.now(UTC).year + 20  # 1/15/65
+        return moment.replace(year=moment.year - 100) if is_birth_year else moment
 
     def _is_day_first(self, text: str, where: str) -> bool:
         if (match := NUMERIC.search(text)) is None:
             return False
+        if re.fullmatch(r"\d\d-\d\d-\d\d", match[0]):  # the year may come first
+            raise ValueError
         one, two = int(match[1]), int(match[3])
         if max(one, two) > 12 >= min(one, two):
             self.orders_seen.add(DAY_FIRST if one > 12 else MONTH_FIRST)

@@ -228,3 +228,46 @@ def test_a_reply_in_flight_does_not_repeat_history_that_was_just_forgotten(api, 
 
     assert api.ok("chat", user="a", session="s", message="Go on")["reply"] == "Sure. [forgotten]"
     assert tables_holding("quokka") == []
+
+
+@pytest.mark.parametrize("what", [{"session": "s"}, {"query": "Quuxitis"}, {"session": "s", "message": "m"}])
+def test_the_same_words_under_other_ids_are_not_imported_again(api, what):
+    said = [
+        {"role": "user", "content": "I have been diagnosed with Quuxitis."},
+        {"role": "assistant", "content": "Sorry about the Quuxitis."},
+    ]
+    api.say(said[0] | {"id": "m"}, said[1])
+    api.ok("forget", user="a", **what)
+
+    api.load(said)
+
+    assert tables_holding("Quuxitis") == []
+
+
+def test_an_identifier_goes_from_other_sentences_and_stays_out_of_imports(api):
+    api.say("Please book the flight with QW7788123. Window seat.")
+    api.delete(f"memories/{api.remember('My passport number is QW7788123')['id']}")
+
+    api.load([{"role": "assistant", "content": "Booked under QW7788123."}])
+
+    assert (tables_holding("QW7788123"), api.transcript()) == ([], ["[forgotten] Window seat."])
+
+
+def test_a_revision_a_label_and_a_procedure_stay_forgotten(api):
+    api.patch(f"memories/{api.remember('Bank is Frobnitz')['id']}", text="Bank is Other")
+    api.remember("Has an appointment", metadata={"doctor": "Dr Frobnitz"})
+    report = {
+        "user": "a",
+        "task_type": "call Frobnitz",
+        "tools": ["phone"],
+        "success": True,
+        "duration_ms": 1,
+        "id": "1",
+    }
+    api.ok("tool-runs", **report)
+    api.ok("forget", user="a", query="Frobnitz")
+
+    api.upload("- Bank is Frobnitz")
+    api.ok("tool-runs", **report)
+
+    assert (tables_holding("Frobnitz"), texts(api.facts())) == ([], ["Bank is Other"])

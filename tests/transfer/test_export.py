@@ -117,6 +117,7 @@ def test_text_stays_text_in_a_spreadsheet_and_comes_back_as_it_was(api):
     cells = [row["text"] for row in csv.DictReader(io.StringIO(export.removeprefix("\ufeff")))]
     assert cells == [f"'{text}" for text in AWKWARD[:-1]] + AWKWARD[-1:]
     assert sorted(texts(api.facts("b"))) == sorted(AWKWARD)
+    assert api.load(export)["counts"]["memories"] == 0
 
 
 def test_markdown_has_no_live_markup(api):

@@ -103,8 +103,12 @@ def test_the_mcp_servers_graph_becomes_facts_and_triples(api):
 def test_openai_lines_keep_their_parts_and_calls(api):
     job = api.load(sample("messages.jsonl"))
 
-    assert api.transcript(session="imported-1") == ["Be brief.", "Is it windy in Tarifa?", "", "30 knots"]
-    assert api.transcript(session="imported-2") == ["I kitesurf."]
+    sessions = [session["id"] for session in api.get("sessions", user="a").json()["results"]]
+    assert [api.transcript(session=key) for key in sessions] == [
+        ["I kitesurf."],
+        ["Be brief.", "Is it windy in Tarifa?", "", "30 knots"],
+    ]
+    assert api.load("\n".join(reversed(sample("messages.jsonl").splitlines())))["counts"]["messages"] == 0
     assert [skip["where"] for skip in job["skipped"]] == ["line 2, messages.1"]
 
 
@@ -212,3 +216,41 @@ def test_the_json_stream_agrees_with_the_standard_decoder_wherever_its_blocks_en
         text = json.dumps({"title": "x" * 100, "results": records}, indent=indent)
 
         assert [entry.value for entry in json_stream.JsonStream(io.StringIO(text)).entries(["results"])] == records
+
+
+@pytest.mark.parametrize(
+    ("content", "facts"),
+    [
+        ("Likes tea\nNote\nHas two cats, a dog", ["Likes tea", "Note", "Has two cats, a dog"]),
+        ("Likes tea\nPrefers email, text, or phone calls", ["Likes tea", "Prefers email, text, or phone calls"]),
+        ("Earns 50,000 a year\nRent is 1,200 a month", ["Earns 50,000 a year", "Rent is 1,200 a month"]),
+        (
+            "Dislikes:\n- Jazz\n\n# Me\n- Allergies\n  - peanuts\n- Chess",
+            ["Dislikes: Jazz", "Allergies: peanuts", "Chess"],
+        ),
+        ("**Allergic to penicillin**\nLikes tea", ["Allergic to penicillin", "Likes tea"]),
+        ("---\ncategories:\n  - food\n---\nLikes tea", ["Likes tea"]),
+        ('| text | date |\n| "Dune" is good | 5 Mar 2024 3:04 PM EST |', ['"Dune" is good']),
+        ("id,text\n1,Likes tea\n1,Has a cat", ["Likes tea", "Has a cat"]),
+        (
+            {
+                "entities": [
+                    {"name": name, "observations": [f"Lives in {town}"]}
+                    for name, town in (("user", "Porto"), ("Bo", "Rome"))
+                ]
+            },
+            ["Lives in Porto", "Bo: Lives in Rome"],
+        ),
+    ],
+)
+def test_no_fact_is_lost_or_loses_its_meaning(api, content, facts):
+    api.load(content)
+
+    assert texts(api.facts())[::-1] == facts
+
+
+def test_two_files_that_both_count_from_one_are_both_kept(api):
+    for text in ("I plant figs.", "I row.", "I row."):
+        api.load(f"id,speaker,text\n1,user,{text}")
+
+    assert api.transcript(session="imported") == ["I plant figs.", "I row."]

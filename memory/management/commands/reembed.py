@@ -25,9 +25,9 @@ class Command(commands.Command):
                 progress.update(done)
         switched = reembedding.switch(model)
         sum(fill_missing())  # what was edited or stored in the last moments
-        if waiting := count_waiting():
-            raise CommandError(f"{waiting:,} memories still await a vector. Check the embedder and run this again.")
         if drop_old:
             reembedding.drop_old(model)
+        if waiting := count_waiting():
+            raise CommandError(f"{waiting:,} memories still await a vector. Check the embedder and run this again.")
         advice = " Restart Recallery with this model, then run `reembed --drop-old`." * (switched > 0 and not drop_old)
         return f"Every memory has a vector from the configured model.{advice}"

@@ -224,7 +224,7 @@ class Restorer:
                 if (message := self._message(collection, source))
             ]
             lost_its_words = self._is_stale and any(
-                BLANK in message.content or not message.content for message, _ in said
+                BLANK in span.of(message.content) or not span.of(message.content) for message, span in said
             )
             if lost_its_words or self._screen.stops(memory.text, memory.stated_at):
                 raise Invalid(WAS_FORGOTTEN)
@@ -276,7 +276,10 @@ class Restorer:
         with self._locked(values) as collection:
             if (reply := self._message(collection, values)) and (memory := self._find(Memory, values["memory"])):
                 Usage.objects.get_or_create(
-                    **self._owner, reply=reply, memory=memory, defaults=read_columns(Usage, values, ("score",))
+                    **self._owner,
+                    reply=reply,
+                    memory=memory,
+                    defaults=read_columns(Usage, values, ("score", "reasons")),
                 )
         return "other"
 

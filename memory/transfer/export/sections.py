@@ -131,15 +131,17 @@ class Sections:
             "reply__external_id",
             "memory__uuid",
             "score",
+            "reasons",
         )
         usages = Usage.objects.filter(reply__session__in=self._sessions).order_by("pk").values_list(*names)
-        for collection_id, session, reply, memory, score in usages.iterator():
+        for collection_id, session, reply, memory, score, reasons in usages.iterator():
             yield {
                 "agent": self._agents[collection_id],
                 "session": session,
                 "message": reply,
                 "memory": memory,
                 "score": score,
+                "reasons": reasons,
             }
 
     def runs(self) -> Rows:

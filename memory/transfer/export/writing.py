@@ -57,7 +57,13 @@ def _write_json(out: TextIO, user: EndUser, sections: Sections, exported_at: dat
 
 
 def _said(sections: Sections) -> Iterable[dict[str, Any]]:
-    return (message for message in sections.messages() if message["content"])
+    """These formats could not mark a session as incognito."""
+    hidden = {(session["agent"], session["id"]) for session in sections.sessions() if session["incognito"]}
+    return (said for said in sections.messages() if said["content"] and (said["agent"], said["session"]) not in hidden)
+
+
+def _learned(sections: Sections, now: datetime) -> Iterable[dict[str, Any]]:
+    return (memory for memory in sections.memories() if not memory["expires_at"] or memory["expires_at"] > now)
 
 
 def _write_csv(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
@@ -72,7 +78,7 @@ def _write_csv(out: TextIO, user: EndUser, sections: Sections, exported_at: date
         }
         table.writerow(guarded | {"record": record, "date": date.isoformat()})
 
-    for memory in sections.memories():
+    for memory in _learned(sections, exported_at):
         metadata = _dump(memory["metadata"]) if memory["metadata"] else ""
         write("memory", memory, memory["occurred_at"], tags=", ".join(memory["tags"]), metadata=metadata)
     for message in _said(sections):
@@ -86,11 +92,11 @@ def _plain(text: str) -> str:
 def _write_markdown(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
     """What is not a current fact is quoted, which also keeps an import of this file from taking it for one."""
     out.write(f"# What is remembered about {_plain(user.external_id)}, as of {exported_at:%Y-%m-%d}\n\n")
-    for memory in sections.memories():
+    for memory in _learned(sections, exported_at):
         if memory["status"] == Status.ACTIVE:
             out.write(f"- [{memory['occurred_at']:%Y-%m-%d}] {_plain(memory['text'])}\n")
     out.write("\n## No longer current\n\n")
-    for memory in sections.memories():
+    for memory in _learned(sections, exported_at):
         if memory["status"] != Status.ACTIVE:
             out.write(f"> {memory['occurred_at']:%Y-%m-%d}, {memory['status']}: {_plain(memory['text'])}\n\n")
     for (agent, session), messages in groupby(_said(sections), lambda message: (message["agent"], message["session"])):

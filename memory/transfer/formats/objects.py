@@ -1,12 +1,25 @@
 """Tells JSON records apart by their keys. A file may begin with an empty shell, so each is judged by itself."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
+from agents.digests import digests
 from agents.errors import Invalid
 from memory.transfer.formats import chatgpt, claude, facts, mcp, messages
 from memory.transfer.json_stream import Entry
-from memory.transfer.records import Fact, Reading, Records, Skip, first, label, plain_key, with_plain_keys
+from memory.transfer.records import (
+    Fact,
+    Reading,
+    Records,
+    Skip,
+    as_dict,
+    as_list,
+    first,
+    label,
+    plain_key,
+    with_plain_keys,
+)
 
 LISTS = ("messages", "conversations", "results", "records", "memories", "facts", "entities", "relations", "data")
 DEEPEST = 3  # lists within lists
@@ -24,9 +37,9 @@ def read_entries(
         if entry.key == "messages":
             yield from _in_conversation(entry, where, reading, session)
         else:
-            # A list of conversations, none of which has an id.
-            inner = session if entry.place is None else f"{session}-{entry.place + 1}"
-            yield from read_value(entry.value, where, reading, session, inner, depth, entry.key)
+            yield from read_value(
+                entry.value, where, reading, session, depth, entry.key, is_one_of_many=entry.place is not None
+            )
         if entry.key in ("results", "records"):
             listed, head = listed + 1, entry.head
     if listed and depth <= 1:
@@ -48,14 +61,23 @@ def _in_conversation(entry: Entry, where: str, reading: Reading, session: str) -
 
 
 def read_value(
-    value: Any, where: str, reading: Reading, session: str, inner_session: str, depth: int = 0, key: str = ""
+    value: Any,
+    where: str,
+    reading: Reading,
+    session: str,
+    depth: int = 0,
+    key: str = "",
+    *,
+    is_one_of_many: bool = True,
 ) -> Records:
-    """`session` is for a message that names none, and `inner_session` for the messages of a conversation."""
+    """`session` is for a message that names none."""
     prefix = "" if where == "the file" else f"{where}, "
     try:
         if isinstance(value, list) and depth < DEEPEST:
             entries = (Entry("", place, item, {}) for place, item in enumerate(value))
-            yield from read_entries(entries, prefix, reading, inner_session, depth + 1)
+            yield from read_entries(
+                entries, prefix, reading, _session_of(value) if is_one_of_many else session, depth + 1
+            )
         elif isinstance(value, str) and value.strip():
             reading.formats["list"] = None
             yield Fact(where, {"text": value})
@@ -70,7 +92,9 @@ def read_value(
             entries = (
                 Entry(plain_key(name), place, item, value) for name in lists for place, item in enumerate(value[name])
             )
-            yield from read_entries(entries, prefix, reading, inner_session, depth + 1)
+            yield from read_entries(
+                entries, prefix, reading, _session_of(value) if is_one_of_many else session, depth + 1
+            )
         else:
             yield Skip(
                 where,
@@ -107,3 +131,11 @@ def _read_object(
     if any(isinstance(record.get(name), str) for name in facts.TEXT):
         return "list", [facts.read(record, where, reading)]
     return None
+
+
+def _session_of(conversation: Any) -> str:
+    """For one of several that have no ids: by its opening, so that neither their order nor a later message matters."""
+    said = as_list(with_plain_keys(conversation).get("messages")) if isinstance(conversation, dict) else conversation
+    opening = [item for item in said if as_dict(item).get("role") not in ("system", "developer")][:2]
+    # With the oldest key, which stays listed, and keyed because the id outlives the words.
+    return f"{messages.DEFAULT_SESSION}-{digests('session', json.dumps(opening, sort_keys=True))[-1][:12]}"

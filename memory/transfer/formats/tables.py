@@ -4,12 +4,14 @@ import csv
 import re
 from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 
 from agents.errors import Invalid
+from memory.models import Role
 from memory.transfer.formats import facts, messages
+from memory.transfer.formats.lists import BULLET
 from memory.transfer.records import Reading, Record, Records, Skip, plain_key
 
 DELIMITERS = ",;\t|"
@@ -26,26 +28,26 @@ class Header(NamedTuple):
 
 
 def find_header(lines: list[str]) -> Header | None:
-    """The row with the most known names, one of which is the text. A title may be a known name too."""
+    """The row with the most known names, one of which is the text. Under a title it must be beyond doubt."""
     best, most = None, 0
-    for number, line in islice(
-        ((number, line) for number, line in enumerate(lines) if line.strip(DELIMITERS + ' "')), TITLE_ROWS
-    ):
+    filled = ((number, line) for number, line in enumerate(lines) if line.strip(DELIMITERS + ' "'))
+    for place, (number, line) in enumerate(islice(filled, TITLE_ROWS)):
+        if BULLET.match(line):
+            break
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[:10_000].replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
-            names = {
-                plain_key(cell)
-                for cell in cells
-                if not cell.lstrip().startswith(("#", "-", "*")) and not cell.endswith(":")
-            }
-            if names & TEXT and len(names & KNOWN) > most and all(len(cell) < 60 for cell in cells):
+            names = {plain_key(cell) for cell in cells if not cell.startswith(("#", "*")) and not cell.endswith(":")}
+            is_sure = len(names & KNOWN) > 1 or (
+                (place == 0 or "text" in names) and all(len(cell.split()) <= 2 for cell in cells)
+            )
+            if names & TEXT and is_sure and len(names & KNOWN) > most:
                 best, most = Header(number, delimiter), len(names & KNOWN)
     return best
 
 
 def looks_like_a_table(lines: list[str]) -> bool:
     """People put a space after a comma in a sentence, and programs do not."""
-    filled = [re.sub(r'"[^"]*"', "x", line) for line in lines[:TITLE_ROWS] if line.strip()]
+    filled = [re.sub(r'"[^"]*"|(?<=\d),(?=\d{3}\b)', "x", line) for line in lines[:TITLE_ROWS] if line.strip()]
     counts = ({len(re.findall(rf"{re.escape(sign)}(?! )", line.strip())) for line in filled} for sign in ",;\t")
     return (
         len(filled) > 1
@@ -56,7 +58,10 @@ def looks_like_a_table(lines: list[str]) -> bool:
 
 def read(lines: Iterable[str], header: Header, prefix: str, reading: Reading) -> Records:
     csv.field_size_limit(settings.MAX_RECORD_CHARS)
-    rows = csv.reader(islice(lines, header.lines, None), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    # Only programs that write commas and semicolons can be relied on to quote a quotation mark.
+    quoting = csv.QUOTE_NONE if header.delimiter == "|" else csv.QUOTE_MINIMAL
+    options: dict[str, Any] = {"delimiter": header.delimiter, "quoting": quoting, "strict": header.delimiter in ",;"}
+    rows = csv.reader(islice(lines, header.lines, None), skipinitialspace=True, **options)
     try:
         titles = [cell.strip() for cell in next(rows)]
         line = rows.line_num
@@ -84,8 +89,14 @@ def _read_row(titles: list[str], cells: list[str], delimiter: str, where: str, r
         record["date"] += " " + record.pop("time")
     extra = {title.lower() or "other": cell for title, cell in named.items() if plain_key(title) not in KNOWN}
     try:
-        has_roles = set(map(plain_key, titles)) & set(messages.ROLE)
-        if not has_roles or record.get("record") == "memory":
+        for name in messages.NAME:
+            if record.get(name, "").lower() in (*Role.values, *messages.ROLES) and not record.keys() & set(
+                messages.ROLE
+            ):
+                record["role"] = record.pop(name)
+        if record.get("record") == "memory":
+            record.pop("id", None)  # ours, and not the caller's
+        if not {*record, *map(plain_key, titles)} & set(messages.ROLE) or record.get("record") == "memory":
             return facts.read({"text": record.get("message") or record.get("body")} | record, where, reading, extra)
         if extra:
             reading.warnings["Some columns have no place in a message, and were left out."] = None

@@ -1,0 +1,1 @@
+"""Pages about accounts, and what every page shares."""

@@ -1,0 +1,47 @@
+import hashlib
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.core.cache import caches
+
+PAUSE_MINUTES = 10
+FROM_ONE_ADDRESS, FOR_ONE_NAME = 5, 50  # failures; the second is high, so that a stranger cannot lock someone out
+
+
+def counter(*parts: str) -> str:
+    return "attempts:" + hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
+
+
+def count_attempt(key: str) -> int:
+    cache = caches["local"]
+    cache.add(key, 0, PAUSE_MINUTES * 60)
+    return cache.incr(key)
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        name = self.cleaned_data.get("username", "").casefold()
+        address = self.request.META.get("REMOTE_ADDR", "") if self.request else ""
+        limits = {counter(name, address): FROM_ONE_ADDRESS, counter(name): FOR_ONE_NAME}
+        # Counted before the password is checked, so that guesses sent at once are counted too.
+        if any(count_attempt(key) > limit for key, limit in limits.items()):
+            raise forms.ValidationError(f"Too many attempts. Try again in {PAUSE_MINUTES} minutes.", code="throttled")
+        cleaned = super().clean()
+        if self.user_cache:
+            caches["local"].delete_many(limits)
+        return cleaned
+
+
+class NewAccountForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username", "email"]
+        labels = {"email": "E-mail (optional)"}
+        help_texts = {"username": "", "email": "Only for resetting your password."}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.fields["password1"].help_text = "At least 8 characters, and not a common one."
+        self.fields["password2"].help_text = ""

@@ -1,0 +1,118 @@
+"""Who is looking at a page: a signed-in person, or the holder of a portal link."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRefresh
+
+from agents.accounts import actor_for_account, operator_membership
+from agents.actor import Actor
+from agents.directory import agent_key, time_zone_of, visible_agents
+from agents.errors import NotFound, RecalleryError
+from agents.models import Scope
+from agents.pages.errors import error_page
+from agents.portal import actor_for_token
+
+READ, WRITE, EITHER = ["GET", "HEAD"], ["POST"], ["GET", "HEAD", "POST"]
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The link and the agent are in every address, so that two tabs cannot act on each other's behalf."""
+
+    request: HttpRequest
+    actor: Actor
+    user: str
+    agent: str
+    portal: str | None
+
+    @property
+    def owner(self) -> dict[str, Any]:
+        return {"user": self.user, "agent": self.agent}
+
+    def url(self, name: str, *args: Any, **query: Any) -> str:
+        path = reverse(f"portal:{name}", args=[self.portal, *args]) if self.portal else reverse(name, args=args)
+        query = {"agent": self.agent if self.agent != self.actor.default_agent else None} | query
+        given = urlencode({key: value for key, value in query.items() if value not in (None, "")})
+        return f"{path}?{given}" if given else path
+
+    def render(self, template: str, context: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:
+        with self.actor.scope():
+            agents = list(visible_agents(self.actor).order_by("name").values_list("name", flat=True))
+        shared = {
+            "visit": self,
+            "agents": agents,
+            "may_write": Scope.WRITE in self.actor.scopes,
+            "may_erase": Scope.ERASE in self.actor.scopes,
+            "is_operator": not self.portal
+            and (self.request.user.is_superuser or operator_membership(self.request.user)),
+        }
+        return render(self.request, template, shared | (context or {}), status=status)
+
+    def go(self, name: str, *args: Any, notice: str = "") -> HttpResponse:
+        """A notice passes through a cookie, so it must not quote the user."""
+        if notice:
+            messages.success(self.request, notice)
+        return redirect(self.url(name, *args))
+
+    def go_back(self, notice: str = "") -> HttpResponse:
+        if notice:
+            messages.success(self.request, notice)
+        return redirect(self.back)
+
+    @property
+    def back(self) -> str:
+        wanted = self.request.POST.get("back", "")
+        return wanted if url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) else self.url("memories")
+
+
+def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+    def decorate(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @never_cache
+        @require_http_methods(methods)
+        @wraps(view)
+        def visited(request: HttpRequest, portal: str | None = None, **kwargs: Any) -> HttpResponseBase:
+            is_poll = bool(getattr(request, "htmx", False)) and request.method == "GET"
+            if portal is None and not request.user.is_authenticated:
+                return HttpResponseClientRefresh() if is_poll else redirect_to_login(request.get_full_path())
+            visit = None
+            try:
+                visit = _visit(request, portal)
+                with timezone.override(time_zone_of(visit.actor, visit.user)):
+                    return view(visit, **kwargs)
+            except RecalleryError as error:
+                if is_poll:
+                    return HttpResponse(status=286)  # tells htmx to stop asking
+                if visit and request.method == "POST" and "back" in request.POST and not isinstance(error, NotFound):
+                    messages.error(request, str(error))
+                    return visit.go_back()
+                return error_page(
+                    request, error, home=visit.url("memories") if visit and portal else "/" * (not portal)
+                )
+
+        return visited
+
+    return decorate
+
+
+def _visit(request: HttpRequest, portal: str | None) -> Visit:
+    actor = actor_for_token(portal) if portal else actor_for_account(request.user)  # type: ignore[arg-type]
+    agent = request.GET.get("agent") or actor.default_agent
+    try:
+        agent_key(actor, agent)
+    except NotFound:
+        raise NotFound("There is no such assistant.") from None
+    assert actor.user
+    return Visit(request, actor, actor.user, agent, portal)

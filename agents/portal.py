@@ -1,0 +1,49 @@
+"""Signed links that open the memory pages for one end user who has no account."""
+
+from datetime import datetime, timedelta
+
+from django.core import signing
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.directory import access_agent, access_user
+from agents.errors import Invalid, NotFound
+from agents.models import Agent, ApiKey, EndUser, Scope
+from agents.scope import tenant_scope
+
+DEFAULT_SECONDS, LONGEST_SECONDS = 30 * 60, 24 * 60 * 60
+
+
+def _signer() -> signing.Signer:
+    return signing.Signer(salt="portal", sep="~")
+
+
+def make_token(
+    actor: Actor, *, user: str, agent: str | None = None, expires_in: int = DEFAULT_SECONDS
+) -> tuple[str, datetime]:
+    """It can do no more than its key. It names rows and not ids, so it dies with the user and shows nothing of them."""
+    actor.require(Scope.READ)
+    actor.check_user(user)
+    agent = actor.agent if agent is None else agent
+    actor.check_agent(agent)
+    if not 1 <= expires_in <= LONGEST_SECONDS:
+        raise Invalid(f"Must be from 1 to the limit of {LONGEST_SECONDS:,} seconds.", field="expires_in")
+    expires_at = timezone.now() + timedelta(seconds=expires_in)
+    rows = [actor.tenant_id, actor.key_id, access_user(actor, user).pk, agent and access_agent(actor, agent).pk]
+    return _signer().sign_object([*rows, expires_at.timestamp()]), expires_at
+
+
+def actor_for_token(token: str) -> Actor:
+    gone = NotFound("This link has expired. Ask for a new one where you got it.")
+    try:
+        tenant_id, key_id, user_id, agent_id, expires_at = _signer().unsign_object(token)
+    except (signing.BadSignature, UnicodeError) as error:
+        raise gone from error
+    with tenant_scope(tenant_id):
+        key = ApiKey.objects.filter(pk=key_id, revoked_at=None).first()
+        user, agent = EndUser.objects.filter(pk=user_id).first(), Agent.objects.filter(pk=agent_id or 0).first()
+    if not (key and user) or (agent_id and not agent) or expires_at < timezone.now().timestamp():
+        raise gone
+    return Actor(
+        tenant_id, "portal", frozenset(key.scopes) - {Scope.ADMIN}, user.external_id, agent.name if agent else None
+    )

@@ -1,0 +1,1 @@
+"""The web chat. It works without JavaScript, which adds streaming and spares the reload."""

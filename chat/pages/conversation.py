@@ -1,0 +1,149 @@
+"""Showing a conversation, and sending a message."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from typing import Any
+from uuid import uuid4
+
+from django.db.models import Exists, OuterRef, Subquery
+from django.db.models.functions import Left
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect
+
+from agents.api.errors import show_error
+from agents.directory import access_agent
+from agents.errors import NotFound, RecalleryError
+from agents.pages.visits import EITHER, READ, Visit, page
+from agents.providers.language import chat_model
+from agents.validation import check_id, storable
+from chat.dialogue import Event
+from chat.pages.markdown import as_html
+from chat.streaming import event_stream
+from chat.turn import OpenTurn, finish_turn, open_turn, take_turn
+from memory import sample
+from memory.consolidation.runs import list_decisions
+from memory.models import Message, Role, Session, Verdict
+from memory.replies import given_to
+from memory.sessions import (
+    NewMessage,
+    derived_id,
+    find_message,
+    find_session,
+    is_paused,
+    list_sessions,
+    messages_in,
+    read_session,
+)
+from memory.text.echoes import BLANK
+
+SHOWN_SESSIONS, SHOWN_MESSAGES, SHOWN_LEARNED = 50, 100, 8
+RENDER_SECONDS = 0.1
+
+
+@page(EITHER)
+def chat(visit: Visit, session: str | None = None) -> HttpResponseBase:
+    if visit.request.method == "POST":
+        return _send(visit, session or visit.request.POST.get("session") or uuid4().hex)
+    found = None if session is None else read_session(visit.actor, **visit.owner, session=session)
+    return visit.render("chat/page.html", _context(visit, found))
+
+
+def _send(visit: Visit, session: str) -> HttpResponseBase:
+    form = visit.request.POST
+    text, form_id = form.get("message", "").replace("\r\n", "\n"), form.get("id") or uuid4().hex
+    is_streamed = visit.request.headers.get("Accept") == "text/event-stream"
+    try:
+        # The same form with the same words is a retry, and is not stored twice. With other words it is new.
+        turn = {"message": text, "id": derived_id(NewMessage(Role.USER, text, name=form_id), 0)}
+        if "retry" in form:
+            turn = _unanswered(visit, session, form["retry"])
+        arguments: dict[str, Any] = visit.owner | turn | {"session": session, "incognito": "incognito" in form or None}
+        if is_streamed:
+            return event_stream(_events(visit, open_turn(visit.actor, **arguments)))
+        take_turn(visit.actor, **arguments)
+    except RecalleryError as error:
+        if is_streamed:
+            return JsonResponse(show_error(error), status=error.status)
+        if not error.retry:  # with one, the message is stored and shows the cause itself
+            failed = {"error": str(error), "draft": text, "form_id": form_id}
+            found = find_session(visit.actor, **visit.owner, session=session)
+            return visit.render("chat/page.html", _context(visit, found) | failed)
+    return redirect(visit.url("conversation", session))
+
+
+def _unanswered(visit: Visit, session: str, message_id: str) -> dict[str, str]:
+    message = find_message(
+        visit.actor, **visit.owner, session=check_id(session, "session"), id=check_id(message_id, "retry")
+    )
+    if message is None or message.role != Role.USER:
+        raise NotFound("No such message.")
+    return {"message": message.content, "id": message.external_id}
+
+
+def _events(visit: Visit, opened: OpenTurn) -> Generator[Event, None, None]:
+    """Each token comes as text, and now and then with all of the reply so far as HTML."""
+    yield Event("start", {"url": visit.url("conversation", opened.retry["session"])})
+    written, due = "", 0.0
+    with closing(finish_turn(opened, streaming=True)) as events:
+        for event in events:
+            written += event.data.get("text", "")
+            if event.name == "token" and time.monotonic() > due:
+                event = Event("token", {"html": as_html(written)})
+                due = time.monotonic() + RENDER_SECONDS + len(written) / 50_000
+            yield event
+    yield Event("done", {})
+
+
+def _sessions(visit: Visit) -> list[Session]:
+    said = Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
+    title = Left(Subquery(said.filter(role=Role.USER).order_by("position").values("content")[:1]), 80)
+    sessions = list_sessions(visit.actor, **visit.owner).annotate(title=title)
+    if wanted := storable(visit.request.GET.get("find", "")).strip()[:200]:
+        sessions = sessions.filter(Exists(said.filter(content__icontains=wanted, listing=False)))
+    return list(sessions.order_by("-active_at")[:SHOWN_SESSIONS])
+
+
+def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
+    wanted = visit.request.GET.get("before", "")
+    with visit.actor.scope():
+        said = messages_in(session) if session else Message.objects.none()
+        said = said.filter(role__in=[Role.USER, Role.ASSISTANT]).exclude(content="").order_by("-position")
+        messages = list(
+            (said.filter(position__lt=int(wanted[:9])) if wanted.isdecimal() else said)[: SHOWN_MESSAGES + 1]
+        )
+        shown = messages[:SHOWN_MESSAGES][::-1]
+        given = given_to(visit.actor, shown)
+        return _learned(visit, session) | {
+            "session": session,
+            "session_id": session.external_id if session else uuid4().hex,
+            "incognito": session.incognito if session else "incognito" in visit.request.GET,
+            "form_id": uuid4().hex,
+            "sessions": _sessions(visit),
+            "exchange": [
+                (said, said.role == Role.ASSISTANT and as_html(said.content), given[said.pk]) for said in shown
+            ],
+            "earlier": len(messages) > SHOWN_MESSAGES and shown[0].position,
+            "unanswered": shown and shown[-1].role == Role.USER and not wanted and not session.ended_at and shown[-1],  # type: ignore[union-attr]
+            "has_model": bool(chat_model(access_agent(visit.actor, visit.agent))),
+            "is_paused": is_paused(visit.actor, visit.user),
+            "sample": not session and sample.state(visit.actor, **visit.owner),
+        }
+
+
+def _learned(visit: Visit, session: Session | None) -> dict[str, Any]:
+    changes = [Verdict.ADD, Verdict.UPDATE, Verdict.SUPERSEDE]
+    decisions = list_decisions(visit.actor, **visit.owner).filter(verdict__in=changes, undone_at=None)
+    found = list(decisions.filter(message__session=session).order_by("-pk")[:SHOWN_LEARNED])[::-1] if session else []
+    return {"learned": found, "seen": "-".join(str(decision.pk) for decision in found)}
+
+
+@page(READ)
+def learned(visit: Visit, session: str) -> HttpResponse:
+    """Polled. It answers only if something changed, so that the page keeps its focus."""
+    found = read_session(visit.actor, **visit.owner, session=session)
+    with visit.actor.scope():
+        context = _learned(visit, found)
+    if context["seen"] == visit.request.GET.get("seen", ""):
+        return HttpResponse(status=204)
+    return visit.render("chat/learned.html", context | {"session": found})

@@ -1,0 +1,95 @@
+"""Import, export, settings and erasure."""
+
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from agents.directory import access_user, save_user
+from agents.errors import Invalid
+from agents.pages.visits import READ, WRITE, Visit, page
+from memory import sample
+from memory.forgetting import erase_user
+from memory.models import UNFINISHED
+from memory.pages.paging import paged
+from memory.transfer.export.download import FILES, download
+from memory.transfer.jobs import access_import, cancel_import, list_imports, start_upload
+from memory.transfer.times import DAY_FIRST, MONTH_FIRST
+
+SHOWN_IMPORTS = 5
+
+
+@cache
+def _time_zones() -> list[str]:
+    return ["UTC", *sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))]
+
+
+def _imports(visit: Visit) -> dict[str, Any]:
+    with visit.actor.scope():
+        jobs = list(list_imports(visit.actor, **visit.owner).order_by("-pk")[:SHOWN_IMPORTS])
+    return {"imports": jobs, "is_importing": any(job.status in UNFINISHED for job in jobs)}
+
+
+@page(READ)
+def data(visit: Visit) -> HttpResponse:
+    person = access_user(visit.actor, visit.user)
+    context = {"person": person, "time_zones": dict.fromkeys([*_time_zones(), person.time_zone])}
+    return visit.render(
+        "memory/data.html", context | _imports(visit) | {"sample": sample.state(visit.actor, **visit.owner)}
+    )
+
+
+@page(READ)
+def progress(visit: Visit) -> HttpResponse:
+    return visit.render("memory/imports.html", _imports(visit))
+
+
+@page(WRITE)
+def upload(visit: Visit) -> HttpResponse:
+    form = visit.request.POST
+    if (file := visit.request.FILES.get("file")) is None or file.file is None:
+        raise Invalid("Choose a file first.")
+    options = {
+        "dates": form.get("dates") if form.get("dates") in (DAY_FIRST, MONTH_FIRST) else None,
+        "owner": form.get("owner", "").strip() or None,
+        "time_zone": access_user(visit.actor, visit.user).time_zone,
+    }
+    start_upload(visit.actor, file.file, **visit.owner, **options)  # type: ignore[arg-type]
+    return visit.go("data")
+
+
+@page(READ)
+def skipped(visit: Visit, id: str) -> HttpResponse:
+    return visit.render(
+        "memory/skipped.html", {"found": paged(visit, access_import(visit.actor, id).skipped.order_by("pk"))}
+    )
+
+
+@page(WRITE)
+def cancel(visit: Visit, id: str) -> HttpResponse:
+    cancel_import(visit.actor, id)
+    return visit.go("data", notice="The import is stopped. What it had stored stays.")
+
+
+@page(READ)
+def export(visit: Visit) -> HttpResponseBase:
+    wanted = visit.request.GET.get("format", "")
+    return download(visit.actor, visit.user, wanted if wanted in FILES else "json")
+
+
+@page(WRITE)
+def save_settings(visit: Visit) -> HttpResponse:
+    form = visit.request.POST
+    paused = {"pause": True, "resume": False}.get(form.get("do", ""))
+    save_user(visit.actor, visit.user, time_zone=form.get("time_zone"), learning_paused=paused)
+    return visit.go_back({True: "Learning is paused.", False: "Learning is on again.", None: "Saved."}[paused])
+
+
+@page(WRITE)
+def erase(visit: Visit) -> HttpResponse:
+    if visit.request.POST.get("confirmation", "").strip().lower() != "erase":
+        raise Invalid("Nothing was erased. Type the word erase to confirm.")
+    receipt = erase_user(visit.actor, visit.user).receipt
+    return render(visit.request, "memory/erased.html", {"receipt": receipt, "has_account": not visit.portal})

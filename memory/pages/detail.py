@@ -1,0 +1,65 @@
+"""One memory: where it came from, what became of it, and how it is fading."""
+
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.utils import timezone
+
+from agents.directory import access_agent
+from agents.errors import NotFound, RecalleryError
+from agents.models import DEFAULT_AGENT
+from agents.pages.visits import EITHER, Visit, page
+from memory.consolidation.history import history_of
+from memory.decay.forecast import forecast
+from memory.models import LEARNED_KINDS, Kind, Memory, Source
+from memory.pages import words
+from memory.surroundings import around
+from memory.writes import revise_memory
+
+
+class EditForm(forms.Form):
+    text = forms.CharField(label="What is remembered", widget=forms.Textarea({"rows": 2}))
+    kind = forms.ChoiceField(choices={kind: words.KINDS[kind] for kind in LEARNED_KINDS})
+    category = forms.CharField(required=False)
+
+    def clean_text(self) -> str:
+        return self.cleaned_data["text"].replace("\r\n", "\n")
+
+
+@page(EITHER)
+def detail(visit: Visit, id: str) -> HttpResponse:
+    history = history_of(visit.actor, id)
+    memory: Any = history.memory
+    initial = {name: getattr(memory, name) for name in EditForm.base_fields}
+    form = EditForm(visit.request.POST or None, initial=initial, label_suffix="")
+    if form.is_valid():
+        try:
+            revise_memory(visit.actor, id, **form.cleaned_data)
+            return visit.go("memory", id, notice="Corrected. The earlier wording is in its history.")
+        except RecalleryError as error:
+            form.add_error(None, str(error))
+    agent = access_agent(visit.actor, memory.agent or visit.actor.agent or DEFAULT_AGENT)
+    context = {
+        "memory": memory,
+        "history": history,
+        "details": list(memory.metadata.items()),
+        "form": None if memory.kind == Kind.EXCERPT else form,
+    }
+    return visit.render(
+        "memory/detail.html", context | _source(visit, memory) | {"fading": forecast(memory, agent, timezone.now())}
+    )
+
+
+def _source(visit: Visit, memory: Memory) -> dict[str, Any]:
+    """Each message in three parts, of which the middle one is what the memory came from."""
+    with suppress(NotFound), visit.actor.scope():
+        messages = around(visit.actor, memory, 0).messages
+        spans = {source.message_id: (source.start, source.end) for source in Source.objects.filter(memory=memory)}
+        parts = []
+        for message in (message for message in messages if message.content):
+            start, end = spans.get(message.pk, (0, 0))
+            parts.append((message, message.content[:start][-300:], message.content[start:end], message.content[end:]))
+        return {"said": parts, "session": memory.cited[0]["session"]}  # type: ignore[attr-defined]
+    return {}

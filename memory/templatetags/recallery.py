@@ -1,0 +1,37 @@
+from difflib import SequenceMatcher
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from memory.pages import words
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def page(context: Any, name: str, *args: Any, **query: Any) -> str:
+    """The address of a page, for this visit."""
+    return context["visit"].url(name, *args, **query)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.filter
+def plainly(value: str, vocabulary: str = "") -> str:
+    return getattr(words, vocabulary, {}).get(value, value.replace("_", " "))
+
+
+@register.simple_tag
+def difference(old: str, new: str) -> SafeString:
+    before, after = old.split(), new.split()
+    parts = []
+    for change, *bounds in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        gone, come = " ".join(before[bounds[0] : bounds[1]]), " ".join(after[bounds[2] : bounds[3]])
+        parts += [("span", come)] if change == "equal" else [("del", gone), ("ins", come)]
+    return format_html_join(" ", "<{0}>{1}</{0}>", (part for part in parts if part[1]))
