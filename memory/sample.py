@@ -19,7 +19,7 @@ PREFIX = "recallery-sample-"
 # By days ago. The user and the assistant take turns.
 CHATS = {
     240: [
-        "Help me plan meals for the week. I'm allergic to walnuts. I live in Porto, so fish is easy to get.",
+        "Help me plan meals for the week. I'm allergic to walnuts. I live in Porto.",
         "Here is a start:\n\n- **Monday:** grilled sardines with peppers\n"
         "- **Tuesday:** chickpea stew\n- **Wednesday:** baked cod",
         "Thanks! Always give me quantities in grams.",
@@ -38,11 +38,11 @@ CHATS = {
     40: [
         "Big news: I moved to Graz. I now work at Birch Survey.",
         "Congratulations! How is the city treating you?",
-        "Well, so far. I am learning German on Tuesday evenings.",
+        "Very well. I am learning German on Tuesday evenings.",
         "That will pay off quickly.",
     ],
     6: [
-        "What should I cook on Sunday? My friend Oriol is coming over. He is vegetarian.",
+        "What could I cook for a guest? My friend Oriol is vegetarian.",
         "Try a pumpkin risotto: 300 g of rice and 500 g of pumpkin, with toasted seeds on top.",
     ],
 }

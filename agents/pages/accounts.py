@@ -18,7 +18,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from agents import accounts, invitations
 from agents.errors import RecalleryError
 from agents.pages.errors import error_page
-from agents.pages.forms import FROM_ONE_ADDRESS, NewAccountForm, SignInForm, count_attempt, counter
+from agents.pages.forms import FROM_ONE_ADDRESS, NewAccountForm, SignInForm, count_attempt, counter, with_short_advice
 
 
 @never_cache
@@ -82,6 +82,9 @@ class PasswordForm:
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return super().get_form_kwargs() | {"label_suffix": ""}  # type: ignore[misc]
+
+    def get_form(self, form_class: Any = None) -> Any:
+        return with_short_advice(super().get_form(form_class))  # type: ignore[misc]
 
     def form_valid(self, form: Any) -> HttpResponse:
         messages.success(self.request, self.notice)  # type: ignore[attr-defined]

@@ -43,5 +43,11 @@ class NewAccountForm(UserCreationForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
-        self.fields["password1"].help_text = "At least 8 characters, and not a common one."
-        self.fields["password2"].help_text = ""
+        with_short_advice(self)
+
+
+def with_short_advice(form: forms.BaseForm) -> forms.BaseForm:
+    for name, field in form.fields.items():
+        if "password" in name:
+            field.help_text = "At least 8 characters, and not a common one." if name.endswith("1") else ""
+    return form

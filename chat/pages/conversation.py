@@ -23,7 +23,8 @@ from chat.streaming import event_stream
 from chat.turn import OpenTurn, finish_turn, open_turn, take_turn
 from memory import sample
 from memory.consolidation.runs import list_decisions
-from memory.models import Message, Role, Session, Verdict
+from memory.models import Kind, Message, Role, Session, Verdict
+from memory.recall import Hit
 from memory.replies import given_to
 from memory.sessions import (
     NewMessage,
@@ -121,7 +122,8 @@ def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
             "form_id": uuid4().hex,
             "sessions": _sessions(visit),
             "exchange": [
-                (said, said.role == Role.ASSISTANT and as_html(said.content), given[said.pk]) for said in shown
+                (said, said.role == Role.ASSISTANT and as_html(said.content), _distinct(given[said.pk]))
+                for said in shown
             ],
             "earlier": len(messages) > SHOWN_MESSAGES and shown[0].position,
             "unanswered": shown and shown[-1].role == Role.USER and not wanted and not session.ended_at and shown[-1],  # type: ignore[union-attr]
@@ -129,6 +131,16 @@ def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
             "is_paused": is_paused(visit.actor, visit.user),
             "sample": not session and sample.state(visit.actor, **visit.owner),
         }
+
+
+def _distinct(hits: list[Hit]) -> list[Hit]:
+    """A fact stands for the words that it came from."""
+    learned = {(hit.memory.session_id, hit.memory.position) for hit in hits if hit.memory.kind != Kind.EXCERPT}
+    return [
+        hit
+        for hit in hits
+        if hit.memory.kind != Kind.EXCERPT or (hit.memory.session_id, hit.memory.position) not in learned
+    ]
 
 
 def _learned(visit: Visit, session: Session | None) -> dict[str, Any]:

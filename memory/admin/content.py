@@ -128,7 +128,7 @@ class MemoryForm(forms.ModelForm):
 @admin.register(Memory)
 class MemoryAdmin(ContentAdmin):
     may, form = ["change", "delete"], MemoryForm
-    list_display = ["__str__", "kind", "status", "collection__user", "tenant", "weight", "pinned", "occurred_at"]
+    list_display = ["__str__", "kind", "status", "user", "weight", "tenant"]
     list_filter = ["tenant", "kind", "status", "pinned"]
     search_fields = ["text", "collection__user__external_id"]
     actions = ["restore"]
@@ -144,6 +144,9 @@ class MemoryAdmin(ContentAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*self.readonly_fields, *(["text", "kind", "category"] if obj and obj.kind == Kind.EXCERPT else [])]
+
+    def user(self, memory: Memory) -> Any:
+        return memory.collection.user
 
     @admin.display(description="importance", ordering="importance")
     def weight(self, memory: Memory) -> str:
