@@ -4,6 +4,8 @@ from typing import Any, ClassVar
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,8 +15,20 @@ from agents.accounts import reset_path
 from agents.admin_site import ScopedAdmin, membership_of
 from agents.errors import Forbidden
 from agents.keys import issue, revoke_keys
-from agents.models import BUFFERS, Agent, ApiKey, DailyUse, Invitation, Membership, Scope
+from agents.models import BUFFERS, Agent, ApiKey, DailyUse, Delivery, EndUser, Invitation, Membership, Scope, Webhook
 from agents.providers.trial import try_models
+
+admin.site.unregister(User)
+
+
+@admin.register(User)
+class AccountAdmin(UserAdmin):
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Without the account, its owner could no longer erase what is remembered."""
+        *listed, protected = super().get_deleted_objects(objs, request)
+        remembered = EndUser.objects.filter(account__in=objs).select_related("account")
+        advice = [f"The memory of {user.account}. First erase “{user}” under End users." for user in remembered]
+        return *listed, protected + advice
 
 
 @admin.register(DailyUse)
@@ -79,7 +93,7 @@ class InvitationAdmin(GrantsRoles):
 
 
 AGENT_GROUPS = {
-    "Chat": "system_prompt chat_model context_window reply_tokens tool_rounds",
+    "Chat": "system_prompt chat_model provider_url provider_key context_window reply_tokens tool_rounds",
     "Recall": "memory_tokens min_score ranking weights rerank",
     "Short-term memory": """buffer buffer_tokens buffer_messages buffer_turns buffer_tiers buffer_reads
         summary_tokens summary_model summary_prompt""",
@@ -90,6 +104,21 @@ AGENT_GROUPS = {
 }
 
 
+class AgentForm(forms.ModelForm):
+    provider_key = forms.RegexField(
+        r"^[ -~]*$",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
+        help_text="Stored encrypted, and never shown. Blank keeps it, unless the URL changes.",
+    )
+
+    def save(self, commit: bool = True) -> Agent:
+        self.instance.set_provider_key(
+            self.cleaned_data["provider_key"] or None, earlier_url=self.initial.get("provider_url", "")
+        )
+        return super().save(commit)
+
+
 @admin.register(Agent)
 class AgentAdmin(ScopedAdmin):
     may, fixed_fields = ["add", "change"], ["tenant", "name"]
@@ -98,7 +127,7 @@ class AgentAdmin(ScopedAdmin):
     list_select_related = ["tenant"]
     search_fields, ordering = ["name"], ["tenant", "name"]
     actions = ["test_connection"]
-    change_form_template = "admin/agent.html"
+    form, change_form_template = AgentForm, "admin/agent.html"
     fieldsets: ClassVar[Any] = [
         (None, {"fields": ["tenant", "name"]}),
         *((group, {"fields": names.split()}) for group, names in AGENT_GROUPS.items()),
@@ -124,6 +153,7 @@ class AgentAdmin(ScopedAdmin):
 
 
 class KeyForm(forms.ModelForm):
+    maker: Membership | None = None  # none for a superuser
     scopes = forms.MultipleChoiceField(
         choices=Scope.choices,
         initial=[Scope.READ, Scope.WRITE],
@@ -136,6 +166,10 @@ class KeyForm(forms.ModelForm):
         for name in ("agent", "end_user"):
             if (bound := self.cleaned_data.get(name)) and tenant and bound.tenant_id != tenant.pk:
                 self.add_error(name, "It belongs to another tenant.")
+        is_bound = self.cleaned_data.get("agent") or self.cleaned_data.get("end_user")
+        erases_tenant = {Scope.ERASE, Scope.ADMIN} <= set(self.cleaned_data.get("scopes", ())) and not is_bound
+        if erases_tenant and self.maker and self.maker.role != Membership.Role.OWNER:
+            self.add_error("scopes", "Erase and admin together can erase the whole tenant. Ask an owner for that key.")
 
 
 @admin.register(ApiKey)
@@ -148,7 +182,9 @@ class ApiKeyAdmin(ScopedAdmin):
     actions = ["revoke"]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        return super().get_form(request, obj, change, **kwargs | ({} if obj else {"form": KeyForm}))
+        form: Any = super().get_form(request, obj, change, **kwargs | ({} if obj else {"form": KeyForm}))
+        form.maker = membership_of(request)  # Django makes the class anew for each request
+        return form
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [
@@ -171,3 +207,18 @@ class ApiKeyAdmin(ScopedAdmin):
         for key in queryset.filter(revoked_at=None):
             self.log_change(request, key, "Revoked.")
         messages.success(request, f"Keys revoked: {revoke_keys(queryset)}.")
+
+
+@admin.register(Webhook)
+class WebhookAdmin(ScopedAdmin):
+    may = ["change"]
+    list_display = ["url", "tenant", "events", "enabled"]
+    list_select_related = ["tenant"]
+    readonly_fields = ["tenant", "url", "events"]
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(ScopedAdmin):
+    list_display = ["created_at", "tenant", "webhook", "event", "status", "attempts", "error"]
+    list_filter = ["tenant", "status", "event"]
+    list_select_related = ["tenant", "webhook"]

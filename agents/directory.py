@@ -44,7 +44,10 @@ def no_such_agent() -> NotFound:
 def create_agent(actor: Actor, **fields: Any) -> Agent:
     actor.require(Scope.ADMIN)
     actor.require_unbound()
-    return _save_agent(actor, Agent(tenant_id=actor.tenant_id, **fields))
+    key = fields.pop("provider_key", None)
+    agent = Agent(tenant_id=actor.tenant_id, **fields)
+    agent.set_provider_key(key, earlier_url="")
+    return _save_agent(actor, agent)
 
 
 def change_agent(actor: Actor, name: str, changes: dict[str, Any]) -> Agent:
@@ -54,8 +57,10 @@ def change_agent(actor: Actor, name: str, changes: dict[str, Any]) -> Agent:
         raise Invalid("An agent cannot be renamed.", field="name")
     with actor.scope():
         agent = visible_agents(actor).select_for_update(no_key=True).get(pk=access_agent(actor, name).pk)
-        for field, value in changes.items():
-            setattr(agent, field, value)
+        earlier_url = agent.provider_url
+        for field in changes.keys() - {"provider_key"}:
+            setattr(agent, field, changes[field])
+        agent.set_provider_key(changes.get("provider_key"), earlier_url=earlier_url)
         return _save_agent(actor, agent)
 
 

@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from agents.actor import Actor
 from agents.directory import access_agent, ensure_user
+from agents.errors import NotFound
 from agents.models import ApiKey, Scope, Tenant
 from agents.scope import read_once, tenant_scope
-from agents.validation import clean_text
+from agents.validation import check_id, clean_text
 
 LAST_USE_PRECISION = timedelta(minutes=1)
 
@@ -37,16 +38,41 @@ def create_key(
     agent: str | None = None,
 ) -> str:
     """Returns the key itself, which is not kept."""
-    actor = Actor(tenant.pk, "system")
+    return grant_key(Actor(tenant.pk, "system"), name=name, scopes=scopes, user=user, agent=agent)[1]
+
+
+def grant_key(
+    actor: Actor, *, name: str, scopes: Iterable[str], user: str | None = None, agent: str | None = None
+) -> tuple[ApiKey, str]:
+    """One that reaches no further than the actor, and its secret."""
+    user, agent = actor.user if user is None else user, actor.agent if agent is None else agent
+    wanted = sorted({Scope(scope) for scope in scopes})
+    actor.require(*wanted)
+    actor.check_agent(agent)
     with actor.scope():
         key = ApiKey(
-            tenant=tenant,
+            tenant_id=actor.tenant_id,
             name=clean_text(name, "name", limit=100, allow_blank=True),
-            scopes=sorted({Scope(scope) for scope in scopes}),
+            scopes=wanted,
             end_user=None if user is None else ensure_user(actor, user),
             agent=None if agent is None else access_agent(actor, agent),
         )
-        return issue(key)
+        return key, issue(key)
+
+
+def list_keys(actor: Actor) -> QuerySet[ApiKey]:
+    keys = ApiKey.objects.filter(tenant_id=actor.tenant_id).select_related("end_user", "agent")
+    keys = keys.filter(end_user__external_id=actor.user) if actor.user else keys
+    return keys.filter(agent__name=actor.agent) if actor.agent else keys
+
+
+def revoke_key(actor: Actor, prefix: str) -> ApiKey:
+    with actor.scope():
+        keys = list_keys(actor).filter(prefix=check_id(prefix, "id"))
+        revoke_keys(keys)
+        if key := keys.first():
+            return key
+    raise NotFound("No such key.")
 
 
 def new_secret() -> str:

@@ -1,9 +1,15 @@
+from uuid import uuid4
+
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
+from agents.errors import Invalid
+from agents.outbound import check_url
+from agents.sealing import seal
 from agents.weights import Ranking, validate_weights
 
 DEFAULT_AGENT = "default"
@@ -105,6 +111,10 @@ class Agent(TenantOwned):
         help_text="Comes first in every prompt.",
     )
     chat_model = models.CharField(max_length=255, blank=True, help_text="Blank: the installation's model.")
+    provider_url = models.CharField(
+        max_length=2_000, blank=True, help_text="Its own OpenAI-compatible base URL. Blank: the installation's."
+    )
+    sealed_provider_key = models.TextField(blank=True, editable=False)
     ranking = models.CharField(
         max_length=16,
         choices=Ranking,
@@ -228,10 +238,26 @@ class Agent(TenantOwned):
             validate_weights(self.weights)
         except ValidationError as error:
             raise ValidationError({"weights": error}) from error
+        try:
+            if self.provider_url:
+                check_url(self.provider_url, "provider_url")
+        except Invalid as error:
+            raise ValidationError(error.fields) from error
         # A tenant may name only the classes that the installation has listed.
         for field, chosen, built_in in (("buffer", [self.buffer], BUFFERS), ("buffer_tiers", self.buffer_tiers, TIERS)):
             if set(chosen or ()) - set(known := [*built_in, *settings.BUFFERS]):
                 raise ValidationError({field: f"Must be one of: {', '.join(known)}."})
+
+    def set_provider_key(self, key: str | None, *, earlier_url: str) -> None:
+        """None keeps it, but never for another address: whoever can change that could collect the key there."""
+        if key and not (key.isascii() and key.isprintable()):
+            raise Invalid("Must be printable ASCII.", field="provider_key")
+        if key is not None or self.provider_url != earlier_url:
+            self.sealed_provider_key = seal((key or "").strip())
+
+    @property
+    def has_own_provider(self) -> bool:
+        return bool(self.provider_url or self.sealed_provider_key)
 
     @property
     def prompt_budget(self) -> int:
@@ -288,3 +314,53 @@ class ApiKey(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.prefix}…"
+
+
+class Event(models.TextChoices):
+    MEMORY_ADDED = "memory.added"
+    MEMORY_UPDATED = "memory.updated"
+    MEMORY_SUPERSEDED = "memory.superseded"
+    MEMORY_FORGOTTEN = "memory.forgotten"
+    RUN_FINISHED = "run.finished"
+    RUN_FAILED = "run.failed"
+    USER_ERASED = "user.erased"
+
+
+class Webhook(TenantOwned):
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    url = models.CharField(max_length=2_000)
+    events = ArrayField(models.CharField(max_length=32, choices=Event))
+    enabled = models.BooleanField(default=True)
+    sealed_secret = models.TextField(editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class DeliveryStatus(models.TextChoices):
+    WAITING = "waiting"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+class Delivery(TenantOwned):
+    """One event for one webhook: a job, and then its record."""
+
+    uuid = models.UUIDField(default=uuid4, unique=True)
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    event = models.CharField(max_length=32, choices=Event)
+    data = models.JSONField(default=dict, help_text="Recallery's own ids.")
+    user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    sealed_user = models.TextField(blank=True, editable=False)
+    status = models.CharField(max_length=16, choices=DeliveryStatus, default=DeliveryStatus.WAITING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    answer = models.PositiveSmallIntegerField(null=True)
+    error = models.TextField(blank=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [models.Index(fields=["due_at"], condition=models.Q(status="waiting"), name="delivery_waiting")]

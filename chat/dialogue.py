@@ -48,7 +48,9 @@ def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool)
     steps: list[Said] = []
     for rounds_left in range(agent.tool_rounds if tools else 0, -1, -1):
         # With no tools in its last round, the model has to answer.
-        said = yield from _ask(answer, replace(prompt, steps=steps).messages(), tools if rounds_left else [], streaming)
+        said = yield from _ask(
+            agent, answer, replace(prompt, steps=steps).messages(), tools if rounds_left else [], streaming
+        )
         calls = list({call["id"]: call for call in said.tool_calls[:MOST_CALLS]}.values())
         if not (calls and rounds_left):
             break
@@ -91,17 +93,17 @@ def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Pr
 
 
 def _ask(
-    answer: Answer, messages: list[PromptMessage], tools: list[dict[str, Any]], streaming: bool
+    agent: Agent, answer: Answer, messages: list[PromptMessage], tools: list[dict[str, Any]], streaming: bool
 ) -> Generator[Event, None, Completion]:
     extras: dict[str, Any] = {"tools": tools} if tools else {}
     if streaming:
         extras["stream_options"] = {"include_usage": True}
     try:
-        said = yield from _call(answer, messages, extras, streaming)
+        said = yield from _call(answer, messages, extras | {"agent": agent}, streaming)
     except ProviderError as error:
         if not extras or error.upstream_status not in REFUSED or answer.work.steps:
             raise
-        said = yield from _call(answer, messages, {}, streaming)
+        said = yield from _call(answer, messages, {"agent": agent}, streaming)
         answer.degraded += [NO_TOOLS] * bool(tools)
     answer.work.prompt_tokens += said.prompt_tokens or sum(map(tokens_of, messages))
     answer.work.completion_tokens += said.completion_tokens or count_tokens(said.text)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agents.errors import LearningPaused
 from agents.models import Agent
+from agents.providers.language import chat_model
 from chat import forgetting
 from chat.commands import HELP, Command, Intent
 from chat.dialogue import Answer
@@ -24,6 +25,13 @@ NO_MODEL = "No language model is connected, so I can only store what you say and
 INCOGNITO = "This chat is incognito, so I neither read nor change what I remember."
 PAUSED = "Learning is paused, so I will not remember that."
 MOST_LISTED, MOST_STANDING = 8, 3
+
+
+def answer(toolbox: Toolbox, agent: Agent, asked: Message, command: Command | None) -> Answer | None:
+    """None if the model should reply."""
+    has_model = bool(chat_model(agent))
+    obeyed = command and obey(toolbox, asked, command, has_model=has_model)
+    return obeyed or (None if has_model else without_model(toolbox, agent, asked))
 
 
 def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool) -> Answer | None:

@@ -4,8 +4,9 @@ import asyncio
 import json
 import logging
 import threading
-from collections.abc import AsyncIterator, Generator
+from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import closing, suppress
+from typing import Any
 
 from django.db import connection
 from django.http import StreamingHttpResponse
@@ -22,12 +23,21 @@ KEEP_ALIVE_SECONDS = 15
 
 
 def event_stream(events: Generator[Event, None, None]) -> StreamingHttpResponse:
+    def encoded() -> Generator[str, None, None]:
+        with closing(events):
+            yield from map(_encode, events)
+
+    return text_stream(encoded(), lambda error: _encode(Event("error", error)))
+
+
+def text_stream(events: Generator[str, None, None], failed: Callable[[dict[str, Any]], str]) -> StreamingHttpResponse:
+    """`failed` writes the last event after an error, given our usual body."""
     release_connection()  # the request would hold it until the stream ends
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_relay(events), content_type="text/event-stream", headers=headers)
+    return StreamingHttpResponse(_relay(events, failed), content_type="text/event-stream", headers=headers)
 
 
-async def _relay(events: Generator[Event, None, None]) -> AsyncIterator[str]:
+async def _relay(events: Generator[str, None, None], failed: Callable[[dict[str, Any]], str]) -> AsyncIterator[str]:
     """The generator has a thread of its own, which closes it and its connection however the request ends."""
     loop, dropped = asyncio.get_running_loop(), threading.Event()
     ready: asyncio.Queue[str | None] = asyncio.Queue()
@@ -42,12 +52,12 @@ async def _relay(events: Generator[Event, None, None]) -> AsyncIterator[str]:
                 for event in events:
                     if dropped.is_set():
                         break
-                    send(_encode(event))
+                    send(event)
         except RecalleryError as error:
-            send(_encode(Event("error", show_error(error))))
+            send(failed(show_error(error)))
         except Exception:
             logger.exception("A stream failed.")
-            send(_encode(Event("error", error_body("server_error", "Recallery failed; its log has the cause."))))
+            send(failed(error_body("server_error", "Recallery failed; its log has the cause.")))
         finally:
             connection.close()
             send(None)

@@ -1,7 +1,7 @@
 """One exchange: record the message, answer it, record the reply."""
 
 import hashlib
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -11,8 +11,8 @@ from django.conf import settings
 from agents.actor import Actor
 from agents.directory import access_agent
 from agents.errors import Conflict, RecalleryError
-from agents.models import Scope
-from agents.providers.language import chat_model
+from agents.models import Agent, Scope
+from agents.providers.language import ToolCall
 from agents.validation import check_id, clean_text
 from chat import direct
 from chat.commands import Command, Intent, read_command
@@ -140,21 +140,22 @@ def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, 
 def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[Event, None, tuple[Message, list[str]]]:
     toolbox, asked = opened.toolbox, opened.asked
     agent = access_agent(toolbox.actor, toolbox.agent)
-    has_model = bool(chat_model(agent))
-    answer: Answer | None = direct.obey(toolbox, asked, opened.command, has_model=has_model) if opened.command else None
-    if answer is None and has_model:
+    answer = direct.answer(toolbox, agent, asked, opened.command)
+    if answer is None:
         answer = yield from converse(toolbox, agent, asked, streaming=streaming)
-    answer = answer or direct.without_model(toolbox, agent, asked)
-    is_listing = not answer.work.model
+    return store_reply(opened, agent, answer), answer.degraded
+
+
+def store_reply(opened: OpenTurn, agent: Agent, answer: Answer, calls: Sequence[ToolCall] = ()) -> Message:
+    asked, is_listing = opened.asked, not answer.work.model
     reply = NewMessage(
         Role.ASSISTANT,
-        answer.text,
+        answer.text[: settings.MAX_MESSAGE_CHARS],
         f"reply-{_digest(asked.external_id)}",
         recallable=not is_listing,
         off_record=asked.off_record,
         listing=is_listing,
+        tool_calls=calls,
     )
-    stored = record_reply(
-        toolbox.actor, to=asked, reply=reply, given=answer.hits, mask=agent.mask_secrets, work=answer.work
-    )
-    return stored, answer.degraded
+    actor = opened.toolbox.actor
+    return record_reply(actor, to=asked, reply=reply, given=answer.hits, mask=agent.mask_secrets, work=answer.work)

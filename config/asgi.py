@@ -13,6 +13,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
 
 from config.body_limit import limit_body  # noqa: E402 (it needs the models)
+from memory.mcp import http as mcp  # noqa: E402
 
 IDLE_THREADS = 32
 # WhiteNoise serves static files that way. They are small, so reading one whole does no harm.
@@ -50,4 +51,11 @@ class OneThreadHandler(ASGIHandler):
             thread.shutdown(wait=False)
 
 
-application: Any = limit_body(OneThreadHandler(), settings.MAX_BODY_BYTES, settings.MAX_UPLOAD_BYTES)
+django_application, mcp_application = OneThreadHandler(), mcp.Endpoint()
+
+
+async def route(scope: Any, receive: Any, send: Any) -> None:
+    await (mcp_application if scope.get("path") in mcp.PATHS else django_application)(scope, receive, send)
+
+
+application: Any = limit_body(route, settings.MAX_BODY_BYTES, settings.MAX_UPLOAD_BYTES)

@@ -73,6 +73,8 @@ MODEL_TIMEOUT = setting("RECALLERY_MODEL_TIMEOUT", 60.0)
 MODEL_RETRIES = setting("RECALLERY_MODEL_RETRIES", 1)
 MODEL_THREADS = setting("RECALLERY_MODEL_THREADS", 1)
 
+ALLOW_PRIVATE_URLS = setting("RECALLERY_ALLOW_PRIVATE_URLS", False)
+
 EMBEDDER = setting("RECALLERY_EMBEDDER", "local")
 EMBEDDING_MODEL = setting("RECALLERY_EMBEDDING_MODEL", "")
 EMBEDDING_FILE = setting("RECALLERY_EMBEDDING_FILE", "onnx/model_quantized.onnx")
@@ -228,7 +230,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["agents.api.examples.add_examples"],
 }
 
 LOGGING = {
@@ -247,5 +249,8 @@ LOGGING = {
         "django.security.DisallowedHost": {"level": "CRITICAL"},
         # At DEBUG the SDK logs whole prompts.
         "openai": {"level": "WARNING"},
+        # These log arguments and addresses.
+        "mcp": {"level": "ERROR"},
+        "httpx2": {"level": "WARNING"},
     },
 }

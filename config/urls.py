@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from agents.pages.connect import connect
 from config import views
 
 reference = SpectacularSwaggerSplitView.as_view(url_name="schema")
@@ -16,6 +17,9 @@ urlpatterns = [
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     # Swagger UI styles itself inline.
     path("api/docs", csp_update({"style-src": [SELF, UNSAFE_INLINE]})(reference), name="reference"),
+    path("openai/", include("chat.proxy.views")),
+    path("mem0/", include("memory.mem0.urls")),
+    path("connect/", connect, name="connect"),
     path("admin/", admin.site.urls),
     path("", include("agents.pages.accounts")),
     path("", include("chat.pages.urls")),

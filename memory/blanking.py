@@ -27,6 +27,7 @@ def blank(collection: Collection, message: Message, spans: Iterable[Span]) -> Co
     recut, usages = [], []
     for source in stale:
         for excerpt in excerpts.cut(message, Span(source.start, source.end)):
+            excerpt.memory.labels, excerpt.memory.expires_at = source.memory.labels, source.memory.expires_at
             excerpt.memory.outdated = source.memory.outdated
             excerpt.memory.replaced_by_id = source.memory.replaced_by_id
             excerpt.memory.valid_until = source.memory.valid_until

@@ -39,6 +39,7 @@ def cut(message: Message, part: Span | None = None) -> list[Excerpt]:
                 occurred_at=message.at,
                 stated_at=message.at,
                 valid_from=message.at,
+                **(message.stamp or {}),
             )
             excerpts.append(Excerpt(index.describe(memory, by_assistant=message.role != Role.USER), message, span))
     return excerpts

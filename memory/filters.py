@@ -29,6 +29,8 @@ class Filters:
     pinned: bool | None = None
     external_id: str | None = None
     as_of: datetime | None = None
+    with_expired: bool = False  # until decay removes them
+    further: Q | None = None  # on the memory's own columns
     # For prompts, which have no use for a message that they already hold:
     except_messages: Sequence[int] = ()
 
@@ -56,7 +58,7 @@ class Filters:
             "external_id": self.external_id,
         }
         condition = Q(**{lookup: value for lookup, value in exact.items() if value is not None})
-        condition &= self._current() & UNEXPIRED
+        condition &= self._current() & (Q() if self.with_expired else UNEXPIRED) & (self.further or Q())
         if self.session is not None:
             cited = Source.objects.filter(memory=OuterRef("pk"), message__session__external_id=self.session)
             condition &= Q(Exists(cited))

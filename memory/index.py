@@ -11,6 +11,8 @@ from datetime import UTC
 from django.db import connection
 from django.db.models import Count, F, QuerySet, Sum
 
+from agents.models import Event
+from agents.webhooks.events import emit, withdraw
 from memory.models import Collection, Kind, Memory, Posting
 from memory.signals import announce_write
 from memory.text.sentences import PIECE_SIZE, gist
@@ -47,6 +49,8 @@ def add(collection: Collection, memories: Sequence[Memory]) -> None:
     collection.speakers = list(speakers)[:MOST_SPEAKERS]
     _adjust(collection, size=len(memories), length=sum(memory.length for memory in memories))
     announce_write(Memory, "added", collection.tenant_id, memories)
+    if learned := [{"memory": memory.uuid} for memory in memories if memory.kind != Kind.EXCERPT]:
+        emit(Event.MEMORY_ADDED, collection, learned)
 
 
 def update(collection: Collection, memory: Memory) -> None:
@@ -58,6 +62,7 @@ def update(collection: Collection, memory: Memory) -> None:
     _insert_postings(collection, [memory], [counts])
     _adjust(collection, size=0, length=memory.length - old_length)
     announce_write(Memory, "changed", collection.tenant_id, [memory])
+    emit(Event.MEMORY_UPDATED, collection, [{"memory": memory.uuid}])
 
 
 def remove(collection: Collection, memories: QuerySet[Memory]) -> Counter[str]:
@@ -66,6 +71,9 @@ def remove(collection: Collection, memories: QuerySet[Memory]) -> Counter[str]:
     totals = doomed.aggregate(size=Count("pk"), length=Sum("length", default=0))
     speakers = set(doomed.values_list("speaker", flat=True).distinct())
     announce_write(Memory, "removed", collection.tenant_id, doomed.only("pk"))
+    if learned := list(doomed.exclude(kind=Kind.EXCERPT).values_list("uuid", flat=True)):
+        withdraw(collection.tenant_id, learned)
+        emit(Event.MEMORY_FORGOTTEN, collection, ({"memory": key} for key in learned))
     _, removed = doomed.only("pk").delete()
     left = Memory.objects.filter(collection=collection)
     collection.speakers = [

@@ -10,8 +10,8 @@ from django.utils import timezone
 from agents.actor import Actor
 from agents.errors import Conflict, LearningPaused
 from memory.consolidation.runs import consolidate_session
-from memory.forgetting import forget
-from memory.models import Memory, Role, Session
+from memory.forgetting import Forgotten, forget
+from memory.models import ConsolidationRun, Memory, Role, Session, Trigger
 from memory.owners import collections_of
 from memory.sessions import NewMessage, is_paused, list_sessions, record_messages
 
@@ -75,8 +75,18 @@ def load(actor: Actor, *, user: str, agent: str) -> None:
         consolidate_session(actor, user=user, agent=agent, session=session, end=True, wait=True)
 
 
-def unload(actor: Actor, *, user: str, agent: str) -> None:
+def unload(actor: Actor, *, user: str, agent: str, dry_run: bool = False) -> list[Forgotten]:
+    """What the user has since said in these chats, or repeated from them, goes too. A dry run shows it."""
     with actor.scope():
         sessions = list(_loaded(actor, user, agent).values_list("external_id", flat=True))
-    for session in sessions:
-        forget(actor, user=user, agent=agent, session=session)
+    return [forget(actor, user=user, agent=agent, session=session, dry_run=dry_run) for session in sessions]
+
+
+def is_mixed(actor: Actor, *, user: str, agent: str) -> bool:
+    """Whether the user has said or stored anything since the sample was loaded."""
+    with actor.scope():
+        sessions = list_sessions(actor, user=user, agent=agent)
+        said = sum(session.message_count - session.forgotten_count for session in sessions)
+        runs = ConsolidationRun.objects.filter(collection__in=collections_of(actor, user, agent))
+        stored = runs.filter(trigger__in=[Trigger.WRITE, Trigger.EDIT], decisions__isnull=False).exists()
+    return stored or said > sum(map(len, CHATS.values()))

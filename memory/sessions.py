@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
 from django.utils import timezone
 
 from agents.actor import Actor
@@ -18,7 +20,7 @@ from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Scope
 from agents.providers.language import ToolCall
 from agents.scope import all_tenants, tenant_scope
-from agents.validation import check_id, check_time, clean_text
+from agents.validation import check_id, check_time, clean_text, storable
 from memory import excerpts
 from memory.buffers import cache
 from memory.buffers.strategies import tell_strategy
@@ -26,7 +28,8 @@ from memory.consolidation.queue import queue_if_due
 from memory.models import Collection, Message, Role, Session
 from memory.owners import lock_collection, open_collection, own_collection
 from memory.signals import announce_write
-from memory.text.secrets import mask_secrets
+from memory.text.echoes import BLANK
+from memory.text.secrets import mask_secrets, mask_within
 from memory.tool_calls import clean_calls
 from memory.vectors import try_vectors_for
 
@@ -45,6 +48,7 @@ class NewMessage:
     listing: bool = False
     tool_calls: Sequence[ToolCall] = ()
     tool_call_id: str | None = None
+    stamp: dict[str, Any] | None = None  # fields for its excerpts, which what is learned from it inherits
     identified_by: "NewMessage | None" = None  # for a derived id, if its words were blanked on the way in
     place: int | None = None  # for a derived id, if not its place in the request
 
@@ -130,6 +134,9 @@ def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Mes
         tool_call_id=check_id(message.tool_call_id, f"{field}.tool_call_id") if message.tool_call_id else "",
     )
     draft.possible_ids = ids
+    draft.stamp = message.stamp and message.stamp | {
+        "metadata": mask_within(message.stamp["metadata"]) if mask else message.stamp["metadata"]
+    }
     return draft
 
 
@@ -224,9 +231,15 @@ def sessions_of(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
     return Session.objects.filter(collection__in=own_collection(actor, user, agent))
 
 
-def list_sessions(actor: Actor, *, user: str, agent: str) -> QuerySet[Session]:
+def list_sessions(actor: Actor, *, user: str, agent: str, containing: str = "") -> QuerySet[Session]:
+    """Each with a `title`: the opening of what the user first said."""
     actor.require(Scope.READ)
-    return _unforgotten(sessions_of(actor, user, agent))
+    said = Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
+    title = Left(Subquery(said.filter(role=Role.USER).order_by("position").values("content")[:1]), 80)
+    sessions = _unforgotten(sessions_of(actor, user, agent)).annotate(title=title)
+    if wanted := storable(containing).strip()[:200]:
+        return sessions.filter(Exists(said.filter(content__icontains=wanted, listing=False)))
+    return sessions
 
 
 def _unforgotten(sessions: QuerySet[Session]) -> QuerySet[Session]:

@@ -13,6 +13,7 @@ from django_q.tasks import async_task
 from agents.models import Tenant
 from agents.scope import all_tenants, tenant_scope
 from agents.usage import start_of_tomorrow
+from agents.webhooks import sending
 from memory.buffers import summary
 from memory.consolidation import tidying, worker
 from memory.consolidation.queue import idle_sessions, queue_session, wake_worker
@@ -84,6 +85,11 @@ def continue_decay(tenant_id: int, run_id: int) -> None:
 
 
 @task
+def deliver(tenant_id: int, webhook_id: int) -> None:
+    sending.send_due(tenant_id, webhook_id)
+
+
+@task
 def run_import(tenant_id: int, job_id: int) -> None:
     jobs.take_turn(tenant_id, job_id)
 
@@ -117,6 +123,7 @@ def sweep() -> None:
     delete_abandoned(timezone.now())
     mark_lately_expired(timezone.now())
     jobs.wake_stalled()
+    sending.wake_due()
     deadline = time.monotonic() + SWEEP_SECONDS
     for _ in fill_missing():
         if time.monotonic() > deadline:
@@ -126,6 +133,7 @@ def sweep() -> None:
 
 @task
 def nightly() -> None:
+    sending.drop_old(timezone.now())
     with all_tenants("sweep"):
         recent = ConsolidationRun.objects.filter(finished_at__gte=timezone.now() - TIDY_SPAN).exclude(
             trigger=Trigger.NIGHTLY

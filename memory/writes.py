@@ -255,6 +255,16 @@ def restore_memory(actor: Actor, memory_id: str | UUID) -> Memory:
         return access_memory(actor, memory_id)
 
 
+def note_feedback(actor: Actor, memory_id: str | UUID, verdict: str, comment: str) -> Decision:
+    """Kept in the memory's history. It changes nothing."""
+    actor.require(Scope.WRITE)
+    comment = mask_within(clean_text(comment, "feedback_reason", limit=settings.MAX_MEMORY_CHARS, allow_blank=True))
+    with actor.scope():
+        collection, memory = _locked(actor, memory_id)
+        run = log_run(collection, Trigger.FEEDBACK, actor.label)
+        return _log_change(run, memory, f"Feedback: {verdict}. {comment}".strip(), {}, Verdict.IGNORE)
+
+
 def _locked(actor: Actor, memory_id: str | UUID) -> tuple[Collection, Memory]:
     collection = lock_collection(access_memory(actor, memory_id).collection_id)
     if collection is None:
@@ -262,11 +272,13 @@ def _locked(actor: Actor, memory_id: str | UUID) -> tuple[Collection, Memory]:
     return collection, access_memory(actor, memory_id)
 
 
-def _log_change(run: ConsolidationRun, memory: Memory, reason: str, before: changes.Before) -> Decision:
+def _log_change(
+    run: ConsolidationRun, memory: Memory, reason: str, before: changes.Before, verdict: Verdict = Verdict.UPDATE
+) -> Decision:
     return Decision.objects.create(
         tenant_id=run.tenant_id,
         run=run,
-        verdict=Verdict.UPDATE,
+        verdict=verdict,
         text=memory.text,
         importance=memory.importance,
         reason=reason,

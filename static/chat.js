@@ -40,11 +40,13 @@ function write(reply, token) {
 }
 
 async function showStored(address) {
-  const draft = byId("message").value;
+  const findBox = () => document.querySelector("[name=find]");
+  const [draft, sought, isSeeking] = [byId("message").value, findBox()?.value, document.activeElement === findBox()];
   history.replaceState(null, "", address);
   await htmx.ajax("GET", address, { target: "#app", select: "#app", swap: "outerHTML" });
   byId("message").value = draft;
-  byId("message").focus();
+  if (sought) findBox().value = sought;
+  (isSeeking ? findBox() : byId("message")).focus();
   // A screen reader gets the reply once, whole, and not token by token.
   byId("spoken").textContent = (document.querySelector(".unanswered span") ?? [...document.querySelectorAll(".message > :first-child")].pop())?.textContent ?? "";
   showLatest();
@@ -61,6 +63,7 @@ async function takeTurn(form) {
     const options = { method: "POST", body, headers: { Accept: "text/event-stream" }, signal: turn.signal };
     const response = await fetch(form.getAttribute("action"), options);
     if (response.redirected) problem = "You have been signed out. Copy your message, and reload the page.";
+    else if (response.status === 403 && !response.headers.get("Content-Type").includes("json")) problem = "This page is out of date. Copy your message, and reload it.";
     else if (!response.ok) problem = (await response.json()).error.message;
     else for await (const [name, data] of eventsOf(response)) {
       if (name === "start") {
@@ -79,6 +82,7 @@ async function takeTurn(form) {
   } catch (error) {
     if (error.name !== "AbortError") problem = "The server did not answer. Nothing is lost: send it again.";
   }
+  if (turn.signal.aborted) await new Promise((done) => setTimeout(done, 400)); // for the server to note it
   if (address) await showStored(address).catch(() => {});
   turn = null;
   byId("send").hidden = false;

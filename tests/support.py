@@ -7,6 +7,7 @@ from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db import connection
 from django.test import Client
+from django.utils.module_loading import import_string
 from django_q.models import OrmQ, Task
 
 from agents.keys import create_key
@@ -132,3 +133,10 @@ def at_once(*calls):
 
 def verdicts(run):
     return [decision["verdict"] for decision in run["decisions"]]
+
+
+def run_jobs():
+    """What the cluster does with the queue."""
+    while queued := OrmQ.objects.order_by("pk").first():
+        import_string(queued.func())(*queued.args())
+        queued.delete()

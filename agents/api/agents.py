@@ -11,15 +11,28 @@ from agents.models import Agent, Scope
 
 
 class AgentInput(Input, serializers.ModelSerializer):
+    provider_key = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        write_only=True,
+        max_length=4_000,
+        help_text="Stored encrypted, and never shown. A new `provider_url` drops it.",
+    )
+
     class Meta:
         model = Agent
-        exclude = ["id", "tenant", "created_at"]
+        exclude = ["id", "tenant", "created_at", "sealed_provider_key"]
 
 
 class AgentOutput(serializers.ModelSerializer):
+    has_provider_key = serializers.SerializerMethodField()
+
     class Meta:
         model = Agent
-        exclude = ["id", "tenant"]
+        exclude = ["id", "tenant", "sealed_provider_key"]
+
+    def get_has_provider_key(self, agent: Agent) -> bool:
+        return bool(agent.sealed_provider_key)
 
 
 class Agents(View):

@@ -14,9 +14,11 @@ from agents.keys import actor_for_key
 
 
 class BearerKey(BaseAuthentication):
+    schemes: tuple[str, ...] = ("bearer",)
+
     def authenticate(self, request: Request) -> tuple[None, Actor]:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if scheme.lower() not in self.schemes:
             raise AuthenticationFailed("Send an API key as `Authorization: Bearer KEY`. `create_key` makes one.")
         if actor := actor_for_key(secret.strip()):
             return None, actor
@@ -35,12 +37,14 @@ class RequestsPerKey(BaseThrottle):
     """A counter for each minute. DRF's own throttles rewrite a list of every request's time."""
 
     def allow_request(self, request: Request, view: Any) -> bool:
-        if not isinstance(request.auth, Actor):
-            return True
-        minute, second = divmod(int(time.time()), 60)
-        counter = f"requests:{request.auth.tenant_id}:{request.auth.label.split()[-1]}:{minute}"
-        cache = caches["local"]
-        cache.add(counter, 0, timeout=120)
-        if cache.incr(counter) > settings.MAX_REQUESTS_PER_MINUTE:
-            raise Throttled(60 - second, f"Over the limit of {settings.MAX_REQUESTS_PER_MINUTE:,} requests a minute.")
+        if isinstance(request.auth, Actor):
+            count_request(request.auth)
         return True
+
+
+def count_request(actor: Actor) -> None:
+    minute, second = divmod(int(time.time()), 60)
+    counter, cache = f"requests:{actor.key_id}:{minute}", caches["local"]
+    cache.add(counter, 0, timeout=120)
+    if cache.incr(counter) > settings.MAX_REQUESTS_PER_MINUTE:
+        raise Throttled(60 - second, f"Over the limit of {settings.MAX_REQUESTS_PER_MINUTE:,} requests a minute.")

@@ -33,7 +33,7 @@ class View(APIView):
     def body(self, shape: type[serializers.BaseSerializer], *, partial: bool = False) -> dict[str, Any]:
         if self.request.query_params:
             raise Invalid("This request takes its fields in a JSON body, not in the URL.")
-        return self._read(shape, self.request.data, partial)
+        return self.read(shape, self.request.data, partial)
 
     def query(self, shape: type[Input] = Input) -> dict[str, Any]:
         if self.request.data:
@@ -48,9 +48,9 @@ class View(APIView):
             if name not in repeatable and (len(values) > 1 or name in data):
                 raise Invalid("May be given only once.", field=name)
             data[name] = values if name in repeatable else values[0]
-        return self._read(shape, data, False)
+        return self.read(shape, data)
 
-    def _read(self, shape: type[serializers.BaseSerializer], data: Any, partial: bool) -> dict[str, Any]:
+    def read(self, shape: type[serializers.BaseSerializer], data: Any, partial: bool = False) -> dict[str, Any]:
         serializer = shape(data=data, partial=partial, context={"actor": self.actor})
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
@@ -62,6 +62,7 @@ class View(APIView):
         query: dict[str, Any],
         *,
         by: str = "-pk",
+        complete: Callable[[list[Any]], Any] = list,
         seen: Callable[..., None] | None = None,
     ) -> Response:
         """Pages by a unique integer column, so that writes between two pages neither repeat nor hide rows."""
@@ -75,7 +76,7 @@ class View(APIView):
             rows = rows.filter(**{f"{column}__{'gt' if by == column else 'lt'}": last})
         with self.actor.scope():
             found = list(rows.order_by(by)[: limit + 1])
-            results = shape(found[:limit], many=True).data
+            results = shape(complete(found[:limit]), many=True).data
         if seen:
             seen(rows.model, self.actor.tenant_id, found[:limit])
         following = None

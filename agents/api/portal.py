@@ -10,7 +10,9 @@ from agents.portal import DEFAULT_SECONDS, make_token
 
 
 class PortalInput(UserInput):
-    agent = Text(required=False, help_text="Show only this agent's memories. Default: every agent's.")
+    agent = Text(
+        required=False, help_text="Show only this agent's memories. Default: `default`, with a picker for the others."
+    )
     expires_in = serializers.IntegerField(default=DEFAULT_SECONDS, help_text="Seconds.")
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -70,7 +70,7 @@ class Visit:
     def go_back(self, notice: str = "") -> HttpResponse:
         if notice:
             messages.success(self.request, notice)
-        return redirect(self.back)
+        return HttpResponseRedirect(self.back)
 
     @property
     def back(self) -> str:
@@ -93,6 +93,8 @@ def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Call
                 with timezone.override(time_zone_of(visit.actor, visit.user)):
                     return view(visit, **kwargs)
             except RecalleryError as error:
+                if is_poll and not visit:
+                    return HttpResponseClientRefresh()  # the whole page says that the link has expired
                 if is_poll:
                     return HttpResponse(status=286)  # tells htmx to stop asking
                 if visit and request.method == "POST" and "back" in request.POST and not isinstance(error, NotFound):

@@ -11,6 +11,7 @@ from django.conf import settings
 from agents.errors import ProviderError
 from agents.models import Agent
 from agents.providers import remote
+from agents.sealing import unseal
 from agents.validation import CONTROL, storable
 
 PromptMessage = dict[str, Any]
@@ -27,65 +28,101 @@ class Completion:
 
 
 def chat_model(agent: Agent) -> str:
-    """The model's name, or '' when none is connected."""
-    return agent.chat_model or settings.CHAT_MODEL
+    """The model's name, or '' when none is connected. The installation's names mean nothing to another provider."""
+    return agent.chat_model or ("" if agent.has_own_provider else settings.CHAT_MODEL)
 
 
 def memory_model(agent: Agent) -> str:
-    return agent.memory_model or settings.MEMORY_MODEL or chat_model(agent)
+    return agent.memory_model or ("" if agent.has_own_provider else settings.MEMORY_MODEL) or chat_model(agent)
+
+
+def endpoint_of(agent: Agent | None) -> remote.Endpoint:
+    """The installation's key goes only to the installation's address."""
+    if agent and agent.has_own_provider:
+        return remote.Endpoint(agent.provider_url, unseal(agent.sealed_provider_key), is_tenants=True)
+    return remote.Endpoint(settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY)
 
 
 def summary_model(agent: Agent) -> str:
     return agent.summary_model or memory_model(agent)
 
 
-def complete(model: str, messages: list[PromptMessage], **options: Any) -> Completion:
+def complete(model: str, messages: list[PromptMessage], *, agent: Agent | None = None, **options: Any) -> Completion:
+    endpoint = endpoint_of(agent)
     with remote.calling("language model"):
-        return _read_whole(_create(model, messages, options))
+        return _read_whole(_create(endpoint, model, messages, options))
 
 
-def stream(model: str, messages: list[PromptMessage], **options: Any) -> Generator[str, None, Completion]:
+def stream(
+    model: str, messages: list[PromptMessage], *, agent: Agent | None = None, **options: Any
+) -> Generator[str, None, Completion]:
     """Yields the text as it is written. Closing the generator hangs up on the provider."""
-    text, finish, usage = "", None, None
-    calls: dict[int, dict[str, str]] = {}
-    with remote.calling("language model"), _create(model, messages, options | {"stream": True}) as chunks:
+    endpoint, gathering = endpoint_of(agent), Gathering()
+    with remote.calling("language model"), _create(endpoint, model, messages, options | {"stream": True}) as chunks:
         if "json" in chunks.response.headers.get("content-type", ""):  # a server that cannot stream
-            whole = _read_whole(_parse_whole(chunks.response.read()))
+            whole = read_whole(json.loads(chunks.response.read()))
             yield whole.text
             return whole
         for chunk in chunks:
-            usage = chunk.usage or usage
-            for choice in (chunk.choices or ())[:1]:
-                finish = choice.finish_reason or finish
-                _add_call_pieces(calls, choice.delta and choice.delta.tool_calls)
-                if piece := storable((choice.delta and (choice.delta.content or choice.delta.refusal)) or ""):
-                    text += piece
-                    yield piece
-            if len(text) + sum(len(call["arguments"]) for call in calls.values()) > settings.MAX_MESSAGE_CHARS:
-                finish = "length"
+            if piece := gathering.add(chunk):
+                yield piece
+            if gathering.size > settings.MAX_MESSAGE_CHARS:
+                gathering.finish = "length"
                 break
-        if finish is None:
+        return gathering.completion()
+
+
+@dataclass
+class Gathering:
+    """The first choice of a stream, so far."""
+
+    text: str = ""
+    finish: str | None = None
+    usage: Any = None
+    calls: dict[int, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + sum(len(call["arguments"]) for call in self.calls.values())
+
+    def add(self, chunk: Any) -> str:
+        """Returns its text."""
+        self.usage, piece = chunk.usage or self.usage, ""
+        for choice in (choice for choice in chunk.choices or () if not choice.index):
+            self.finish = choice.finish_reason or self.finish
+            _add_call_pieces(self.calls, choice.delta and choice.delta.tool_calls)
+            piece += storable((choice.delta and (choice.delta.content or choice.delta.refusal)) or "")
+        self.text += piece
+        return piece
+
+    def add_json(self, chunk: dict[str, Any]) -> None:
+        from openai.types.chat import ChatCompletionChunk
+
+        self.add(ChatCompletionChunk.construct(**chunk))
+
+    def completion(self) -> Completion:
+        if self.finish is None:
             raise ProviderError("The language model's reply broke off.")
-        return _completion(text, finish, usage, [_tool_call(**call) for call in calls.values()])
+        return _completion(self.text, self.finish, self.usage, [_tool_call(**call) for call in self.calls.values()])
 
 
-def _create(model: str, messages: list[PromptMessage], options: dict[str, Any]) -> Any:
-    client = remote.client(settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY)
-    if not settings.OPENAI_BASE_URL:
+def _create(endpoint: remote.Endpoint, model: str, messages: list[PromptMessage], options: dict[str, Any]) -> Any:
+    if not endpoint.url:
         options["store"] = False  # OpenAI may log by default; other servers may refuse the parameter
-    return client.chat.completions.create(model=model, messages=messages, **options)  # type: ignore[arg-type]
+    return endpoint.client().chat.completions.create(model=model, messages=messages, **options)  # type: ignore[arg-type]
 
 
-def _parse_whole(body: bytes) -> Any:
+def read_whole(reply: dict[str, Any]) -> Completion:
     from openai.types.chat import ChatCompletion
 
-    return ChatCompletion.construct(**json.loads(body))
+    return _read_whole(ChatCompletion.construct(**reply))
 
 
 def _read_whole(reply: Any) -> Completion:
     choice = reply.choices[0]
     message = choice.message
-    calls = [_tool_call(call.id, call.function.name, call.function.arguments) for call in message.tool_calls or ()]
+    functions = [call for call in message.tool_calls or () if getattr(call, "function", None)]
+    calls = [_tool_call(call.id, call.function.name, call.function.arguments) for call in functions]
     return _completion(storable(message.content or message.refusal or ""), choice.finish_reason, reply.usage, calls)
 
 

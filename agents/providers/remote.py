@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 
 from agents.errors import ProviderError
+from agents.outbound import PRIVATE, guarded_client
 from agents.scope import release_connection
 
 if TYPE_CHECKING:
@@ -24,21 +25,36 @@ ADVICE = {
 failing: set[str] = set()  # the kinds of model whose last call from this process failed
 
 
+class Endpoint(NamedTuple):
+    url: str
+    key: str
+    is_tenants: bool = False
+
+    def client(self) -> "OpenAI":
+        guard = (settings.ALLOW_PRIVATE_URLS,) if self.is_tenants else None
+        return _client(self.url or OPENAI_URL, self.key, settings.MODEL_TIMEOUT, settings.MODEL_RETRIES, guard)
+
+
 def client(base_url: str, api_key: str) -> "OpenAI":
-    return _client(base_url or OPENAI_URL, api_key, settings.MODEL_TIMEOUT, settings.MODEL_RETRIES)
+    return Endpoint(base_url, api_key).client()
 
 
-@lru_cache(maxsize=16)
-def _client(base_url: str, api_key: str, timeout: float, retries: int) -> "OpenAI":
+@lru_cache(maxsize=256)
+def _client(base_url: str, api_key: str, timeout: float, retries: int, guard: tuple[bool] | None) -> "OpenAI":
+    """`guard` is given for a tenant's address, and holds the setting that its client depends on."""
     from openai import OpenAI  # takes a second, which installations with no model need not pay
 
     # The SDK demands a key even for a local server that has none.
-    return OpenAI(base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries)
+    transport = guarded_client(timeout) if guard else None
+    return OpenAI(
+        base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries, http_client=transport
+    )
 
 
 @contextmanager
 def calling(what: str) -> Iterator[None]:
     """Providers echo the request in their errors, so only the status is kept."""
+    import httpx2
     import openai
 
     release_connection()
@@ -56,7 +72,9 @@ def calling(what: str) -> Iterator[None]:
         raise ProviderError(message, transient=transient, upstream_status=status) from None
     except openai.APITimeoutError:
         raise ProviderError(f"The {what} did not answer in time.") from None
-    except openai.APIConnectionError:
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        if str(error.__cause__) == PRIVATE:
+            raise ProviderError(f"The {what}'s URL was refused. {PRIVATE}", transient=False) from None
         raise ProviderError(f"The {what} could not be reached. Check its base URL.") from None
     except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
         # The SDK does not validate replies, so rubbish surfaces as any of these.

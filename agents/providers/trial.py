@@ -13,7 +13,7 @@ GREETING = [{"role": "user", "content": "Answer with one word: ready?"}]
 def try_models(agent: Agent) -> str:
     """Calls each model that the agent uses, once, and says how long each took."""
     names = dict.fromkeys(filter(None, (chat_model(agent), memory_model(agent), summary_model(agent))))
-    trials: dict[str, Callable[[], object]] = {name: partial(complete, name, GREETING) for name in names}
+    trials: dict[str, Callable[[], object]] = {name: partial(complete, name, GREETING, agent=agent) for name in names}
     reports = [] if names else ["No language model is connected"]
     for name, trial in (trials | {"The embedder": partial(embed, ["Ready?"])}).items():
         began = time.monotonic()

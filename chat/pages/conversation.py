@@ -6,8 +6,6 @@ from contextlib import closing
 from typing import Any
 from uuid import uuid4
 
-from django.db.models import Exists, OuterRef, Subquery
-from django.db.models.functions import Left
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 
@@ -16,7 +14,7 @@ from agents.directory import access_agent
 from agents.errors import NotFound, RecalleryError
 from agents.pages.visits import EITHER, READ, Visit, page
 from agents.providers.language import chat_model
-from agents.validation import check_id, storable
+from agents.validation import check_id
 from chat.dialogue import Event
 from chat.pages.markdown import as_html
 from chat.streaming import event_stream
@@ -70,14 +68,14 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
             failed = {"error": str(error), "draft": text, "form_id": form_id}
             found = find_session(visit.actor, **visit.owner, session=session)
             return visit.render("chat/page.html", _context(visit, found) | failed)
-    return redirect(visit.url("conversation", session))
+    return redirect(visit.url("conversation", session) + "#notices")  # below the newest message
 
 
 def _unanswered(visit: Visit, session: str, message_id: str) -> dict[str, str]:
     message = find_message(
         visit.actor, **visit.owner, session=check_id(session, "session"), id=check_id(message_id, "retry")
     )
-    if message is None or message.role != Role.USER:
+    if message is None or message.role != Role.USER or message.content == BLANK:
         raise NotFound("No such message.")
     return {"message": message.content, "id": message.external_id}
 
@@ -97,11 +95,7 @@ def _events(visit: Visit, opened: OpenTurn) -> Generator[Event, None, None]:
 
 
 def _sessions(visit: Visit) -> list[Session]:
-    said = Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
-    title = Left(Subquery(said.filter(role=Role.USER).order_by("position").values("content")[:1]), 80)
-    sessions = list_sessions(visit.actor, **visit.owner).annotate(title=title)
-    if wanted := storable(visit.request.GET.get("find", "")).strip()[:200]:
-        sessions = sessions.filter(Exists(said.filter(content__icontains=wanted, listing=False)))
+    sessions = list_sessions(visit.actor, **visit.owner, containing=visit.request.GET.get("find", ""))
     return list(sessions.order_by("-active_at")[:SHOWN_SESSIONS])
 
 
@@ -115,6 +109,7 @@ def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
         )
         shown = messages[:SHOWN_MESSAGES][::-1]
         given = given_to(visit.actor, shown)
+        is_open = bool(session and shown and not wanted and not session.ended_at)
         return _learned(visit, session) | {
             "session": session,
             "session_id": session.external_id if session else uuid4().hex,
@@ -126,7 +121,7 @@ def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
                 for said in shown
             ],
             "earlier": len(messages) > SHOWN_MESSAGES and shown[0].position,
-            "unanswered": shown and shown[-1].role == Role.USER and not wanted and not session.ended_at and shown[-1],  # type: ignore[union-attr]
+            "unanswered": is_open and shown[-1].role == Role.USER and shown[-1].content != BLANK and shown[-1],
             "has_model": bool(chat_model(access_agent(visit.actor, visit.agent))),
             "is_paused": is_paused(visit.actor, visit.user),
             "sample": not session and sample.state(visit.actor, **visit.owner),

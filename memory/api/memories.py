@@ -27,6 +27,7 @@ class MemoryFields(Input):
     importance = Fraction(required=False)
     confidence = Fraction(required=False)
     pinned = serializers.BooleanField(required=False)
+    explicit = serializers.BooleanField(required=False, help_text="The user asked for it, so it never fades.")
     occurred_at = Time(required=False)
     expires_at = Time(required=False, allow_null=True)
 

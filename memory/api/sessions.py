@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.base import View
+from agents.api.base import View, without_paging
 from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, UserInput
 from agents.api.schema import page_of
 from agents.errors import NotFound
@@ -70,7 +70,7 @@ class MessagesInput(NewSessionInput):
 
 
 class SessionsQuery(OwnerInput, PageQuery):
-    pass
+    containing = Text(required=False, help_text="Only those with these words in a message.")
 
 
 class MessagesQuery(SessionInput, PageQuery):
@@ -106,6 +106,7 @@ class MessageOutput(SaidOutput):
 class SessionOutput(serializers.Serializer):
     id = serializers.CharField(source="external_id")
     messages = serializers.SerializerMethodField()
+    title = serializers.CharField(required=False, allow_null=True, help_text="In a list: what the user first said.")
     incognito = serializers.BooleanField()
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
@@ -136,7 +137,7 @@ class Sessions(View):
     def get(self, request: Request) -> Response:
         """List a user's sessions, newest first."""
         query = self.query(SessionsQuery)
-        return self.page(list_sessions(self.actor, user=query["user"], agent=query["agent"]), SessionOutput, query)
+        return self.page(list_sessions(self.actor, **without_paging(query)), SessionOutput, query)
 
     @extend_schema(operation_id="begin_session", request=NewSessionInput, responses=SessionOutput)
     def post(self, request: Request) -> Response:

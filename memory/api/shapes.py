@@ -35,6 +35,7 @@ class MemoryOutput(serializers.Serializer):
     importance = serializers.FloatField()
     confidence = serializers.FloatField()
     pinned = serializers.BooleanField()
+    explicit = serializers.BooleanField()
     access_count = serializers.IntegerField()
     last_accessed_at = serializers.DateTimeField(allow_null=True)
     occurred_at = serializers.DateTimeField()
@@ -84,11 +85,14 @@ class StepOutput(serializers.Serializer):
 class HitOutput(MemoryOutput):
     path = StepOutput(many=True, required=False, help_text="How the graph led here.")
     score = serializers.FloatField()
+    reasons = serializers.ListField(child=serializers.CharField(), required=False, help_text="Why a context has it.")
     explain = HitExplanationOutput(required=False)
 
 
 def show_hit(hit: Hit) -> dict[str, Any]:
     shown = show_memory(hit.memory) | {"score": hit.score}
+    if hit.reasons:
+        shown["reasons"] = hit.reasons
     if hit.path:
         shown["path"] = [step._asdict() for step in hit.path]
     return shown | {"explain": hit.explanation} if hit.explanation else shown

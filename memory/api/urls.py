@@ -1,6 +1,18 @@
 from django.urls import path
 
-from memory.api import forgetting, graph, memories, procedures, recall, runs, sessions, short_term, transfer, users
+from memory.api import (
+    forgetting,
+    graph,
+    memories,
+    overview,
+    procedures,
+    recall,
+    runs,
+    sessions,
+    short_term,
+    transfer,
+    users,
+)
 
 urlpatterns = [
     path("recall", recall.Recall.as_view()),
@@ -10,6 +22,9 @@ urlpatterns = [
     path("memories/<str:id>/history", runs.MemoryHistory.as_view()),
     path("memories/<str:id>/links", graph.MemoryLinks.as_view()),
     path("memories/<str:id>/restore", memories.RestoreMemory.as_view()),
+    path("memories/<str:id>/fading", overview.Fading.as_view()),
+    path("decisions", overview.Decisions.as_view()),
+    path("sample", overview.Sample.as_view()),
     path("episodes", procedures.Episodes.as_view()),
     path("tool-runs", procedures.ToolRuns.as_view()),
     path("procedures", procedures.Procedures.as_view()),

@@ -110,9 +110,8 @@ def _by_model(agent: Agent, summary: str, messages: Sequence[Said]) -> str:
     material = json.dumps({"summary_so_far": summary, "messages": said}, ensure_ascii=False)
     try:
         check_token_cap(agent.tenant_id)
-        answer = complete(
-            summary_model(agent), [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
-        )
+        prompt = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
+        answer = complete(summary_model(agent), prompt, agent=agent)
     except RecalleryError as error:
         logger.warning("Summarized without the model: %s", error)
         return ""

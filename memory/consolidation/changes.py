@@ -10,7 +10,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.models import Event
 from agents.validation import check_json
+from agents.webhooks.events import emit
 from memory import excerpts, index
 from memory.consolidation.neighbours import slot_of
 from memory.graph import store as graph
@@ -76,6 +78,7 @@ def reinforcement(known: Memory, repeat: Memory) -> dict[str, Any]:
         "valid_from": min(known.valid_from, repeat.valid_from),
         "metadata": check_json(known.metadata | repeat.metadata, "metadata"),
         "tags": list(dict.fromkeys(known.tags + repeat.tags))[: graph.MOST_TAGS],
+        "labels": list(dict.fromkeys(known.labels + repeat.labels))[-graph.MOST_TAGS :],
         "category": known.category or repeat.category,
         "pinned": known.pinned or repeat.pinned,
         "explicit": known.explicit or repeat.explicit,
@@ -118,5 +121,6 @@ def close(old: Memory, new: Memory) -> None:
     old.status, old.replaced_by, old.valid_until = Status.SUPERSEDED, new, max(new.valid_from, old.valid_from)
     old.save(update_fields=["status", "replaced_by", "valid_until"])
     announce_write(Memory, "superseded", old.tenant_id, [old])
+    emit(Event.MEMORY_SUPERSEDED, old.collection, [{"memory": old.uuid, "replaced_by": new.uuid}])
     excerpts.mark_outdated(old, replaced_by=new, until=old.valid_until)
     graph.link(new, [(LinkType.REPLACES, old)])

@@ -18,7 +18,7 @@ from memory.consolidation.neighbours import find_neighbours
 from memory.consolidation.reconcile import Prepared, date_and_place, prepare
 from memory.consolidation.rules.extractor import RuleExtractor
 from memory.consolidation.rules.worth import SMALL_TALK, nearest_category
-from memory.models import Collection, Memory, Message, Role, Session, Status
+from memory.models import Collection, Kind, Memory, Message, Role, Session, Source, Status
 from memory.sessions import messages_in
 from memory.text.secrets import MASK, mask_secrets
 from memory.vectors import embedded_text, vectors_for
@@ -78,6 +78,7 @@ def learn(collection: Collection, transcript: Transcript, extractor: Extractor) 
     for candidate in candidates:
         _screen(candidate, transcript)
     kept = [candidate for candidate in candidates if not candidate.rejection]
+    _inherit(collection, kept)
     for candidate in kept:
         date_and_place(candidate)
     vectors = vectors_for([candidate.memory for candidate in kept])
@@ -93,6 +94,21 @@ def learn(collection: Collection, transcript: Transcript, extractor: Extractor) 
     if isinstance(extractor, ModelExtractor):
         add_opinions(collection, transcript, kept, prepared)
     return candidates, prepared
+
+
+def _inherit(collection: Collection, candidates: Sequence[Candidate]) -> None:
+    """What a message was stamped with, its excerpts keep for the facts that come of it."""
+    said = [candidate.said_in[0][0] for candidate in candidates]
+    with tenant_scope(collection.tenant_id):
+        excerpts = Source.objects.filter(message__in=said, memory__kind=Kind.EXCERPT)
+        rows = excerpts.values_list("message", "memory__labels", "memory__metadata", "memory__expires_at")
+        stamps = {row[0]: row[1:] for row in rows}
+    for candidate, message in zip(candidates, said, strict=True):
+        labels, metadata, expires_at = stamps.get(message.pk, ([], {}, None))
+        if labels or metadata or expires_at:
+            memory = candidate.memory
+            memory.labels, memory.metadata = labels, memory.metadata | metadata
+            memory.expires_at = expires_at or memory.expires_at
 
 
 def add_opinions(

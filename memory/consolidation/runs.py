@@ -92,7 +92,7 @@ def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> lis
     return decisions
 
 
-def _visible_runs(actor: Actor) -> QuerySet[ConsolidationRun]:
+def visible_runs(actor: Actor) -> QuerySet[ConsolidationRun]:
     return ConsolidationRun.objects.filter(actor.reach()).select_related(
         "session", "collection__user", "collection__agent"
     )
@@ -100,7 +100,7 @@ def _visible_runs(actor: Actor) -> QuerySet[ConsolidationRun]:
 
 def access_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
     with suppress(ValueError, ConsolidationRun.DoesNotExist), actor.scope():
-        return _visible_runs(actor).get(uuid=UUID(str(run_id)))
+        return visible_runs(actor).get(uuid=UUID(str(run_id)))
     raise NotFound("No such run.")
 
 
@@ -108,7 +108,7 @@ def list_runs(
     actor: Actor, *, user: str, agent: str, session: str | None = None, statuses: list[str] | None = None
 ) -> QuerySet[ConsolidationRun]:
     actor.require(Scope.READ)
-    runs = _visible_runs(actor).filter(collection__in=collections_of(actor, user, agent))
+    runs = visible_runs(actor).filter(collection__in=collections_of(actor, user, agent))
     runs = runs if session is None else runs.filter(session__external_id=check_id(session, "session"))
     return runs.filter(status__in=statuses) if statuses else runs
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from agents.actor import Actor
 from agents.errors import Conflict, NotFound
-from agents.models import Scope
+from agents.models import Event, Scope
+from agents.webhooks.events import emit
 from memory import excerpts
 from memory.consolidation import changes
 from memory.consolidation.reconcile import same_wording
@@ -75,10 +76,9 @@ def _undo(actor: Actor, run: ConsolidationRun, *, only: int | None = None) -> No
 def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) -> None:
     memory = Memory.objects.get(pk=decision.memory_id or 0)
     later = Decision.objects.filter(memory=memory, pk__gt=decision.pk, undone_at=None)
-    if later.filter(verdict__in=[Verdict.UPDATE, Verdict.REPEAT]).exists():
-        raise Conflict(
-            f"Memory {memory.uuid} has been changed or repeated since. Undo that first; its history lists it."
-        )
+    changed = later.filter(verdict__in=[Verdict.UPDATE, Verdict.REPEAT]).values_list("before", flat=True)
+    if any(before.get("fields", {}).keys() != {"pinned"} for before in changed):
+        raise Conflict("A memory has been changed or repeated since. Undo that first; its history lists it.")
     Link.objects.filter(origin=memory, pk__in=decision.before.get("links", ())).delete()
     if "fields" in decision.before:
         _restore_fields(collection, decision, memory)
@@ -120,6 +120,7 @@ def _reopen(collection: Collection, memory: Memory) -> None:
             status=Status.ACTIVE, archived_at=None, replaced_by=None, valid_until=None
         )
         excerpts.mark_current(memory)
+        emit(Event.MEMORY_UPDATED, collection, [{"memory": memory.uuid}])
 
 
 def _withdraw(memory: Memory) -> None:
@@ -128,3 +129,4 @@ def _withdraw(memory: Memory) -> None:
         status=Status.ARCHIVED, archived_at=timezone.now(), replaced_by=None, valid_until=F("valid_from")
     )
     excerpts.mark_outdated(memory, replaced_by=None, until=memory.valid_from)
+    emit(Event.MEMORY_UPDATED, memory.collection, [{"memory": memory.uuid}])

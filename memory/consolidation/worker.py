@@ -10,9 +10,11 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from agents.errors import ProviderError
+from agents.models import Event
 from agents.providers.language import memory_model
 from agents.scope import tenant_scope
 from agents.usage import OverTokenCap, start_of_tomorrow
+from agents.webhooks.events import emit
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.learning import add_opinions, extractor_for, learn, transcripts
@@ -74,11 +76,14 @@ def execute(tenant_id: int, run_id: int) -> None:
     with tenant_scope(tenant_id):
         finished = None if outcome["status"] in UNFINISHED else timezone.now()
         spent = F("duration_ms") + round((time.monotonic() - began) * 1000)
-        _held(run).update(
+        is_ours = _held(run).update(
             **{"due_at": timezone.now(), "lease": None, "finished_at": finished, "duration_ms": spent} | outcome
         )
         if outcome["status"] == RunStatus.QUEUED:
             wake_worker(run)
+        elif finished and is_ours:
+            event = Event.RUN_FAILED if outcome["status"] == RunStatus.FAILED else Event.RUN_FINISHED
+            emit(event, run.collection, [{"run": run.uuid}])
 
 
 def _lease_end() -> object:

@@ -1,5 +1,5 @@
 """What is remembered, as text for a prompt."""
 
-from memory.context.gather import Context, build_context, overview
+from memory.context.gather import Context, build_context, overview, profile_text
 
-__all__ = ["Context", "build_context", "overview"]
+__all__ = ["Context", "build_context", "overview", "profile_text"]

@@ -153,6 +153,17 @@ def tells_something(memory: Memory) -> bool:
     return not memory.traits & Trait.ONLY_ASKS and not is_procedure
 
 
+def profile_text(actor: Actor, *, user: str, agent: str) -> str:
+    actor.require(Scope.READ)
+    filler = Filler(access_agent(actor, agent).memory_budget)
+    with actor.scope():
+        found = items.from_hits(
+            [Hit(memory, 0) for memory in profile_of(actor, user, agent)], time_zone_of(actor, user)
+        )
+    filler.fill("profile", list(map(items.vital_part, found)))
+    return filler.text
+
+
 def overview(actor: Actor, *, user: str, agent: str) -> Context:
     """For "what do you know about me?", which matches nothing: the weightiest facts, then the latest words."""
     memories = list_memories(actor, user=user, agent=agent, filters=Filters()).filter(outdated=False)

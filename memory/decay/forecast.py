@@ -3,7 +3,12 @@
 import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.directory import access_agent
 from agents.models import Agent
 from memory.models import Kind, Memory, Status
 
@@ -45,3 +50,8 @@ def forecast(memory: Memory, agent: Agent, now: datetime) -> Forecast:
         days = math.log(least / full) / math.log(rate) if full >= least else None
         archived_on = now if days is None else start + timedelta(days=days) if days < FAR_OFF else None
     return Forecast(full, fades_from=start, is_fading=start < now, archived_on=archived_on)
+
+
+def forecast_for(actor: Actor, memory: Any) -> Forecast:
+    """`memory` has the extra columns of `reads.for_display`."""
+    return forecast(memory, access_agent(actor, memory.agent or actor.default_agent), timezone.now())

@@ -12,8 +12,9 @@ from itertools import groupby
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from agents.models import DEFAULT_AGENT, Agent
+from agents.models import DEFAULT_AGENT, Agent, Event
 from agents.scope import tenant_scope
+from agents.webhooks.events import emit
 from memory.consolidation.queue import log_run
 from memory.decay import expiry
 from memory.decay.fading import FULL, Rates
@@ -148,3 +149,4 @@ def _archive(run: DecayRun, collection: Collection, ids: list[int]) -> None:
     )
     memories.update(status=Status.ARCHIVED, archived_at=run.as_of)
     announce_write(Memory, "changed", run.tenant_id, memories.only("pk"))
+    emit(Event.MEMORY_UPDATED, collection, ({"memory": key} for key in memories.values_list("uuid", flat=True)))

@@ -80,9 +80,11 @@ def find_matches(collections: Ids[int], description: Description) -> list[Match]
     found = for_display(memories.filter(pk__in=ids)).order_by("pk")
     facts = [
         Match(fact, cosine=cosines.get(fact.pk, 0), has_every_term=fact.pk in whole or fact.pk in labelled)
-        for fact in found.exclude(kind=Kind.EXCERPT)
+        for fact in found.filter(~Q(kind=Kind.EXCERPT) | Q(pk__in=labelled))
     ]
-    matches = _without_twins([*facts, *_unlearned(found.filter(kind=Kind.EXCERPT), facts, description, cosines)])
+    matches = _without_twins(
+        [*facts, *_unlearned(found.filter(kind=Kind.EXCERPT).exclude(pk__in=labelled), facts, description, cosines)]
+    )
     doubtful = sorted((m for m in matches if not m.is_clear and not m.is_aside), key=lambda match: -match.cosine)
     clear = [match for match in matches if match.is_clear]
     first, second, *_ = [*(match.cosine for match in doubtful), 0, 0]
@@ -103,9 +105,8 @@ def _nearest(memories: QuerySet[Memory], description: Description) -> dict[int, 
 def _with_label(memories: QuerySet[Memory], description: Description) -> list[int]:
     """The keyword index has only a memory's text. Keys and categories are not what anyone said."""
     word = max(re.findall(r"\w+", description.text), key=len, default=description.text)
-    written = memories.exclude(kind=Kind.EXCERPT).alias(
-        all_tags=Cast("tags", TextField()), all_metadata=Cast("metadata", TextField())
-    )
+    written = memories.alias(all_tags=Cast("tags", TextField()), all_metadata=Cast("metadata", TextField()))
+    written = written.exclude(kind=Kind.EXCERPT, metadata={}, tags=[])
     names = ("all_tags", "all_metadata", "summary")
     possible = written.filter(Q(*((f"{name}__icontains", word) for name in names), _connector=Q.OR))
     return [

@@ -12,6 +12,7 @@ from agents.directory import visible_users
 from agents.errors import Forbidden
 from agents.models import Agent, ApiKey, Membership, Scope, Tenant
 from agents.scope import all_tenants
+from agents.webhooks.events import emit_erasure
 from memory.buffers import cache
 from memory.forgetting.receipts import Forgotten
 from memory.models import Memory, Session
@@ -26,7 +27,8 @@ def erase_user(actor: Actor, user: str) -> Forgotten:
         raise Forbidden("Erasure spans all agents, so a key that is bound to one cannot do it.")
     with actor.scope():
         users = visible_users(actor).filter(external_id=user)
-        list(users.select_for_update())
+        if users.select_for_update():
+            emit_erasure(actor.tenant_id, user)
         cache.discard(Session.objects.filter(collection__user__in=users).values_list("pk", flat=True))
         memories = Memory.objects.filter(collection__user__in=users).only("pk")
         announce_write(Memory, "removed", actor.tenant_id, memories)

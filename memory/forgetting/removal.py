@@ -126,9 +126,10 @@ def _forget_described(collections: Ids[int], description: Description, ids: set[
     for message_id, span in (place for match in going for place in match.spans):
         said[message_id].append(span)
     memories = [memory for match in going for memory in (match.memory, *match.twins)]
-    facts = Memory.objects.filter(pk__in=[memory.pk for memory in memories if memory.kind != Kind.EXCERPT])
+    whole = {memory.pk for match in going if not match.spans for memory in (match.memory, *match.twins)}
+    facts = Memory.objects.filter(pk__in=whole | {memory.pk for memory in memories if memory.kind != Kind.EXCERPT})
     _forget_everywhere(collections, facts, said, Echoes(description.terms if takes_all else frozenset()), forgotten)
-    forgotten.memories += [memory for memory in memories if memory.kind == Kind.EXCERPT]
+    forgotten.memories += [memory for memory in memories if memory.kind == Kind.EXCERPT and memory.pk not in whole]
     gone = {memory.pk for memory in forgotten.memories}
     forgotten.similar = [match.memory for match in matches if match.memory.pk not in gone]
 

@@ -21,6 +21,7 @@ from memory.models import (
     ScratchEntry,
     Session,
     Source,
+    Trigger,
     Usage,
     Verdict,
 )
@@ -179,6 +180,8 @@ def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:
             tombstones.for_words(
                 Collection.objects.get(pk=ConsolidationRun.objects.get(decisions=key).collection_id), revisions
             )
+    comments = decisions.filter(run__trigger=Trigger.FEEDBACK).values_list("pk", "reason")
+    going += [key for key, comment in comments if echoes.spans_in(comment, Closeness.ELSEWHERE)]
     return Counter(Decision.objects.filter(pk__in=going).delete()[1])
 
 

@@ -24,6 +24,7 @@ class Trigger(models.TextChoices):
     NIGHTLY = "nightly"
     DECAY = "decay"
     IMPORT = "import"
+    FEEDBACK = "feedback"
 
 
 class RunStatus(models.TextChoices):

@@ -74,6 +74,7 @@ class Message(TenantOwned):
     error = models.TextField(blank=True, help_text="Why it has no reply.")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    stamp: dict | None = None  # of a draft: fields for its excerpts
     possible_ids: Sequence[str] = ()  # of a draft: its id, and what earlier secret keys would have derived
 
     class Meta:

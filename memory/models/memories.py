@@ -75,6 +75,7 @@ class Memory(TenantOwned):
     category = models.TextField(blank=True)
     tags = ArrayField(models.TextField(), default=list)
     shared_tags = ArrayField(models.TextField(), default=list, help_text="Those of its tags that came from a relative.")
+    labels = ArrayField(models.TextField(), default=list, help_text="Mem0's ids other than the user's, as name=value.")
     metadata = models.JSONField(default=dict)
     importance = models.FloatField(default=0.6)
     full_importance = models.FloatField(null=True, help_text="While it is fading: what use would restore.")

@@ -5,14 +5,11 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.utils import timezone
 
-from agents.directory import access_agent
 from agents.errors import NotFound, RecalleryError
-from agents.models import DEFAULT_AGENT
 from agents.pages.visits import EITHER, Visit, page
 from memory.consolidation.history import history_of
-from memory.decay.forecast import forecast
+from memory.decay.forecast import forecast_for
 from memory.models import LEARNED_KINDS, Kind, Memory, Source
 from memory.pages import words
 from memory.surroundings import around
@@ -40,7 +37,6 @@ def detail(visit: Visit, id: str) -> HttpResponse:
             return visit.go("memory", id, notice="Corrected. The earlier wording is in its history.")
         except RecalleryError as error:
             form.add_error(None, str(error))
-    agent = access_agent(visit.actor, memory.agent or visit.actor.agent or DEFAULT_AGENT)
     context = {
         "memory": memory,
         "history": history,
@@ -48,7 +44,7 @@ def detail(visit: Visit, id: str) -> HttpResponse:
         "form": None if memory.kind == Kind.EXCERPT else form,
     }
     return visit.render(
-        "memory/detail.html", context | _source(visit, memory) | {"fading": forecast(memory, agent, timezone.now())}
+        "memory/detail.html", context | _source(visit, memory) | {"fading": forecast_for(visit.actor, memory)}
     )
 
 

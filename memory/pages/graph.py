@@ -51,7 +51,11 @@ def graph(visit: Visit) -> HttpResponse:
             relations.filter(subject__in=drawn[:MOST_DRAWN], object__in=drawn[:MOST_DRAWN]).order_by("-pk")[:MOST_LINES]
         )
     nodes = _lay_out(drawn[:MOST_DRAWN], lines)
-    edges = {(line.subject_id, line.object_id): _edge(line, nodes) for line in reversed(lines)}
+    edges = {
+        (line.subject_id, line.object_id): _edge(line, nodes)
+        for line in reversed(lines)
+        if line.subject_id != line.object_id
+    }
     context = {
         "name": name,
         "chosen": chosen and nodes.get(chosen.pk),

@@ -21,6 +21,7 @@ TRIGGERS = {
     "review": "on a second look",
     "nightly": "in the nightly tidy-up",
     "decay": "after fading",
+    "feedback": "as feedback",
     "import": "from an import",
 }
 REASONS = {

@@ -28,6 +28,7 @@ def address(model, view, *args):
 def fill(api, member, word):
     """A row in every table, with the word wherever text goes."""
     api.ok("agents", name=f"{word}-agent")
+    api.ok("webhooks", url=f"https://{word}.example/hook")
     api.ok("chat", user=word, session=word, message=f"Remember that I like <b>{word}</b>")
     api.learn("I live in Porto.", user=word)
     api.learn(f"I moved to {word.title()}.", user=word)
@@ -190,9 +191,13 @@ def test_a_key_is_shown_once_and_can_be_revoked(api, operator):
 
 
 def test_every_setting_of_an_agent_is_grouped_and_explained():
-    settings = [field for field in Agent._meta.fields if field.name not in ("id", "tenant", "name", "created_at")]
+    settings = [
+        field
+        for field in Agent._meta.fields
+        if field.name not in ("id", "tenant", "name", "created_at", "sealed_provider_key")
+    ]
 
-    assert sorted(" ".join(AGENT_GROUPS.values()).split()) == sorted(field.name for field in settings)
+    assert set(" ".join(AGENT_GROUPS.values()).split()) == {"provider_key", *(field.name for field in settings)}
     assert [field.name for field in settings if not field.help_text] == []
 
 
@@ -254,4 +259,26 @@ def test_an_agent_saves_with_its_weights_box_empty(member, client):
         page = address(Agent, "change", Agent.objects.get().pk)
     form = {field.name: field.value() for field in client.get(page).context["adminform"].form}
 
-    assert client.post(page, form | {"weights": "", "categories": "", "retention_days": ""}).status_code == 302
+    assert (
+        client.post(
+            page, form | {"weights": "", "categories": "", "retention_days": "", "provider_key": ""}
+        ).status_code
+        == 302
+    )
+
+
+def test_only_an_owner_makes_a_key_that_can_erase_the_tenant(api, member, client):
+    for role, is_made in (("operator", False), ("owner", True)):
+        client.force_login(member(f"an-{role}", role))
+        page = client.post(address(ApiKey, "add"), {"tenant": api.tenant.pk, "scopes": ["erase", "admin"]})
+        assert ("New API key" in page.text) == is_made
+
+
+def test_an_account_is_not_deleted_before_its_memory(api, member, client, me):
+    client.post("/memories/", {"text": "I keep ferrets."})
+    client.force_login(member("root", is_superuser=True))
+    deleting = f"/admin/auth/user/{me.partition(':')[2]}/delete/"
+
+    assert "First erase" in client.post(deleting, {"post": "yes"}).text
+    api.ok("erase", user=me)
+    assert client.post(deleting, {"post": "yes"}).status_code == 302

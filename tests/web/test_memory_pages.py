@@ -1,4 +1,5 @@
 import io
+import re
 from datetime import timedelta
 
 import pytest
@@ -159,3 +160,28 @@ def test_a_portal_link_stops_working(api, client, monkeypatch, end):
         root = root[:-3] + "/"
 
     assert client.get(f"{root}memories/").status_code == 404
+
+
+def test_removing_the_sample_asks_first_once_the_user_has_added_to_it(api, client, me):
+    client.post("/memories/sample/")
+    client.post("/memories/", {"text": "I moved to Graz."})
+
+    assert b"I moved to Graz." in client.post("/memories/sample/", {"do": "unload"}).content
+    assert "I moved to Graz." in texts(api.facts(me))
+    client.post("/memories/sample/", {"do": "unload", "confirmed": "1"})
+    assert api.memories(me) == []
+
+
+def test_the_connect_page_makes_and_revokes_a_key_for_its_user_alone(api, client, me):
+    api.key = re.search(r"Bearer (rcl_[\w-]+)", client.post("/connect/", {"write": "on"}).content.decode())[1]
+
+    assert [api.post("memories", user=who, text="I ski").status_code for who in (me, "other")] == [201, 403]
+    client.post("/connect/", {"revoke": re.search(r'name="revoke" value="([^"]+)', client.get("/connect/").text)[1]})
+    assert api.get("memories", user=me).status_code == 401
+
+
+def test_a_pin_does_not_stand_in_the_way_of_undoing(api):
+    run = api.learn("I keep bees.")
+    api.patch(f"memories/{api.facts()[0]['id']}", pinned=True)
+
+    assert (api.post(f"runs/{run['id']}/undo").status_code, api.facts()) == (200, [])

@@ -4,10 +4,9 @@ import json
 import re
 from typing import Any
 
-from django.conf import settings
-
 from agents.errors import ProviderError
-from agents.providers.language import Completion, complete, memory_model
+from agents.models import Agent
+from agents.providers.language import Completion, complete, endpoint_of, memory_model
 from agents.usage import check_token_cap, record_tokens
 from agents.validation import storable
 from memory.consolidation.candidates import Transcript
@@ -31,7 +30,7 @@ def ask(transcript: Transcript, instructions: str, material: dict[str, Any], sch
         {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
     ]
-    answer = _complete(memory_model(agent), prompt, schema)
+    answer = _complete(agent, prompt, schema)
     asked = answer.prompt_tokens or count_tokens(instructions + prompt[1]["content"])
     written = answer.completion_tokens or count_tokens(answer.text)
     transcript.prompt_tokens += asked
@@ -43,16 +42,17 @@ def ask(transcript: Transcript, instructions: str, material: dict[str, Any], sch
     return read_answer(answer.text, next(iter(schema["properties"])))
 
 
-def _complete(model: str, prompt: list[dict[str, str]], schema: dict[str, Any]) -> Completion:
-    server = settings.OPENAI_BASE_URL, model
+def _complete(agent: Agent, prompt: list[dict[str, str]], schema: dict[str, Any]) -> Completion:
+    model = memory_model(agent)
+    server = endpoint_of(agent).url, model
     if server not in _without_schemas:
         try:
             shape = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-            return complete(model, prompt, response_format=shape)
+            return complete(model, prompt, agent=agent, response_format=shape)
         except ProviderError as error:
             if error.upstream_status not in (400, 422, 501):
                 raise
-    answer = complete(model, prompt)
+    answer = complete(model, prompt, agent=agent)
     _without_schemas.add(server)
     return answer
 

@@ -23,7 +23,8 @@ MESSAGE += ("prompt_tokens", "completion_tokens", "error", "created_at")
 # Each of a session's counts covers its leading messages. A message says which cover it.
 MARKS = {"forgotten": "forgotten_count", "cleared": "cleared_count", "consolidated": "claimed_count"}
 EXCERPT = tuple(
-    """status outdated category tags shared_tags metadata importance full_importance confidence pinned explicit
+    """status outdated category tags shared_tags labels
+    metadata importance full_importance confidence pinned explicit
     valid_until expires_at renewed_at archived_at created_at updated_at access_count last_accessed_at""".split()
 )
 MEMORY = ("external_id", "kind", "text", "summary", "speaker", "occurred_at", "stated_at", "valid_from", *EXCERPT)

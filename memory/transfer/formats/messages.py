@@ -20,7 +20,7 @@ ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": 
 def read(record: dict[str, Any], where: str, reading: Reading, session: str = DEFAULT_SESSION) -> Spoken:
     """`record` has plain keys."""
     role = (label(record, *ROLE) or "").lower()
-    calls = [_call(as_dict(call)) for call in as_list(record.get("toolcalls"))]
+    calls = [read_call(as_dict(call)) for call in as_list(record.get("toolcalls"))]
     message = NewMessage(
         ROLES.get(role, role),
         _text(record, may_be_missing=bool(calls)),
@@ -45,7 +45,7 @@ def _text(record: dict[str, Any], *, may_be_missing: bool) -> str:
     return content
 
 
-def _call(call: dict[str, Any]) -> dict[str, Any]:
+def read_call(call: dict[str, Any]) -> dict[str, Any]:
     function = as_dict(call.get("function"))
     arguments = function.get("arguments", "{}")
     written = arguments if isinstance(arguments, str) else json.dumps(arguments)

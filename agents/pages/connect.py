@@ -1,0 +1,32 @@
+"""Keys with which a person's own tools share their memory."""
+
+import json
+
+from django.http import HttpResponse
+
+from agents.keys import grant_key, list_keys, revoke_key
+from agents.models import Scope
+from agents.pages.visits import EITHER, Visit, page
+
+
+@page(EITHER)
+def connect(visit: Visit) -> HttpResponse:
+    form, context = visit.request.POST, {}
+    if "revoke" in form:
+        revoke_key(visit.actor, form["revoke"])
+        return visit.go("connect", notice="The key is revoked.")
+    if visit.request.method == "POST":
+        scopes = [Scope.READ, *(scope for scope in (Scope.WRITE, Scope.ERASE) if scope in form)]
+        bound = None if visit.agent == visit.actor.default_agent else visit.agent
+        _, secret = grant_key(visit.actor, name=form.get("name", ""), scopes=scopes, agent=bound)
+        root = visit.request.build_absolute_uri("/")
+        remote = {"type": "http", "url": f"{root}mcp", "headers": {"Authorization": f"Bearer {secret}"}}
+        local = {"command": "recallery", "args": ["mcp"], "env": {"RECALLERY_API_KEY": secret}}
+        context = {"secret": secret, "root": root}
+        context |= {
+            name: json.dumps({"mcpServers": {"recallery": how}}, indent=2)
+            for name, how in (("remote", remote), ("local", local))
+        }
+    with visit.actor.scope():
+        keys = list(list_keys(visit.actor).filter(revoked_at=None).order_by("-pk"))
+    return visit.render("accounts/connect.html", {"keys": keys, **context})

@@ -1,0 +1,40 @@
+import os
+from argparse import ArgumentParser
+from dataclasses import replace
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from agents import commands
+from agents.errors import Forbidden
+from agents.keys import actor_for_key
+from agents.tenants import DEFAULT_TENANT
+
+
+class Command(commands.Command):
+    help = (
+        "Serve one user's memory to an MCP client on standard input. Set RECALLERY_API_KEY to their key, or name them."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--user", help="your id for the person, unless the key is bound to one")
+        parser.add_argument("--tenant", default=DEFAULT_TENANT, help="without a key")
+        parser.add_argument("--agent")
+
+    def handle(self, *args: Any, tenant: str, user: str | None, agent: str | None, **options: Any) -> None:
+        from memory.mcp import server
+
+        def acting() -> Any:
+            """Asked for each call, so that revoking the key ends a client that is running."""
+            actor = actor_for_key(key) if key else commands.shell_actor(tenant)
+            if actor is None:
+                raise Forbidden("RECALLERY_API_KEY is unknown or revoked.")
+            actor.check_user(user or actor.user)
+            actor.check_agent(agent or actor.agent)
+            return replace(actor, user=user or actor.user, agent=agent or actor.agent)
+
+        key = os.environ.get("RECALLERY_API_KEY")
+        if acting().user is None:
+            raise CommandError("Give --user, or set RECALLERY_API_KEY to a key that is bound to a user.")
+        server.find_actor = acting
+        server.server.run("stdio")

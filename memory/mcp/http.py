@@ -1,0 +1,86 @@
+"""Puts the SDK's stateless Streamable HTTP behind our keys and limits. Django cannot host it, so this is plain ASGI."""
+
+import asyncio
+import json
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import connection
+from django.http.request import validate_host
+from rest_framework.exceptions import AuthenticationFailed, MethodNotAllowed
+
+from agents.actor import Actor
+from agents.api.authentication import count_request
+from agents.api.errors import handle_exception
+from agents.errors import Forbidden, Invalid
+from agents.keys import actor_for_key
+
+PATHS = ("/mcp", "/mcp/")
+
+
+def _admit(method: str, headers: dict[str, str]) -> Actor:
+    try:
+        if "origin" in headers and not validate_host(
+            urlsplit(headers["origin"]).hostname or "", settings.ALLOWED_HOSTS
+        ):
+            raise Forbidden("This origin is not in RECALLERY_ALLOWED_HOSTS.")
+        actor = actor_for_key(headers.get("authorization", "").partition(" ")[2].strip())
+    except ValueError:
+        raise Forbidden("This origin is not a URL.") from None
+    finally:
+        connection.close()
+    if actor is None:
+        raise AuthenticationFailed("Send an API key as `Authorization: Bearer KEY`. The Connect page makes one.")
+    count_request(actor)
+    if method != "POST":  # with no sessions there is no stream to open
+        raise MethodNotAllowed(method)
+    if (user := headers.get("x-recallery-user", actor.user)) is None:
+        raise Invalid("Use a key that is bound to a user, or send X-Recallery-User.")
+    actor.check_user(user)
+    return replace(actor, user=user)
+
+
+class Endpoint:
+    def __init__(self) -> None:
+        self._started: asyncio.Future[Any] | None = None
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
+        try:
+            actor = await asyncio.to_thread(_admit, scope["method"], headers)
+        except Exception as error:
+            if (refusal := handle_exception(error, {})) is None:
+                raise
+            extra = [(name.encode(), value.encode()) for name, value in refusal.items() if name != "Content-Type"]
+            await send(
+                {
+                    "type": "http.response.start",
+                    "status": refusal.status_code,
+                    "headers": [(b"content-type", b"application/json"), *extra],
+                }
+            )
+            return await send({"type": "http.response.body", "body": json.dumps(refusal.data).encode()})
+        if self._started is None:
+            self._started = asyncio.get_running_loop().create_future()
+            self._running = asyncio.create_task(self._run(self._started))
+        module, application = await asyncio.shield(self._started)
+        module.acting.set(actor)
+        await application({**scope, "path": PATHS[0], "raw_path": PATHS[0].encode()}, receive, send)
+
+    async def _run(self, started: asyncio.Future[Any]) -> None:
+        """From the first request on, since importing the SDK takes a second that other installations need not pay."""
+        module = await asyncio.to_thread(import_module, "memory.mcp.server")
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        application = module.server.streamable_http_app(
+            stateless_http=True,
+            json_response=True,
+            max_request_body_size=settings.MAX_BODY_BYTES,
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # `_admit` checks
+        )
+        async with module.server.session_manager.run():
+            started.set_result((module, application))
+            await asyncio.Event().wait()

@@ -1,0 +1,136 @@
+"""Adding memories, and the events by which a caller follows that."""
+
+from typing import Any
+from uuid import uuid4
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.fields import Input
+from agents.errors import Invalid
+from agents.models import Scope
+from memory.consolidation.runs import access_run, consolidate_session, decisions_of, visible_runs
+from memory.mem0.base import Mem0View, anything
+from memory.mem0.filters import read_expiry, read_moment
+from memory.mem0.scopes import IDS, owner_and_labels, reachable
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Role, RunStatus, Status, Verdict
+from memory.sessions import NewMessage, check_message_count, record_messages
+from memory.transfer.formats import messages as formats
+from memory.transfer.records import Reading, with_plain_keys
+from memory.writes import add_memory, clean_fields
+
+STATUSES = {
+    RunStatus.QUEUED: "PENDING",
+    RunStatus.RETRYING: "PENDING",
+    RunStatus.RUNNING: "RUNNING",
+    RunStatus.FAILED: "FAILED",
+}
+EVENTS = {Verdict.ADD: "ADD", Verdict.SUPERSEDE: "ADD", Verdict.UPDATE: "UPDATE"}
+
+
+class AddInput(Input):
+    messages = serializers.ListField(child=serializers.DictField(), allow_empty=False)
+    user_id, agent_id, app_id, run_id = anything(), anything(), anything(), anything()
+    filters = serializers.DictField(default=dict)
+    infer = serializers.BooleanField(default=True)
+    metadata = serializers.DictField(default=dict)
+    timestamp, expiration_date = anything(), anything()
+    async_mode = serializers.BooleanField(default=True)
+    # These choose between things of which we have one.
+    version, output_format, enable_graph = anything(), anything(), anything()
+
+
+class Add(Mem0View):
+    def post(self, request: Request) -> Response:
+        self.actor.require(Scope.WRITE)
+        body = self.body(AddInput)
+        if (other := body["filters"].keys() - set(IDS)) or any(
+            body.get(name) not in (None, value) for name, value in body["filters"].items()
+        ):
+            raise Invalid(f"Cannot add by {', '.join(sorted(other))[:80] or 'two different ids'}.", field="filters")
+        user, labels = owner_and_labels(self.actor, body | body["filters"])
+        owner = {"user": user, "agent": self.actor.default_agent}
+        at = None if body.get("timestamp") is None else read_moment(body["timestamp"], "timestamp")
+        stamp = {"labels": labels, "metadata": body["metadata"], "expires_at": read_expiry(body.get("expiration_date"))}
+        check_message_count(len(body["messages"]))
+        messages = [formats.read(with_plain_keys(one), "messages", Reading()).message for one in body["messages"]]
+        if not body["infer"]:
+            texts = [said.content for said in messages if said.role != Role.SYSTEM and said.content.strip()]
+            return Response(self._store_verbatim(owner, texts, stamp | ({"occurred_at": at} if at else {})))
+        # Each call is a session of its own, whose run is the event.
+        where: dict[str, Any] = owner | {"session": f"mem0-{uuid4().hex}"}
+        said = [
+            NewMessage(one.role, one.content, name=one.name, at=at or one.at, stamp=clean_fields(stamp))
+            for one in messages
+        ]
+        record_messages(self.actor, **where, messages=said)
+        run = consolidate_session(self.actor, **where, end=True, wait=not body["async_mode"])
+        if body["async_mode"]:
+            return Response({"event_id": run.uuid, "status": "PENDING"})
+        event = show_event(self, run)
+        return Response({"event_id": run.uuid, "status": event["status"], "results": event["results"]})
+
+    def _store_verbatim(self, owner: dict[str, Any], texts: list[str], stamp: dict[str, Any]) -> dict[str, Any]:
+        for text in texts:
+            clean_fields({"text": text, **stamp})  # all or none
+        results, stored = [], []
+        for text in texts:
+            with self.actor.scope():
+                same = reachable(self.actor).filter(
+                    collection__user__external_id=owner["user"], status=Status.ACTIVE, labels=stamp["labels"]
+                )
+                memory = same.exclude(kind="excerpt").filter(text=text.strip()).first()
+            # An id of its own keeps it apart from the same words in another run.
+            is_new = memory is None
+            memory = (
+                memory
+                or add_memory(
+                    self.actor, **owner, text=text, external_id=f"mem0-{uuid4().hex}", reconcile=False, **stamp
+                )[0]
+            )
+            results.append(_result(memory.uuid, "ADD" if is_new else "NONE", memory.text))
+            stored.append(memory.pk)
+        with self.actor.scope():
+            event = (
+                Decision.objects.filter(memory__in=stored).order_by("pk").values_list("run__uuid", flat=True).first()
+            )
+        return {"message": "Stored.", "status": "SUCCEEDED", "event_id": event, "results": results}
+
+
+def _result(memory_id: Any, event: str, text: str) -> dict[str, Any]:
+    return {"id": memory_id, "event": event, "memory": text, "data": {"memory": text}}
+
+
+def show_event(view: Mem0View, run: ConsolidationRun) -> dict[str, Any]:
+    decisions = (
+        decisions_of(view.actor, run.decisions.filter(verdict__in=list(EVENTS)))
+        if Scope.READ in view.actor.scopes
+        else []
+    )
+    return {
+        "id": run.uuid,
+        "event_type": "ADD" if run.session_id or run.trigger == "write" else "UPDATE",
+        "status": STATUSES.get(RunStatus(run.status), "SUCCEEDED"),
+        "payload": {},
+        "metadata": None,
+        "results": [
+            _result(one.memory.uuid, EVENTS[Verdict(one.verdict)], one.memory.text) for one in decisions if one.memory
+        ],
+        "error": run.error or None,
+        "latency": run.duration_ms,
+        "created_at": run.created_at,
+        "updated_at": run.finished_at or run.created_at,
+        "started_at": run.created_at,
+        "completed_at": None if run.status in UNFINISHED else run.finished_at,
+    }
+
+
+class Events(Mem0View):
+    def get(self, request: Request, id: str | None = None) -> Response:
+        if id:
+            return Response(show_event(self, access_run(self.actor, id)))
+        self.actor.require(Scope.READ)
+        return Response(
+            self.paged(visible_runs(self.actor).order_by("-pk"), lambda runs: [show_event(self, run) for run in runs])
+        )

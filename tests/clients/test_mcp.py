@@ -1,0 +1,62 @@
+import asyncio
+
+from mcp import Client, StdioServerParameters
+
+
+def test_the_tools_and_the_profile(server, user):
+    async def use(client):
+        async def call(name, **arguments):
+            return (await client.call_tool(name, arguments)).structured_content
+
+        hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+        assert {name for name in hints if hints[name].read_only_hint} == {"recall", "get_context", "list_memories"}
+        assert {name for name in hints if hints[name].destructive_hint} == {"correct_memory", "forget"}
+        key = (await call("remember", text="I am allergic to nuts."))["id"]
+        await call("correct_memory", id=key, text="I am allergic to kiwis.")
+        assert "kiwis" in (await client.read_resource("memory://profile")).contents[0].text
+        assert "kiwis" in str(await call("get_context", query="Plan a trip"))
+        await call("forget", query="kiwis", dry_run=True)
+        assert [memory["id"] for memory in (await call("recall", query="allergic"))["memories"]] == [key]
+        await call("forget", id=key)
+        return await call("list_memories")
+
+    assert asyncio.run(server.over_mcp(server.key_for(user), use))["memories"] == []
+
+
+def test_clients_at_the_same_time_each_act_as_their_own_key(server, user):
+    keys = {name: server.key_for(user + name) for name in ("cello", "oboe", "harp")}
+
+    async def use(name):
+        async def work(client):
+            await client.call_tool("remember", {"text": f"Owns a {name}"})
+            lists = await asyncio.gather(*(client.call_tool("list_memories", {}) for _ in range(5)))
+            return {memory["text"] for found in lists for memory in found.structured_content["memories"]}
+
+        return await server.over_mcp(keys[name], work)
+
+    async def use_all():
+        return await asyncio.gather(*map(use, keys))
+
+    assert asyncio.run(use_all()) == [{f"Owns a {name}"} for name in keys]
+
+
+def test_keys_and_scopes_hold(server, user):
+    reader = server.key_for(user, ["read"])
+
+    def status(key, **headers):
+        return server.native(key).post(f"{server.url}/mcp", json={}, headers=headers).status_code
+
+    assert "write" in server.tool(reader, "remember", text="I ski").content[0].text
+    assert (status("wrong"), status(server.key), status(reader, **{"X-Recallery-User": "other"})) == (401, 400, 403)
+
+
+def test_over_standard_input(server, user):
+    server.post("memories", user=user, text="I keep bees.")
+    environment = server.environment | {"RECALLERY_API_KEY": server.key_for(user)}
+    program = StdioServerParameters(command=server.program[0], args=[*server.program[1:], "mcp"], env=environment)
+
+    async def use():
+        async with Client(program) as client:
+            return await client.call_tool("recall", {"query": "bees"})
+
+    assert asyncio.run(use()).structured_content["memories"][0]["text"] == "I keep bees."
