@@ -19,6 +19,13 @@ from memory.buffers.window import tokens_of
 from memory.tokens import count_tokens
 
 EVENTS = "With `stream`: `start`, then `token` and `tool` events, then `done` with the JSON reply, or `error`."
+EVENT = {
+    "type": "object",
+    "properties": {
+        "event": {"enum": ["start", "token", "tool", "done", "error"]},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+    },
+}
 
 
 class ChatInput(OwnerInput, IncognitoInput):
@@ -63,7 +70,7 @@ class Chat(View):
     @extend_schema(
         operation_id="chat",
         request=ChatInput,
-        responses={(200, "application/json"): ChatOutput, (200, "text/event-stream"): OpenApiResponse(str, EVENTS)},
+        responses={(200, "application/json"): ChatOutput, (200, "text/event-stream"): OpenApiResponse(EVENT, EVENTS)},
     )
     def post(self, request: Request) -> HttpResponseBase:
         """Store a message and reply to it from memory. If the model fails, the message is kept."""

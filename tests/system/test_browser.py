@@ -142,6 +142,18 @@ def test_what_is_learned_in_the_background_is_announced_and_can_be_undone(served
     assert "bees" not in served.request("GET", "/api/v1/memories?user=account:1&kind=semantic")[1]
 
 
+def test_the_connect_page_shows_a_new_key_once(page):
+    page.goto("/connect/")
+    page.get_by_label("What the key is for").fill(MARKUP)
+    press(page, "Make a key")
+    expect(page.locator("main")).to_contain_text("mcpServers")
+    check(page)
+
+    page.goto("/connect/")
+
+    expect(page.locator("main")).not_to_contain_text("mcpServers")
+
+
 def test_import_search_and_select(page):
     page.goto("/data/")
     page.get_by_label("File to import").set_input_files(Path(__file__).parent.parent / "transfer/samples/list.md")
