@@ -146,12 +146,14 @@ def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[Event, None, tup
     return store_reply(opened, agent, answer), answer.degraded
 
 
-def store_reply(opened: OpenTurn, agent: Agent, answer: Answer, calls: Sequence[ToolCall] = ()) -> Message:
+def store_reply(
+    opened: OpenTurn, agent: Agent, answer: Answer, calls: Sequence[ToolCall] = (), id: str | None = None
+) -> Message:
     asked, is_listing = opened.asked, not answer.work.model
     reply = NewMessage(
         Role.ASSISTANT,
         answer.text[: settings.MAX_MESSAGE_CHARS],
-        f"reply-{_digest(asked.external_id)}",
+        id or f"reply-{_digest(asked.external_id)}",
         recallable=not is_listing,
         off_record=asked.off_record,
         listing=is_listing,

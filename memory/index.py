@@ -35,7 +35,7 @@ def describe(memory: Memory, *, by_assistant: bool = False) -> Memory:
     is_event = memory.kind == Kind.EPISODIC or (memory.kind == Kind.EXCERPT and memory.traits & Trait.DATED)
     day = memory.occurred_at.astimezone(UTC).date().isoformat() if is_event else ""
     details = json.dumps(memory.metadata, sort_keys=True) if memory.kind == Kind.EPISODIC else ""
-    memory.fingerprint = fingerprint(memory.text, memory.speaker, day + details)
+    memory.fingerprint = fingerprint(memory.text, memory.speaker, day + details + "\n".join(memory.labels))
     return memory
 
 

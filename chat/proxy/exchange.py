@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 from agents.actor import Actor
 from agents.directory import access_agent
 from agents.models import Agent, Scope
 from agents.providers.language import Completion, chat_model
 from chat import direct
+from chat.commands import Intent, read_command
 from chat.dialogue import Answer
 from chat.prompt import query_from
 from chat.proxy.history import catch_up, function_calls, read_messages, recognise, text_of
@@ -17,7 +19,8 @@ from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
 from memory.models import Role
 from memory.replies import Work
-from memory.sessions import find_message, record_messages
+from memory.sessions import NewMessage, find_message, messages_in, record_messages
+from memory.text.echoes import BLANK
 
 # Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
 HOUSEKEEPING = "### Task:"
@@ -35,12 +38,11 @@ class Exchange:
     def finish(self, said: Completion) -> None:
         if self.opened and (said.text.strip() or said.tool_calls):
             work = Work(self.history, "", [], chat_model(self.agent), said.prompt_tokens, said.completion_tokens)
-            store_reply(
-                self.opened,
-                self.agent,
-                Answer(said.text, self.context.hits, work=work),
-                function_calls(said.tool_calls),
-            )
+            known, calls = self.opened.known_reply, function_calls(said.tool_calls)
+            # A regenerated reply follows the first. One to forgotten words must not bring them back.
+            is_other = known and (calls or known.content != said.text) and BLANK not in self.opened.asked.content
+            reply_id = f"reply-{uuid4().hex}" if is_other and self.opened.asked.content else None
+            store_reply(self.opened, self.agent, Answer(said.text, self.context.hits, work=work), calls, id=reply_id)
 
 
 def begin(actor: Actor, *, user: str, agent: str, sent: Any, session: str | None) -> Exchange:
@@ -57,7 +59,8 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, session: str | None
     }
     catch_up(actor, messages=messages, **where)
     if messages[-1] is question:
-        opened = open_turn(actor, **where, message=question.content, id=question.id)
+        is_told_again = _is_told_again(actor, where, question)
+        opened = open_turn(actor, **where, message=question.content, id=None if is_told_again else question.id)
     else:  # in the middle of the caller's own tool loop
         record_messages(actor, **where, messages=messages[-1:])
         last = find_message(actor, **where, id=messages[-1].id or "")
@@ -68,6 +71,18 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, session: str | None
     if answer := direct.answer(opened.toolbox, settings, opened.asked, opened.command):
         return Exchange(settings, sent, store_reply(opened, settings, answer).content)
     return _with_context(Exchange(settings, sent, opened=opened), question.content, len(messages))
+
+
+def _is_told_again(actor: Actor, where: dict[str, Any], question: NewMessage) -> bool:
+    """Whether known words are a new turn, and not a retry or a request for another reply. Forgotten ones stay so."""
+    if (known := find_message(actor, **where, id=question.id or "")) is None:
+        return False
+    with actor.scope():
+        later = list(messages_in(known.session).filter(position__gt=known.position).values_list("role", flat=True))
+    command = read_command(question.content)
+    if command and command.intent != Intent.REMEMBER:
+        return bool(later)
+    return Role.USER in later and bool(known.content) and BLANK not in known.content
 
 
 def _with_context(exchange: Exchange, query: str, in_view: int) -> Exchange:

@@ -1,7 +1,8 @@
 import json
+from contextlib import suppress
 from typing import Any
 
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.urls import re_path
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -31,8 +32,10 @@ def openai_error(status: int, message: str, code: str | None = None, param: str 
 def _in_openais_shape(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, forwarding.Refused):
         body = {"error": error.body}
+        if isinstance(error.body, str) and error.status < 500:  # as Ollama words it
+            body = openai_error(error.status, error.body[:1_000], "provider_error")
         # A provider quotes the key that it refuses, and that key is not the caller's.
-        if error.status in (401, 403) or not (isinstance(error.body, dict) and "message" in error.body):
+        if error.status in (401, 403) or not (isinstance(body["error"], dict) and "message" in body["error"]):
             body = openai_error(error.status, f"The agent's provider answered HTTP {error.status}.", "provider_error")
         headers = {"Retry-After": error.retry_after} if error.retry_after else None
         return Response(body, error.status if error.status >= 400 else 502, headers=headers)
@@ -67,10 +70,10 @@ class Completions(ProxyView):
         if not isinstance(body := request.data, dict):
             raise Invalid("Send a JSON object.")
         agent = self.agent(body.get("model")).name
-        named = [body.get("user"), body.get("safety_identifier"), *map(request.headers.get, USER_HEADERS)]
+        named = [body.get("user"), body.get("safety_identifier"), _header(request, USER_HEADERS)]
         if not isinstance(user := self.actor.user or next(filter(None, named), None), str):
             raise Invalid(NO_USER, field="user")
-        session = next(filter(None, map(request.headers.get, SESSION_HEADERS)), None)
+        session = _header(request, SESSION_HEADERS)
         exchange = exchanges.begin(self.actor, user=user, agent=agent, sent=body.get("messages"), session=session)
         if exchange.answer is not None:
             completion = forwarding.completion_of(exchange.answer, agent)
@@ -80,9 +83,18 @@ class Completions(ProxyView):
                 return text_stream(forwarding.relay(exchange, upstream), _error_chunk)
             completion = forwarding.whole(exchange, upstream)
         if not body.get("stream"):
-            return Response(completion)
+            # Not through the renderer, which refuses the half emoji and the -Infinity that providers send.
+            return HttpResponse(json.dumps(completion), content_type="application/json")
         with_usage = isinstance(options := body.get("stream_options"), dict) and bool(options.get("include_usage"))
         return text_stream(forwarding.as_stream(completion, with_usage=with_usage), _error_chunk)
+
+
+def _header(request: Request, names: tuple[str, ...]) -> str | None:
+    """Django reads headers as Latin-1, and most clients send UTF-8."""
+    found = next(filter(None, map(request.headers.get, names)), "")
+    with suppress(UnicodeError):
+        found = found.encode("latin-1").decode()
+    return found or None
 
 
 def _error_chunk(body: dict[str, Any]) -> str:

@@ -78,7 +78,6 @@ def reinforcement(known: Memory, repeat: Memory) -> dict[str, Any]:
         "valid_from": min(known.valid_from, repeat.valid_from),
         "metadata": check_json(known.metadata | repeat.metadata, "metadata"),
         "tags": list(dict.fromkeys(known.tags + repeat.tags))[: graph.MOST_TAGS],
-        "labels": list(dict.fromkeys(known.labels + repeat.labels))[-graph.MOST_TAGS :],
         "category": known.category or repeat.category,
         "pinned": known.pinned or repeat.pinned,
         "explicit": known.explicit or repeat.explicit,

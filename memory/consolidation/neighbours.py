@@ -12,7 +12,9 @@ from memory.text.terms import fingerprint, terms
 
 SEARCHED_EXACTLY = 5_000
 
-CURRENT = "kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR expires_at > now())"
+# What Mem0 keeps under other labels is never merged or replaced, since it can be deleted by them.
+CURRENT = """kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR expires_at > now())
+    AND labels = %(labels)s::text[]"""
 # Some callers hold no lock, and `reembed` may have switched the collection's model since they read it.
 VECTOR = "(SELECT %(vector)s::vector FROM memory_collection WHERE id = %(collection)s AND embedder = %(model)s)"
 DISTANCE = f"embedding <#> {VECTOR}"
@@ -45,6 +47,7 @@ def find_neighbours(collection: Collection, memory: Memory, vector: Vector | Non
         "vector": None if vector is None else literal(vector),
         "model": collection.embedder,
         "slot": memory.slot,
+        "labels": memory.labels,
         "terms": terms(read_claim(memory.text, memory.speaker).ends)[:4],
     }
     found = [

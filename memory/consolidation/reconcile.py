@@ -177,6 +177,7 @@ def _reworded(memory: Memory, text: str) -> Memory:
         text=text,
         kind=memory.kind,
         metadata=memory.metadata,
+        labels=memory.labels,
         speaker=memory.speaker,
         occurred_at=memory.occurred_at,
     )

@@ -57,10 +57,11 @@ def forget(
     message: str | None = None,
     query: str | None = None,
     dry_run: bool = False,
+    copies: bool = True,
 ) -> Forgotten:
     """Forget these memories, a session, one `message` of it, or what clearly fits the query.
 
-    It spans every agent unless one is named.
+    It spans every agent unless one is named. Without `copies`, other tellings of the memories in `ids` stay.
 
     With both a query and ids, the ids choose among the query's matches, clear or not.
     """
@@ -75,7 +76,10 @@ def forget(
             _forget_described(collections, description, {str(key) for key in ids}, forgotten)
         elif session is None:
             chosen = memories_by_id(actor, ids).filter(collection__in=collections)
-            _forget_everywhere(collections, chosen, {}, Echoes(), forgotten)
+            if copies:
+                _forget_everywhere(collections, chosen, {}, Echoes(), forgotten)
+            else:
+                _forget_only(collections, chosen, forgotten)
         else:
             sessions = Session.objects.filter(collection__in=collections, external_id=check_id(session, "session"))
             if message is None:
@@ -153,6 +157,15 @@ def _forget_everywhere(
     if forgotten.counts.total():
         for collection in Collection.objects.filter(pk__in=collections)[:1]:
             tombstones.for_identifiers(collection, echoes.identifiers)
+
+
+def _forget_only(collections: Ids[int], chosen: QuerySet[Memory], forgotten: Forgotten) -> None:
+    wanted = set(chosen.values_list("pk", flat=True))
+    doomed = _load(wanted | older_versions(wanted))
+    said: Spans = defaultdict(list)
+    for source in Source.objects.filter(memory__in=doomed):
+        said[source.message_id].append(Span(source.start, source.end))
+    _remove((), doomed, trace(collections, doomed, said, Echoes(), everywhere=False), forgotten)
 
 
 def _with_all_that_says_it(collections: Ids[int], chosen: QuerySet[Memory]) -> set[int]:

@@ -14,7 +14,7 @@ from memory.consolidation.runs import access_run, consolidate_session, decisions
 from memory.mem0.base import Mem0View, anything
 from memory.mem0.filters import read_expiry, read_moment
 from memory.mem0.scopes import IDS, owner_and_labels, reachable
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Role, RunStatus, Status, Verdict
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Kind, Role, RunStatus, Status, Verdict
 from memory.sessions import NewMessage, check_message_count, record_messages
 from memory.transfer.formats import messages as formats
 from memory.transfer.records import Reading, with_plain_keys
@@ -54,7 +54,12 @@ class Add(Mem0View):
         at = None if body.get("timestamp") is None else read_moment(body["timestamp"], "timestamp")
         stamp = {"labels": labels, "metadata": body["metadata"], "expires_at": read_expiry(body.get("expiration_date"))}
         check_message_count(len(body["messages"]))
-        messages = [formats.read(with_plain_keys(one), "messages", Reading()).message for one in body["messages"]]
+        messages = [
+            formats.read(with_plain_keys(one), "messages", Reading()).message
+            for one in filter(_has_words, body["messages"])
+        ]
+        if not messages:
+            raise Invalid("Only text is remembered, and there is none.", field="messages")
         if not body["infer"]:
             texts = [said.content for said in messages if said.role != Role.SYSTEM and said.content.strip()]
             return Response(self._store_verbatim(owner, texts, stamp | ({"occurred_at": at} if at else {})))
@@ -72,15 +77,12 @@ class Add(Mem0View):
         return Response({"event_id": run.uuid, "status": event["status"], "results": event["results"]})
 
     def _store_verbatim(self, owner: dict[str, Any], texts: list[str], stamp: dict[str, Any]) -> dict[str, Any]:
-        for text in texts:
-            clean_fields({"text": text, **stamp})  # all or none
+        cleaned = [clean_fields({"text": text, **stamp}) for text in texts]  # all or none
         results, stored = [], []
-        for text in texts:
+        for text, fields in zip(texts, cleaned, strict=True):
             with self.actor.scope():
-                same = reachable(self.actor).filter(
-                    collection__user__external_id=owner["user"], status=Status.ACTIVE, labels=stamp["labels"]
-                )
-                memory = same.exclude(kind="excerpt").filter(text=text.strip()).first()
+                own = reachable(self.actor).filter(collection__user__external_id=owner["user"], status=Status.ACTIVE)
+                memory = own.exclude(kind=Kind.EXCERPT).filter(**{"expires_at": None} | fields).first()
             # An id of its own keeps it apart from the same words in another run.
             is_new = memory is None
             memory = (
@@ -96,6 +98,13 @@ class Add(Mem0View):
                 Decision.objects.filter(memory__in=stored).order_by("pk").values_list("run__uuid", flat=True).first()
             )
         return {"message": "Stored.", "status": "SUCCEEDED", "event_id": event, "results": results}
+
+
+def _has_words(message: dict[str, Any]) -> bool:
+    """An image or a document alone is passed over."""
+    content = message.get("content")
+    parts = content if isinstance(content, list) else [content]
+    return not all(isinstance(part, dict) and "text" not in part for part in parts)
 
 
 def _result(memory_id: Any, event: str, text: str) -> dict[str, Any]:

@@ -76,11 +76,13 @@ class Changing(Mem0View):
         with self.actor.scope():
             return Response(show_all([memory], None if Scope.READ in self.actor.scopes else ["id"])[0])
 
-    def forget_all(self, memories: list[Any]) -> int:
+    def forget_all(self, memories: list[Any], *, copies: bool = True) -> int:
         """Returns how many learned memories went, older versions included."""
         self.actor.require(Scope.ERASE)
         gone = [
-            forget(self.actor, user=user, ids=[memory.uuid for memory in memories if memory.user == user]).memories
+            forget(
+                self.actor, user=user, ids=[memory.uuid for memory in memories if memory.user == user], copies=copies
+            ).memories
             for user in {memory.user for memory in memories}
         ]
         return sum(memory.kind != Kind.EXCERPT for memories in gone for memory in memories)

@@ -45,7 +45,7 @@ class Deleting(Changing):
         self.actor.require(Scope.ERASE)
         with self.actor.scope():
             memories = list(for_display(reachable(self.actor).filter(read_filters(self.actor.tenant_id, filters))))
-        count, event = self.forget_all(memories), None
+        count, event = self.forget_all(memories, copies=False), None
         with self.actor.scope():
             for collection in Collection.objects.filter(pk__in=[memory.collection_id for memory in memories[:1]]):
                 event = log_run(collection, Trigger.MANUAL, self.actor.label).uuid

@@ -6,10 +6,9 @@ from functools import reduce
 from typing import Any
 from uuid import UUID
 
-from django.db.models import BooleanField, ExpressionWrapper, Func, Q, TextField
-from django.db.models.fields.json import KeyTextTransform
+from django.db.models import BooleanField, ExpressionWrapper, Func, JSONField, Q, TextField, Value
 from django.db.models.functions import Coalesce
-from django.db.models.lookups import Contains, IContains
+from django.db.models.lookups import Contains, Exact, IContains
 
 from agents.errors import Invalid
 from agents.validation import check_json
@@ -113,8 +112,12 @@ def _scope(tenant_id: int, field: str, test: str, value: Any) -> Q:
 
 def _metadata(name: str, test: str, value: Any) -> Q:
     equal = Q(metadata__contains={name: value})
+    if isinstance(value, list | dict):  # which would also be contained in a longer one
+        held = Func("metadata", Value(name), function="jsonb_extract_path", output_field=JSONField())
+        equal &= Q(Exact(held, Value(value, JSONField())))
     if test == "contains" and isinstance(value, str):
-        return Q(Contains(KeyTextTransform(name, "metadata"), value))
+        text = Func("metadata", Value(name), function="jsonb_extract_path_text", output_field=TextField())
+        return Q(Contains(text, value))
     if test not in ("*", "eq", "ne"):
         raise _unsupported(test, f"metadata.{name}")
     return {"*": Q(metadata__has_key=name), "eq": equal, "ne": _not(equal)}[test]

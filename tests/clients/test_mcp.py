@@ -16,6 +16,7 @@ def test_the_tools_and_the_profile(server, user):
         assert "kiwis" in (await client.read_resource("memory://profile")).contents[0].text
         assert "kiwis" in str(await call("get_context", query="Plan a trip"))
         await call("forget", query="kiwis", dry_run=True)
+        assert (await client.call_tool("forget", {"query": "kiwis", "dryRun": True})).is_error
         assert [memory["id"] for memory in (await call("recall", query="allergic"))["memories"]] == [key]
         await call("forget", id=key)
         return await call("list_memories")

@@ -70,3 +70,27 @@ def test_the_async_client(server, user):
         return await client.search("bees", filters={"user_id": user})
 
     assert texts(asyncio.run(use(server.mem0(kind="AsyncMemoryClient")))) == ["I keep bees."]
+
+
+def test_deleting_a_run_leaves_what_other_runs_and_agents_were_told(server, client, user):
+    server.post("agents", name=user)
+    server.post("memories", user=user, agent=user, text="I am vegan.")
+    for run, city in (("keep", "Paris"), ("tmp", "Rome")):
+        client.add(f"I live in {city}. I am vegan.", user_id=user, run_id=run, async_mode=False)
+
+    client.delete_all(user_id=user, run_id="tmp")
+
+    assert texts(client.get_all(filters={"user_id": user})) == ["I am vegan.", "I live in Paris."]
+    exported = server.request("GET", f"/api/v1/export?user={user}")[1]
+    assert ("I live in Paris. I am vegan." in exported, "Rome" in exported) == (True, False)
+    assert len(server.post("recall", user=user, agent=user, query="vegan")["results"]) == 1
+
+
+def test_metadata_is_compared_whole_and_a_repeat_with_other_details_is_kept(client, user):
+    for metadata in ({"tags": []}, {"tags": ["a"]}, {"2024": "hello"}):
+        client.add("Parks on level\x003", user_id=user, infer=False, metadata=metadata)
+
+    client.delete_all(user_id=user, metadata={"tags": []})
+
+    assert len(client.get_all(filters={"user_id": user})["results"]) == 2
+    assert len(client.get_all(filters={"user_id": user, "metadata": {"2024": {"contains": "ell"}}})["results"]) == 1

@@ -86,3 +86,22 @@ def test_with_no_model_it_answers_from_memory(server, user):
 
     assert "I keep bees." in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
     assert "default" in [model.id for model in client.models.list()]
+
+
+def test_words_said_again_later_and_a_regenerated_reply_are_stored(stub, ask, stored):
+    stub.chat = ["One.", "Two.", "Three.", "Four."]
+
+    for text in ("yes", "no", "yes"):
+        ask(said(text), extra_headers={"X-Recallery-Session": "s"})
+    ask(said("Name a city"))
+    stub.chat = "Rome."
+    ask(said("Name a city"))
+
+    assert sorted(stored()) == [["Name a city", "Four.", "Rome."], ["yes", "One.", "no", "Two.", "yes", "Three."]]
+
+
+def test_a_command_runs_each_time_it_is_sent(server, user, ask):
+    for _ in range(2):
+        server.post("memories", user=user, agent=user, text="I like tea.")
+        ask(said("/forget tea"))
+        assert server.post("recall", user=user, agent=user, query="tea")["results"] == []
