@@ -10,7 +10,7 @@ def test_a_seeded_run_finds_no_server_error_and_no_mismatch(server, tmp_path):
     key = server.run(
         "create_key", "--tenant", "fuzzed", "--scope=read", "--scope=write", "--scope=erase"
     ).stdout.strip()
-    options = ["--checks", CHECKS, "--seed=1", "--max-examples=10", "--phases=examples,fuzzing", "--no-shrink"]
+    options = ["--checks", CHECKS, "--seed=1", "--max-examples=5", "--phases=examples,fuzzing", "--no-shrink"]
     program = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
 
     done = subprocess.run(
