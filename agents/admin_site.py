@@ -98,7 +98,7 @@ class ScopedAdmin(admin.ModelAdmin):
     may: Sequence[str] = ()  # add, change, delete
     fixed_fields: Sequence[str] = ()  # set once, when the row is added
     is_internal = False  # left out of the menu
-    ordering: Any = ["-pk"]
+    ordering = ["-pk"]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 
