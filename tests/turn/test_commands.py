@@ -119,11 +119,11 @@ def test_a_doubtful_match_waits_and_a_later_yes_is_ordinary_talk(api):
 
 
 def test_words_that_were_never_consolidated_can_be_forgotten(api):
-    reply(api, "The gate code is 9931. The roses need water.")
+    reply(api, "The gate code is 993177104. The roses need water.")
     reply(api, "What is the gate code?")
 
     assert reply(api, "forget the gate code").startswith("Forgotten")
-    assert tables_holding("9931") == []
+    assert tables_holding("993177104") == []
     assert "roses" in api.recall("roses")[0]["text"]
 
 
