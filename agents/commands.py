@@ -13,13 +13,15 @@ from django.core.management.base import BaseCommand, CommandError
 from agents.actor import Actor
 from agents.errors import RecalleryError
 from agents.models import DEFAULT_AGENT
+from agents.outages import naming_outages
 from agents.tenants import DEFAULT_TENANT, find_tenant
 
 
 class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            return super().execute(*args, **options)
+            with naming_outages():
+                return super().execute(*args, **options)
         except RecalleryError as error:
             raise CommandError(str(error)) from error
 

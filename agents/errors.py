@@ -9,6 +9,7 @@ class RecalleryError(Exception):
         super().__init__(f"{field}: {message}" if field else message)
         self.fields = {field: [message]} if field else {}
         self.retry: dict[str, str] = {}  # what to add to the request to repeat it safely
+        self.headers: dict[str, str] = {}
 
 
 class Invalid(RecalleryError):
@@ -54,3 +55,34 @@ class ProviderError(RecalleryError):
         super().__init__(message)
         self.transient = transient
         self.upstream_status = upstream_status
+
+
+class ProviderTimeout(ProviderError):
+    pass
+
+
+class RateLimited(RecalleryError):
+    code = "rate_limited"
+    status = 429
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.headers = {"Retry-After": str(seconds)}
+
+
+class Unavailable(RecalleryError):
+    code = "unavailable"
+    status = 503
+
+    def __init__(self, message: str = "The database is unavailable. Try again shortly.") -> None:
+        super().__init__(message)
+        self.headers = {"Retry-After": "2"}
+
+
+class DiskFull(Unavailable):
+    code = "disk_full"
+    status = 507
+
+    def __init__(self) -> None:
+        super().__init__("The server's disk is full. What was stored before is safe. Try again once there is room.")
+        self.headers = {}

@@ -89,7 +89,7 @@ def release_connection(*, brief: bool = False) -> None:
 
 def drop_broken_connections() -> None:
     """After the database restarts, every pooled connection is dead, not just the one that failed."""
-    if pool := connection.pool:  # type: ignore[attr-defined]
+    if (pool := connection.pool) and not connection.in_atomic_block:  # type: ignore[attr-defined]
         connection.close()
         if not pool.closed:
             pool.drain()

@@ -6,6 +6,7 @@ import logging
 import threading
 from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import closing, suppress
+from contextvars import copy_context
 from typing import Any
 
 from django.db import connection
@@ -14,6 +15,7 @@ from rest_framework.utils.encoders import JSONEncoder
 
 from agents.api.errors import error_body, show_error
 from agents.errors import RecalleryError
+from agents.outages import naming_outages
 from agents.scope import release_connection
 from chat.dialogue import Event
 
@@ -48,7 +50,7 @@ async def _relay(events: Generator[str, None, None], failed: Callable[[dict[str,
 
     def produce() -> None:
         try:
-            with closing(events):
+            with naming_outages(), closing(events):
                 for event in events:
                     if dropped.is_set():
                         break
@@ -62,7 +64,7 @@ async def _relay(events: Generator[str, None, None], failed: Callable[[dict[str,
             connection.close()
             send(None)
 
-    threading.Thread(target=produce, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[produce], daemon=True).start()
     try:
         while True:
             try:

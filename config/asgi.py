@@ -12,7 +12,10 @@ from django.http import HttpRequest, HttpResponseBase
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
 
-from config.body_limit import limit_body  # noqa: E402 (it needs the models)
+from agents.outages import as_outage  # noqa: E402 (these need the models)
+from config.body_limit import limit_body, refuse  # noqa: E402
+from config.logs import route_of  # noqa: E402
+from config.observing import HUNG_UP, observe, served  # noqa: E402
 from memory.mcp import http as mcp  # noqa: E402
 
 IDLE_THREADS = 32
@@ -34,7 +37,11 @@ class OneThreadHandler(ASGIHandler):
         super().load_middleware(is_async=False)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        return await sync_to_async(self.get_response)(request)
+        try:
+            return await sync_to_async(self.get_response)(request)
+        finally:
+            if request.resolver_match:
+                served.get().route = route_of(request)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         thread = self._idle.pop() if self._idle else ThreadPoolExecutor(max_workers=1)
@@ -55,7 +62,15 @@ django_application, mcp_application = OneThreadHandler(), mcp.Endpoint()
 
 
 async def route(scope: Any, receive: Any, send: Any) -> None:
-    await (mcp_application if scope.get("path") in mcp.PATHS else django_application)(scope, receive, send)
+    if scope["path"] in mcp.PATHS:
+        served.get().route = mcp.PATHS[0]
+        return await mcp_application(scope, receive, send)
+    try:
+        await django_application(scope, receive, send)
+    except OSError as error:  # Django spools a large body to disk before any view runs
+        if served.get().status != HUNG_UP or not (outage := as_outage(error)):
+            raise
+        await refuse(send, outage)
 
 
-application: Any = limit_body(route, settings.MAX_BODY_BYTES, settings.MAX_UPLOAD_BYTES)
+application: Any = observe(limit_body(route, settings.MAX_BODY_BYTES, settings.MAX_UPLOAD_BYTES))

@@ -9,12 +9,14 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
-from django.db import DatabaseError, connection
+from django.db import connection
 from django.http import parse_cookie
 
-from agents.errors import RecalleryError
+from agents.api.errors import show_error
+from agents.errors import RecalleryError, TooLarge, Unavailable
 from agents.keys import actor_for_key
 from agents.models import Scope
+from agents.outages import naming_outages
 from agents.portal import actor_for_token
 
 Event = dict[str, Any]
@@ -32,7 +34,11 @@ def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Applicati
         headers = dict(scope.get("headers", ()))
         is_upload = scope.get("method") == "POST" and UPLOAD_PATH.fullmatch(scope["path"])
         # Only for someone who is known, since Django spools a body to disk before any view can look at it.
-        if is_upload and await asyncio.to_thread(_may_upload, is_upload, headers):
+        try:
+            is_known = is_upload and await asyncio.to_thread(_may_upload, is_upload, headers)
+        except Unavailable as outage:
+            return await refuse(send, outage)
+        if is_known:
             return await _pass_upload(application, scope, receive, send, upload_limit)
         if int(headers.get(b"content-length", 0)) > limit:
             return await _refuse(send, limit)
@@ -59,6 +65,7 @@ def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Applicati
     return limited
 
 
+@naming_outages()
 def _may_upload(path: re.Match[str], headers: dict[bytes, bytes]) -> bool:
     try:
         if path["portal"]:
@@ -68,7 +75,7 @@ def _may_upload(path: re.Match[str], headers: dict[bytes, bytes]) -> bool:
             return actor is not None and Scope.WRITE in actor.scopes
         cookies = parse_cookie(headers.get(b"cookie", b"").decode("latin-1"))
         return SESSION_KEY in SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
-    except (DatabaseError, RecalleryError):
+    except RecalleryError:
         return False
     finally:
         connection.close()
@@ -92,7 +99,10 @@ async def _pass_upload(application: Any, scope: Event, receive: Receive, send: S
 
 
 async def _refuse(send: Send, limit: int) -> None:
-    message = f"The request body is over the limit of {limit:,} bytes."
-    body = json.dumps({"error": {"code": "too_large", "message": message, "fields": {}}}).encode()
-    await send({"type": "http.response.start", "status": 413, "headers": [(b"content-type", b"application/json")]})
-    await send({"type": "http.response.body", "body": body})
+    await refuse(send, TooLarge(f"The request body is over the limit of {limit:,} bytes."))
+
+
+async def refuse(send: Send, error: RecalleryError) -> None:
+    headers = [(b"content-type", b"application/json")]
+    await send({"type": "http.response.start", "status": error.status, "headers": headers})
+    await send({"type": "http.response.body", "body": json.dumps(show_error(error)).encode()})

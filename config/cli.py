@@ -9,8 +9,8 @@ from importlib import metadata
 from config import __version__
 from config.errors import StartupError
 
-# `up` opens the database itself, after it has claimed its port.
-NEEDS_NO_DATABASE = {"help", "version", "up", "spectacular", "diffsettings", "findstatic", "collectstatic"}
+# `up` opens the database itself, after it has claimed its port, and `doctor` so as to report on it.
+NEEDS_NO_DATABASE = {"help", "version", "up", "doctor", "spectacular", "diffsettings", "findstatic", "collectstatic"}
 LEAVES_SCHEMA_ALONE = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell", "backup", "restore"}
 
 

@@ -1,14 +1,27 @@
 """A log cannot forget, so it must never hold a user's words or id."""
 
+import json
 import logging
 import traceback
+from datetime import UTC, datetime
 from typing import Any
 
 from django.conf import settings
 
+from agents.tracing import request_id
+
+
+def route_of(request: Any) -> str:
+    """A path holds ids; its route does not."""
+    match = getattr(request, "resolver_match", None)
+    return "/" + match.route.replace("^", "").removesuffix("$").removesuffix("/?") if match else "no route"
+
 
 class Discreet(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        return super().format(self.censored(record))
+
+    def censored(self, record: logging.LogRecord) -> logging.LogRecord:
         # A copy, without the traceback that another formatter may have left on it.
         record = logging.makeLogRecord(vars(record) | {"exc_text": None})
         if (
@@ -16,10 +29,8 @@ class Discreet(logging.Formatter):
             and (status := getattr(record, "status_code", None))
             and not settings.DEBUG
         ):
-            # A path holds ids; its route does not.
-            match = getattr(getattr(record, "request", None), "resolver_match", None)
-            record.msg, record.args = "HTTP %s at %s", (status, f"/{match.route}" if match else "no route")
-        return super().format(record)
+            record.msg, record.args = "HTTP %s at %s", (status, route_of(getattr(record, "request", None)))
+        return record
 
     def formatException(self, exc_info: Any) -> str:
         """Where it failed and with which class. An exception's own words may quote the user."""
@@ -32,3 +43,18 @@ class Discreet(logging.Formatter):
             parts.append("".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + code)
             error = error.__cause__
         return "\n".join(reversed(parts))
+
+
+class DiscreetJSON(Discreet):
+    def format(self, record: logging.LogRecord) -> str:
+        record = self.censored(record)
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": record.getMessage(),
+            "request_id": request_id.get(),
+            "process": record.process,
+            **getattr(record, "fields", {}),
+        }
+        return json.dumps(line | ({"exception": self.formatException(record.exc_info)} if record.exc_info else {}))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from typing import Any
 
 import environ
@@ -32,7 +33,16 @@ SECRET_KEY_FALLBACKS = setting("SECRET_KEY_FALLBACKS", [])
 DEBUG = setting("RECALLERY_DEBUG", False)
 HOST = setting("RECALLERY_HOST", "127.0.0.1")
 PORT = setting("RECALLERY_PORT", 8000)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("RECALLERY_ALLOWED_HOSTS", [])]
+PUBLIC_HOSTS = setting("RECALLERY_ALLOWED_HOSTS", [])
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *PUBLIC_HOSTS]
+TRUSTED_PROXIES = setting("RECALLERY_TRUSTED_PROXIES", "")
+HTTPS = setting("RECALLERY_HTTPS", False)
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = setting("RECALLERY_HSTS_SECONDS", 30 * 24 * 60 * 60) if HTTPS else 0
+METRICS_TOKEN = setting("RECALLERY_METRICS_TOKEN", "")
+DRAIN_SECONDS = setting("RECALLERY_DRAIN_SECONDS", 0.0)
+STOP_SECONDS = setting("RECALLERY_STOP_SECONDS", 10)
 
 # Database and cache
 
@@ -81,6 +91,7 @@ EMBEDDING_FILE = setting("RECALLERY_EMBEDDING_FILE", "onnx/model_quantized.onnx"
 EMBEDDING_POOLING = setting("RECALLERY_EMBEDDING_POOLING", "mean")
 EMBEDDING_BASE_URL = setting("RECALLERY_EMBEDDING_BASE_URL", "")
 EMBEDDING_API_KEY = setting("RECALLERY_EMBEDDING_API_KEY", "")
+EMBEDDING_WAIT = setting("RECALLERY_EMBEDDING_WAIT", 5.0)
 
 RERANKER = setting("RECALLERY_RERANKER", "")
 RERANKER_MODEL = setting("RECALLERY_RERANKER_MODEL", "")
@@ -109,11 +120,18 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 
 # Background work
 
+BROKER_URL = re.sub("^valkey", "redis", setting("BROKER_URL", ""))
+if BROKER_URL and not re.match("(rediss?|unix)://", BROKER_URL):
+    raise ImproperlyConfigured("BROKER_URL must look like redis://host:6379/0")
+WORKERS = max(setting("RECALLERY_WORKERS", 1), 1)
+BULK_WORKERS = max(setting("RECALLERY_BULK_WORKERS", 1), 1)
 Q_CLUSTER = {
     "name": "recallery",
     "label": "Jobs",
     "orm": "default",
-    "workers": setting("RECALLERY_WORKERS", 1),
+    "broker_class": f"agents.jobs.brokers.{'Redis' if BROKER_URL else 'Postgres'}Broker",
+    "cache": "local",  # its guard writes here twice a second, and must not wait for a cache that is down
+    "workers": WORKERS,
     "queue_limit": 1,
     "timeout": 600,
     # The lease starts when a task is prefetched, so it has to cover the tasks ahead of it too.
@@ -147,6 +165,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "config.probes.answer_first",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -233,24 +252,28 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["agents.api.examples.add_examples"],
 }
 
+LOG_LEVEL = setting("RECALLERY_LOG_LEVEL", "WARNING").upper()
+LOG_FORMAT = setting("RECALLERY_LOG_FORMAT", "text" if sys.stderr.isatty() else "json").lower()
+if LOG_FORMAT not in ("text", "json"):
+    raise ImproperlyConfigured("RECALLERY_LOG_FORMAT must be text or json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"class": "config.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+        "text": {"class": "config.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"class": "config.logs.DiscreetJSON"},
     },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": setting("RECALLERY_LOG_LEVEL", "WARNING").upper()},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
+    # Below WARNING, libraries log prompts, arguments and addresses.
+    "root": {"handlers": ["console"], "level": LOG_LEVEL if LOG_LEVEL in ("ERROR", "CRITICAL") else "WARNING"},
     "loggers": {
+        **{name: {"level": LOG_LEVEL} for name in ("recallery", "agents", "memory", "chat", "config")},
         "django": {"handlers": [], "level": "WARNING"},
         # Below this level it logs the path of every 4xx, and paths hold users' ids.
         "django.request": {"level": "ERROR"},
         # The 400 page already says what to do, and the traceback names the wrong setting.
         "django.security.DisallowedHost": {"level": "CRITICAL"},
-        # At DEBUG the SDK logs whole prompts.
-        "openai": {"level": "WARNING"},
-        # These log arguments and addresses.
-        "mcp": {"level": "ERROR"},
-        "httpx2": {"level": "WARNING"},
+        "mcp": {"level": "ERROR"},  # its warnings quote arguments
+        "psycopg.pool": {"level": "ERROR"},  # a line for each attempt to reconnect
     },
 }

@@ -1,22 +1,28 @@
 """Keeps the web server, the worker cluster and the embedded database running."""
 
 import errno
+import logging
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import psycopg
+from django.conf import settings
 
 from config import home
 from config.errors import StartupError
 from config.postgres.server import EmbeddedServer
+from config.temporary import claimed_folder
 
-STOP_SECONDS = 10
-LONGEST_PAUSE = 30
-PORT_WAIT_SECONDS = 3
+logger = logging.getLogger(__name__)
+
+LONGEST_PAUSE = 10
+PORT_WAIT_SECONDS = RESTART_PAUSE = 3
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -44,9 +50,9 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Child:
-    def __init__(self, role: str, handles: Sequence[int] = ()) -> None:
+    def __init__(self, role: str, listener: socket.socket | None = None) -> None:
         self.role = role
-        self.handles = handles
+        self.listener = listener
         self.process: subprocess.Popen[bytes] | None = None
         self.started_at = 0.0
         self.start_after = 0.0
@@ -55,7 +61,7 @@ class Child:
     def keep_running(self) -> None:
         now = time.monotonic()
         if self.process and self.process.poll() is not None:
-            print(f"The {self.role} process ended ({self.process.returncode}); restarting it.", file=sys.stderr)
+            logger.warning("The %s process ended (%s); restarting it.", self.role, self.process.returncode)
             self.kill()
             crashing = now - self.started_at < LONGEST_PAUSE
             self.pause = min(self.pause * 2 + 0.25, LONGEST_PAUSE) if crashing else 0.0
@@ -69,19 +75,24 @@ class Child:
         if home.IS_CHECKOUT:
             paths = [str(home.CONFIG_DIR.parent), os.environ.get("PYTHONPATH")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        # glibc would keep a heap for each of a burst's threads.
+        environment.setdefault("MALLOC_ARENA_MAX", "2")
+        handles = [self.listener.fileno()] if self.listener else []
         self.started_at = time.monotonic()
         self.process = subprocess.Popen(
             # -P: a config.py in the current folder must not hide ours.
-            [sys.executable, "-P", "-m", "config.child", self.role, *map(str, self.handles)],
+            [sys.executable, "-P", "-m", "config.child", self.role, *map(str, handles)],
             stdin=subprocess.PIPE,  # the child ends when this closes, even if we were killed
             env=environment,
-            pass_fds=self.handles,
+            pass_fds=handles,
             start_new_session=True,
         )
 
     def ask_to_stop(self) -> None:
         if self.process:
             self.process.terminate()
+        if self.listener:
+            self.listener.close()  # or new clients would wait on it in vain
 
     def kill(self, *, deadline: float = 0) -> None:
         """End the whole process group: a dead cluster leaves its workers behind."""
@@ -95,17 +106,36 @@ class Child:
         self.process = None
 
 
+@contextmanager
+def shared_counters() -> Iterator[None]:
+    """The children's metrics are mapped files. In memory if possible, as on a full disk a write to one is fatal."""
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with claimed_folder("counters", in_memory) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
+
+
+def _restart(server: EmbeddedServer) -> bool:
+    logger.warning("PostgreSQL ended; restarting it.")
+    try:
+        server.ensure_running()
+    except (StartupError, OSError, psycopg.Error) as error:
+        logger.error("%s", error)
+        return False
+    return True
+
+
 def supervise(children: list[Child], server: EmbeddedServer | None, on_tick: Callable[[], None]) -> None:
     """Run until Ctrl-C, SIGTERM or a closed terminal."""
     received: list[int] = []
+    restart_after = 0.0
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
             signal.signal(number, lambda number, _frame: received.append(number))
     try:
         while not received:
-            if server and server.process() is None:
-                print("PostgreSQL ended; restarting it.", file=sys.stderr)
-                server.ensure_running()
+            if server and time.monotonic() > restart_after and server.process() is None and not _restart(server):
+                restart_after = time.monotonic() + RESTART_PAUSE
             for child in children:
                 child.keep_running()
             on_tick()
@@ -113,6 +143,6 @@ def supervise(children: list[Child], server: EmbeddedServer | None, on_tick: Cal
     finally:
         for child in children:
             child.ask_to_stop()
-        deadline = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + settings.DRAIN_SECONDS + settings.STOP_SECONDS
         for child in children:
             child.kill(deadline=deadline)

@@ -1,4 +1,4 @@
-"""The data folder of `up --temporary`."""
+"""Folders that last as long as one `up`."""
 
 import fcntl
 import os
@@ -10,24 +10,31 @@ from pathlib import Path
 
 from config import home
 
-PREFIX = f"recallery-temporary-{os.geteuid()}-"
-
 
 @contextmanager
 def temporary_home() -> Iterator[None]:
     home.read_env_files()
-    _remove_abandoned()
-    with tempfile.TemporaryDirectory(prefix=PREFIX) as folder, Path(folder, "claim").open("w") as claim:
-        fcntl.flock(claim, fcntl.LOCK_EX)
-        claim.write("in use")
-        claim.flush()
+    with claimed_folder("temporary") as folder:
         os.environ.update(RECALLERY_DOWNLOADS=str(home.downloads_folder()), RECALLERY_HOME=folder, DATABASE_URL="")
+        # Or it would take the jobs and counters of the installation that these belong to.
+        os.environ.update(BROKER_URL="", CACHE_URL="")
         yield
 
 
-def _remove_abandoned() -> None:
+@contextmanager
+def claimed_folder(purpose: str, parent: str | None = None) -> Iterator[str]:
+    prefix, parent = f"recallery-{purpose}-{os.geteuid()}-", parent or tempfile.gettempdir()
+    _remove_abandoned(Path(parent).glob(f"{prefix}*"))
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as folder, Path(folder, "claim").open("w") as claim:
+        fcntl.flock(claim, fcntl.LOCK_EX)
+        claim.write("in use")
+        claim.flush()
+        yield folder
+
+
+def _remove_abandoned(folders: Iterator[Path]) -> None:
     """A run ended by kill -9 could not tidy up after itself."""
-    for folder in Path(tempfile.gettempdir()).glob(PREFIX + "*"):
+    for folder in folders:
         with suppress(OSError), (folder / "claim").open() as claim:
             if folder.lstat().st_uid == os.geteuid() and claim.read():
                 fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)

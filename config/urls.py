@@ -1,7 +1,7 @@
 from csp.constants import SELF, UNSAFE_INLINE
 from csp.decorators import csp_update
 from django.contrib import admin
-from django.urls import include, path, re_path
+from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from agents.pages.connect import connect
@@ -10,7 +10,7 @@ from config import views
 reference = SpectacularSwaggerSplitView.as_view(url_name="schema")
 
 urlpatterns = [
-    re_path(r"^healthz/?$", views.healthz),
+    path("", include("config.probes")),
     path("api/v1/", include("memory.api.urls")),
     path("api/v1/", include("chat.api.urls")),
     path("api/v1/", include("agents.api.urls")),

@@ -1,28 +1,13 @@
-from datetime import timedelta
+"""The answers when no view gave one."""
 
-from django.db import DatabaseError
-from django.db.models.functions import Now
+import sys
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 
-from agents.api.errors import error_body
-from agents.providers import remote
-from agents.scope import all_tenants, drop_broken_connections
-from memory.models import ConsolidationRun, RunStatus
-
-
-def healthz(request: HttpRequest) -> JsonResponse:
-    """Still 200 when a model is failing: writes are kept and keyword search works."""
-    try:
-        with all_tenants("sweep"):
-            failed = ConsolidationRun.objects.filter(
-                status=RunStatus.FAILED, finished_at__gt=Now() - timedelta(hours=1)
-            )
-            failing = sorted(remote.failing) + ["consolidation"] * failed.exists()
-    except DatabaseError:
-        drop_broken_connections()
-        return JsonResponse({"status": "database unavailable"}, status=503)
-    return JsonResponse({"status": "degraded", "failing": failing} if failing else {"status": "ok"})
+from agents.api.errors import error_body, show_error
+from agents.outages import as_outage
+from agents.pages.errors import error_page
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -39,6 +24,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return JsonResponse(error_body("server_error", "Recallery failed; its log has the cause."), status=500)
-    return defaults.server_error(request)
+    outage = as_outage(sys.exception() or Exception())
+    if not request.path.startswith("/api/"):
+        return error_page(request, outage) if outage else defaults.server_error(request)
+    if outage:
+        return JsonResponse(show_error(outage), status=outage.status, headers=outage.headers)
+    return JsonResponse(error_body("server_error", "Recallery failed; its log has the cause."), status=500)

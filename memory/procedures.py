@@ -139,7 +139,7 @@ def best_for(actor: Actor, *, user: str | None, agent: str, task: str) -> list[P
 
 def _cosine_with(task: str) -> Case | Value:
     with suppress(ProviderError):  # the words then decide alone
-        embedded = embed([task])
+        embedded = embed([task], hurried=True)
         cosine = MaxInnerProduct("memory__embedding", embedded.vectors[0].tolist()) * -1
         return Case(When(collection__embedder=embedded.model, then=cosine), output_field=FloatField())
     return Value(0.0)

@@ -1,16 +1,20 @@
 """Entry points for django-q2. Their arguments are ids, never text: it keeps those of failed tasks."""
 
 import logging
-import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
 
+from django.db.models import Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
-from django_q.models import OrmQ, Schedule
-from django_q.tasks import async_task
+from django_q.models import Schedule, Task
 
+from agents import metrics
+from agents.jobs.queue import backlog_by_tenant, enqueue, in_bulk
+from agents.jobs.turns import Turn
 from agents.models import Tenant
+from agents.outages import as_outage
 from agents.scope import all_tenants, tenant_scope
 from agents.usage import start_of_tomorrow
 from agents.webhooks import sending
@@ -28,9 +32,9 @@ from memory.vectors import embed_entities, fill_missing
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS, DECAY_SECONDS = 45, 60
-DECAY_AT = timedelta(hours=3)
-SWEEP_BATCH = 500
-TIDY_AT = timedelta(hours=3, minutes=30)
+SCHEDULES = {"sweep": None, "decay": timedelta(hours=3), "nightly": timedelta(hours=3, minutes=30)}  # UTC
+DECAY_PATIENCE, FAILURES_KEPT = timedelta(minutes=10), timedelta(days=30)
+SWEEP_BATCH, LONG_QUEUE = 500, 50
 TIDY_SPAN = timedelta(days=3)  # so that a missed night is made up for
 
 
@@ -40,8 +44,11 @@ def task(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def discreet(*ids: int) -> None:
         try:
-            function(*ids)
+            with metrics.stage_seconds.labels("job", function.__name__).time():
+                function(*ids)
         except Exception as error:
+            if as_outage(error):
+                return  # the sweep repeats the work
             logger.exception("The task %s failed.", function.__name__)
             failure = type(error).__name__
         else:
@@ -52,23 +59,25 @@ def task(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def install_schedules() -> None:
-    Schedule.objects.update_or_create(
-        name="sweep", defaults={"func": "memory.tasks.sweep", "schedule_type": Schedule.MINUTES, "minutes": 1}
-    )
-    for name, time_of_day in (("decay", DECAY_AT), ("nightly", TIDY_AT)):
-        first = start_of_tomorrow() + time_of_day
-        first -= timedelta(days=1) * (first - timezone.now() > timedelta(days=1))
-        Schedule.objects.get_or_create(
-            name=name, defaults={"func": f"memory.tasks.{name}", "schedule_type": Schedule.DAILY, "next_run": first}
-        )
+    """The times of the nightly ones may be changed in the admin, and then stay."""
+    for name, time_of_day in SCHEDULES.items():
+        fixed: dict[str, object] = {"func": f"memory.tasks.{name}"}
+        if time_of_day is None:
+            fixed |= {"schedule_type": Schedule.MINUTES, "minutes": 1}
+            first = timezone.now()
+        else:
+            first = start_of_tomorrow() + time_of_day
+            first -= timedelta(days=1) * (first - timezone.now() > timedelta(days=1))
+        new = {"schedule_type": Schedule.DAILY, "next_run": first} | fixed
+        Schedule.objects.update_or_create(name=name, defaults=fixed, create_defaults=new)
 
 
 @task
 def decay() -> None:
-    with all_tenants("sweep"):
+    with all_tenants("sweep"), in_bulk():
         for tenant_id in Tenant.objects.values_list("pk", flat=True):
             run = DecayRun.objects.create(tenant_id=tenant_id, as_of=timezone.now(), actor="schedule")
-            async_task("memory.tasks.continue_decay", tenant_id, run.pk)
+            enqueue("continue_decay", tenant_id, run.pk)
 
 
 @task
@@ -76,11 +85,11 @@ def continue_decay(tenant_id: int, run_id: int) -> None:
     """In turns, so that other jobs get theirs."""
     with tenant_scope(tenant_id):
         run = DecayRun.objects.filter(pk=run_id, finished_at=None).first()
-    deadline = time.monotonic() + DECAY_SECONDS
+    turn = Turn(DECAY_SECONDS)
     for _ in advance(run) if run else ():
-        if time.monotonic() > deadline:
-            with tenant_scope(tenant_id):
-                async_task("memory.tasks.continue_decay", tenant_id, run_id)
+        if turn.is_over:
+            with in_bulk():
+                enqueue("continue_decay", tenant_id, run_id)
             return
 
 
@@ -107,13 +116,9 @@ def summarize(tenant_id: int, session_id: int) -> None:
 @task
 def sweep() -> None:
     """Start what has gone idle, and pick up what a failure left undone."""
+    _wake_stalled()
     with all_tenants("sweep"):
         idle = list(idle_sessions().order_by("active_at")[:SWEEP_BATCH])
-        due = ConsolidationRun.objects.filter(status__in=UNFINISHED, due_at__lte=timezone.now())
-        if OrmQ.objects.count() > SWEEP_BATCH // 10:
-            due = due.exclude(status=RunStatus.QUEUED)  # these are waiting their turn, not lost
-        for run in due.order_by("due_at")[:SWEEP_BATCH]:
-            wake_worker(run)
     for session in idle:
         with tenant_scope(session.tenant_id):
             if (collection := lock_collection(session.collection_id)) and idle_sessions().filter(
@@ -122,24 +127,47 @@ def sweep() -> None:
                 queue_session(collection, session, Trigger.IDLE, "schedule")
     delete_abandoned(timezone.now())
     mark_lately_expired(timezone.now())
-    jobs.wake_stalled()
-    sending.wake_due()
-    deadline = time.monotonic() + SWEEP_SECONDS
+    turn = Turn(SWEEP_SECONDS)
     for _ in fill_missing():
-        if time.monotonic() > deadline:
+        if turn.is_over:
             return
     embed_entities()
+
+
+def _wake_stalled() -> None:
+    backlog = backlog_by_tenant()
+    busy = [tenant_id for tenant_id, waiting in backlog.items() if waiting > LONG_QUEUE]
+    with all_tenants("sweep"):
+        due = ConsolidationRun.objects.filter(status__in=UNFINISHED, due_at__lte=timezone.now())
+        # A busy tenant's queued runs are waiting their turn, not lost. Each tenant's oldest come first.
+        place = Window(RowNumber(), partition_by="tenant", order_by="due_at")
+        lost = due.exclude(status=RunStatus.QUEUED, tenant__in=busy).only("tenant").annotate(place=place)
+        for run in lost.order_by("place")[:SWEEP_BATCH]:
+            wake_worker(run)
+        stalled = DecayRun.objects.filter(
+            actor="schedule", finished_at=None, created_at__lt=timezone.now() - DECAY_PATIENCE
+        )
+        with in_bulk():
+            for decay_run in stalled.exclude(tenant__in=list(backlog)):
+                enqueue("continue_decay", decay_run.tenant_id, decay_run.pk)
+    jobs.wake_stalled(backlog)
+    sending.wake_due()
+
+
+def ping() -> None:
+    """`doctor` sends this, and looks for its result."""
 
 
 @task
 def nightly() -> None:
     sending.drop_old(timezone.now())
-    with all_tenants("sweep"):
+    Task.objects.filter(stopped__lt=timezone.now() - FAILURES_KEPT).delete()
+    with all_tenants("sweep"), in_bulk():
         recent = ConsolidationRun.objects.filter(finished_at__gte=timezone.now() - TIDY_SPAN).exclude(
             trigger=Trigger.NIGHTLY
         )
         for tenant_id, collection_id in recent.values_list("tenant", "collection").distinct():
-            async_task("memory.tasks.tidy", tenant_id, collection_id)
+            enqueue("tidy", tenant_id, collection_id)
 
 
 @task

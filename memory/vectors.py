@@ -44,18 +44,18 @@ class Vectors:
             memory.spare_embedding = vector if collection.spare_embedder == self.model != collection.embedder else None
 
 
-def vectors_for(memories: Sequence[Memory]) -> Vectors:
+def vectors_for(memories: Sequence[Memory], *, hurried: bool = False) -> Vectors:
     texts = list(dict.fromkeys(map(embedded_text, memories)))
     if not texts:
         return Vectors()
-    embeddings = embed(texts)
+    embeddings = embed(texts, hurried=hurried)
     return Vectors(embeddings.model, dict(zip(texts, embeddings.vectors, strict=True)))
 
 
 def try_vectors_for(memories: Sequence[Memory]) -> Vectors:
     """A write never fails for want of a vector. Its memories are found by keyword until the sweep adds one."""
     try:
-        return vectors_for(memories)
+        return vectors_for(memories, hurried=True)
     except ProviderError as error:
         logger.warning("%d memories await a vector: %s", len(memories), error)
         return Vectors()

@@ -9,7 +9,13 @@ from config import home
 
 DOWNLOADS = home.downloads_folder()
 for name in list(os.environ):
-    if name.startswith(("RECALLERY_", "OPENAI_")) or name in ("DATABASE_URL", "CACHE_URL", "EMAIL_URL", "SECRET_KEY"):
+    if name.startswith(("RECALLERY_", "OPENAI_")) or name in (
+        "DATABASE_URL",
+        "CACHE_URL",
+        "BROKER_URL",
+        "EMAIL_URL",
+        "SECRET_KEY",
+    ):
         del os.environ[name]
 folder = tempfile.mkdtemp(prefix="recallery-test-")
 atexit.register(shutil.rmtree, folder, ignore_errors=True)

@@ -1,16 +1,14 @@
-import time
 from typing import Any
 
-from django.conf import settings
-from django.core.cache import caches
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed, Throttled
+from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
 from agents.actor import Actor
 from agents.keys import actor_for_key
+from agents.rates import count_request
 
 
 class BearerKey(BaseAuthentication):
@@ -40,11 +38,3 @@ class RequestsPerKey(BaseThrottle):
         if isinstance(request.auth, Actor):
             count_request(request.auth)
         return True
-
-
-def count_request(actor: Actor) -> None:
-    minute, second = divmod(int(time.time()), 60)
-    counter, cache = f"requests:{actor.key_id}:{minute}", caches["local"]
-    cache.add(counter, 0, timeout=120)
-    if cache.incr(counter) > settings.MAX_REQUESTS_PER_MINUTE:
-        raise Throttled(60 - second, f"Over the limit of {settings.MAX_REQUESTS_PER_MINUTE:,} requests a minute.")

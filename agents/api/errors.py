@@ -1,20 +1,16 @@
 """Every API error has the same shape."""
 
-import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import OperationalError
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from agents.errors import RecalleryError
-from agents.scope import drop_broken_connections
+from agents.outages import as_outage
 from agents.validation import storable
 
-logger = logging.getLogger(__name__)
-
-CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
+CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found"}
 MOST_FIELDS = 20
 
 
@@ -30,12 +26,9 @@ def show_error(error: RecalleryError) -> dict[str, Any]:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    error = as_outage(error) or error
     if isinstance(error, RecalleryError):
-        return Response(show_error(error), error.status)
-    if isinstance(error, OperationalError):
-        logger.error("The database is unavailable: %s", str(error).partition("\n")[0])
-        drop_broken_connections()
-        return Response(error_body("unavailable", "The database is unavailable. Try again shortly."), 503)
+        return Response(show_error(error), error.status, headers=error.headers)
     response = views.exception_handler(error, context)
     if response is None:
         return None

@@ -1,8 +1,12 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 
-from agents.errors import RecalleryError
+from agents.errors import RecalleryError, Unavailable
 
 
 def error_page(request: HttpRequest, error: RecalleryError, **context: object) -> HttpResponse:
-    return render(request, "error.html", {"message": str(error), **context}, status=error.status)
+    # The request's own context would read the session from the database.
+    page = render_to_string(
+        "error.html", {"message": str(error), **context}, None if isinstance(error, Unavailable) else request
+    )
+    return HttpResponse(page, status=error.status, headers=error.headers)

@@ -4,7 +4,8 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
-from django.core.cache import caches
+
+from agents import caching
 
 PAUSE_MINUTES = 10
 FROM_ONE_ADDRESS, FOR_ONE_NAME = 5, 50  # failures; the second is high, so that a stranger cannot lock someone out
@@ -15,9 +16,7 @@ def counter(*parts: str) -> str:
 
 
 def count_attempt(key: str) -> int:
-    cache = caches["local"]
-    cache.add(key, 0, PAUSE_MINUTES * 60)
-    return cache.incr(key)
+    return caching.count(key, PAUSE_MINUTES * 60)
 
 
 class SignInForm(AuthenticationForm):
@@ -30,7 +29,7 @@ class SignInForm(AuthenticationForm):
             raise forms.ValidationError(f"Too many attempts. Try again in {PAUSE_MINUTES} minutes.", code="throttled")
         cleaned = super().clean()
         if self.user_cache:
-            caches["local"].delete_many(limits)
+            caching.reset(list(limits))
         return cleaned
 
 

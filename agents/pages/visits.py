@@ -24,6 +24,7 @@ from agents.errors import NotFound, RecalleryError
 from agents.models import Scope
 from agents.pages.errors import error_page
 from agents.portal import actor_for_token
+from agents.rates import count_request
 
 READ, WRITE, EITHER = ["GET", "HEAD"], ["POST"], ["GET", "HEAD", "POST"]
 
@@ -111,6 +112,7 @@ def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Call
 
 def _visit(request: HttpRequest, portal: str | None) -> Visit:
     actor = actor_for_token(portal) if portal else actor_for_account(request.user)  # type: ignore[arg-type]
+    count_request(actor)
     agent = request.GET.get("agent") or actor.default_agent
     try:
         agent_key(actor, agent)

@@ -11,7 +11,9 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import ArrayLike, NDArray
 
-from agents.errors import ProviderError
+from agents import metrics
+from agents.breaker import Breaker
+from agents.errors import ProviderError, ProviderTimeout
 from agents.providers import remote
 from agents.providers.choice import build
 from agents.providers.local import LocalModel
@@ -70,14 +72,25 @@ class OpenAIEmbedder:
 
     def __init__(self) -> None:
         self.name = settings.EMBEDDING_MODEL or "text-embedding-3-small"
+        self._hanging = Breaker("embedder")
 
-    def embed(self, texts: Sequence[str]) -> ArrayLike:
+    def embed_in_haste(self, texts: Sequence[str]) -> ArrayLike:
+        if self._hanging.is_resting:
+            raise ProviderTimeout("The embedding endpoint did not answer in time.")
+        seconds = settings.EMBEDDING_WAIT * (1 + min(len(texts), self.BATCH) // 8)
+        try:
+            return self.embed(texts, timeout=min(seconds, settings.MODEL_TIMEOUT), max_retries=0)
+        except ProviderTimeout:
+            self._hanging.trip()
+            raise
+
+    def embed(self, texts: Sequence[str], **options: Any) -> ArrayLike:
         if settings.EMBEDDING_BASE_URL:
             # The chat provider's key is not for another server.
             client = remote.client(settings.EMBEDDING_BASE_URL, settings.EMBEDDING_API_KEY)
         else:
             client = remote.client(settings.OPENAI_BASE_URL, settings.EMBEDDING_API_KEY or settings.OPENAI_API_KEY)
-        vectors = []
+        client, vectors = client.with_options(**options) if options else client, []
         for start in range(0, len(texts), self.BATCH):
             batch = list(texts[start : start + self.BATCH])
             with remote.calling("embedding endpoint"):
@@ -91,21 +104,29 @@ def get_embedder() -> Embedder:
     return build("RECALLERY_EMBEDDER", settings.EMBEDDER, local=LocalEmbedder, openai=OpenAIEmbedder)
 
 
-def embed(texts: Sequence[str]) -> Embeddings:
+def embed(texts: Sequence[str], *, hurried: bool = False) -> Embeddings:
+    """`hurried` is for a caller who has somebody waiting, and can do without."""
     embedder = get_embedder()
     release_connection(brief=isinstance(embedder, LocalEmbedder) and len(texts) == 1)
-    answer = embedder.embed(texts)
+    answer = (
+        embedder.embed_in_haste(texts) if hurried and isinstance(embedder, OpenAIEmbedder) else embedder.embed(texts)
+    )
     try:
         vectors = np.asarray(answer, dtype=np.float32)
     except (TypeError, ValueError):
-        raise ProviderError("The embedder's answer is not a table of numbers.") from None
+        raise _unusable("The embedder's answer is not a table of numbers.") from None
     if vectors.ndim != 2 or len(vectors) != len(texts) or vectors.shape[1] > MAX_DIMENSIONS:
-        raise ProviderError("The embedder did not return one vector for each text.")
+        raise _unusable("The embedder did not return one vector for each text.")
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     # A zero vector's cosine is NaN, which PostgreSQL ranks above every real match.
     if not (np.isfinite(lengths).all() and lengths.all()):
-        raise ProviderError("The embedder returned an empty or non-finite vector.")
+        raise _unusable("The embedder returned an empty or non-finite vector.")
     return Embeddings(f"{embedder.name}:{vectors.shape[1]}", vectors / lengths)
+
+
+def _unusable(message: str) -> ProviderError:
+    metrics.provider_errors.labels("embedding endpoint", "unusable").inc()
+    return ProviderError(message)
 
 
 def literal(vector: Vector) -> str:

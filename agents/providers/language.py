@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from django.conf import settings
 
+from agents import metrics
 from agents.errors import ProviderError
 from agents.models import Agent
 from agents.providers import remote
@@ -127,13 +128,16 @@ def _read_whole(reply: Any) -> Completion:
 
 
 def _completion(text: str, finish: str | None, usage: Any, calls: list[ToolCall]) -> Completion:
-    return Completion(
+    completion = Completion(
         text=text,
         cut_short=finish == "length",
         prompt_tokens=max(int((usage and usage.prompt_tokens) or 0), 0),
         completion_tokens=max(int((usage and usage.completion_tokens) or 0), 0),
         tool_calls=calls,
     )
+    metrics.tokens.labels("prompt").inc(completion.prompt_tokens)
+    metrics.tokens.labels("completion").inc(completion.completion_tokens)
+    return completion
 
 
 def _add_call_pieces(calls: dict[int, dict[str, str]], pieces: Any) -> None:

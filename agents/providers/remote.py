@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 
-from agents.errors import ProviderError
+from agents import metrics
+from agents.errors import ProviderError, ProviderTimeout
 from agents.outbound import PRIVATE, guarded_client
 from agents.scope import release_connection
 
@@ -60,9 +61,11 @@ def calling(what: str) -> Iterator[None]:
     release_connection()
     try:
         try:
-            yield
-        except Exception:
+            with metrics.stage_seconds.labels("provider", what).time():
+                yield
+        except Exception as error:
             failing.add(what)
+            metrics.provider_errors.labels(what, _reason(error)).inc()
             raise
         failing.discard(what)
     except openai.APIStatusError as error:
@@ -71,7 +74,7 @@ def calling(what: str) -> Iterator[None]:
         message = f"The {what} answered HTTP {status}. {ADVICE.get(status, '')}".strip()
         raise ProviderError(message, transient=transient, upstream_status=status) from None
     except openai.APITimeoutError:
-        raise ProviderError(f"The {what} did not answer in time.") from None
+        raise ProviderTimeout(f"The {what} did not answer in time.") from None
     except (openai.APIConnectionError, httpx2.HTTPError) as error:
         if str(error.__cause__) == PRIVATE:
             raise ProviderError(f"The {what}'s URL was refused. {PRIVATE}", transient=False) from None
@@ -79,3 +82,10 @@ def calling(what: str) -> Iterator[None]:
     except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
         # The SDK does not validate replies, so rubbish surfaces as any of these.
         raise ProviderError(f"The {what} answered with something unusable.") from None
+
+
+def _reason(error: Exception) -> str:
+    if status := getattr(error, "status_code", None) or getattr(error, "status", None):
+        return "unusable" if isinstance(error, ProviderError) else str(status)
+    name = type(error).__name__
+    return "timeout" if "Timeout" in name else "unreachable" if "Connect" in name else "unusable"

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django_q.tasks import async_task
-
+from agents.jobs.queue import enqueue
 from agents.models import Delivery, DeliveryStatus, Event
 from agents.prepared import run_prepared
 from agents.sealing import seal
@@ -35,7 +34,7 @@ def _queue(tenant_id: int, event: Event, subjects: Iterable[dict[str, Any]], **f
 
 
 def wake(tenant_id: int, webhook_id: int) -> None:
-    async_task("memory.tasks.deliver", tenant_id, webhook_id)
+    enqueue("deliver", tenant_id, webhook_id)
 
 
 def withdraw(tenant_id: int, memory_ids: Iterable[Any]) -> dict[str, int]:

@@ -1,7 +1,6 @@
 """Signs and sends deliveries as Standard Webhooks specifies. Each is sent at least once."""
 
 import json
-import time
 from datetime import datetime, timedelta
 
 from django.db.models import F, QuerySet
@@ -9,6 +8,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
 from agents.errors import ProviderError
+from agents.jobs.turns import Turn
 from agents.models import Delivery, DeliveryStatus
 from agents.outbound import PRIVATE, guarded_client
 from agents.scope import all_tenants, release_connection, tenant_scope
@@ -26,13 +26,13 @@ def _due() -> QuerySet[Delivery]:
 
 def send_due(tenant_id: int, webhook_id: int) -> None:
     """Oldest first. It stops at a failure, so that a dead endpoint does not hold a worker."""
-    deadline = time.monotonic() + TURN_SECONDS
+    turn = Turn(TURN_SECONDS)
     while delivery := _claim(tenant_id, webhook_id):
         answer, error = _send(delivery)
         _record(delivery, answer, error)
         if error:
             return
-        if time.monotonic() > deadline:
+        if turn.is_over:
             with tenant_scope(tenant_id):
                 return wake(tenant_id, webhook_id)
 

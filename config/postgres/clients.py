@@ -10,6 +10,8 @@ from django.db import connection
 from psycopg.conninfo import make_conninfo
 
 from agents.scope import WIDENING_SETTING
+from config.database import is_behind_pooler
+from config.errors import StartupError
 from config.postgres.programs import installed_programs
 
 
@@ -24,6 +26,8 @@ def program(name: str) -> str:
 
 
 def connected(name: str) -> list[str]:
+    if is_behind_pooler():
+        raise StartupError(f"{name} needs a session of its own. For this command, set DATABASE_URL past the pooler.")
     database = settings.DATABASES["default"]
     parameters = {key: value for key, value in database["OPTIONS"].items() if isinstance(value, str)}
     for key, setting in {"host": "HOST", "port": "PORT", "user": "USER", "dbname": "NAME"}.items():

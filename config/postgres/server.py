@@ -16,6 +16,7 @@ import psutil
 import psycopg
 from filelock import FileLock
 
+from agents.outages import is_home_full
 from config.errors import StartupError
 from config.home import IS_ROOT
 from config.postgres.address import DATABASE, PORT, ROLE, SUPERUSER, data_directory, socket_folder
@@ -189,6 +190,10 @@ class EmbeddedServer:
         return " ".join(lines[-2:])
 
     def _failure(self) -> StartupError:
+        if is_home_full():
+            return StartupError(
+                f"The disk that holds {self.home} is full, so PostgreSQL cannot start. Free some space."
+            )
         return StartupError(
             f"The embedded PostgreSQL did not start ({self._last_log_lines()}). Its log is {self.log}. "
             "Fix the cause and start again, or set DATABASE_URL to a PostgreSQL with pgvector."

@@ -5,12 +5,11 @@ A model writes it in a worker, so no turn waits for one. Until then, reads bridg
 
 import json
 import logging
-import time
 from collections.abc import Sequence
 
-from django_q.tasks import async_task
-
 from agents.errors import RecalleryError
+from agents.jobs.queue import enqueue
+from agents.jobs.turns import Turn
 from agents.models import Agent
 from agents.providers.language import complete, summary_model
 from agents.scope import tenant_scope
@@ -29,7 +28,7 @@ DUE_AT = 8  # messages that have left the window
 PIECE = 40  # messages in one step
 BRIDGED = 100
 MESSAGE_TOKENS = 200  # of each message that a model is shown
-INLINE_SECONDS, WORKER_SECONDS = 0.2, 300
+INLINE_SECONDS, WORKER_SECONDS = 0.2, 60
 PROMPT = (
     "You keep the running summary of a conversation. You get the summary so far and the messages that came next. "
     "Answer with the new summary alone. Keep names, numbers, dates, decisions and open questions, and drop small "
@@ -64,13 +63,13 @@ def update_if_due(agent: Agent, session: Session) -> None:
         return
     if summary_model(agent) or not catch_up(session.tenant_id, session.pk, INLINE_SECONDS):
         with tenant_scope(session.tenant_id):
-            async_task("memory.tasks.summarize", session.tenant_id, session.pk)
+            enqueue("summarize", session.tenant_id, session.pk)
 
 
 def catch_up(tenant_id: int, session_id: int, seconds: float = WORKER_SECONDS) -> bool:
     """False if it ran out of time. The next message then starts it again."""
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
+    turn = Turn(seconds)
+    while not turn.is_over:
         with tenant_scope(tenant_id):
             session = Session.objects.filter(pk=session_id).select_related("collection__agent").first()
             if session is None or (agent := session.collection.agent) is None:

@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.db.models import DurationField, ExpressionWrapper, F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
-from django_q.tasks import async_task
 
+from agents.jobs.queue import enqueue
 from agents.models import Consolidation
 from memory.buffers.window import Limits, latest
 from memory.models import Collection, ConsolidationRun, Memory, Message, Role, RunStatus, Session, Trigger
@@ -14,8 +14,7 @@ from memory.owners import lock_collection
 
 
 def wake_worker(run: ConsolidationRun) -> None:
-    """Inside a transaction, the wake-up commits with the run. If it is lost, the sweep sends another."""
-    async_task("memory.tasks.consolidate", run.tenant_id, run.pk)
+    enqueue("consolidate", run.tenant_id, run.pk)
 
 
 def log_run(collection: Collection, trigger: Trigger, actor: str, **fields: object) -> ConsolidationRun:

@@ -5,12 +5,14 @@ import time
 from datetime import timedelta
 from uuid import uuid4
 
-from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from agents.errors import ProviderError
+from agents import metrics
+from agents.errors import ProviderError, Unavailable
+from agents.jobs.turns import Turn, keeping_lease, lease_end
 from agents.models import Event
+from agents.outages import naming_outages
 from agents.providers.language import memory_model
 from agents.scope import tenant_scope
 from agents.usage import OverTokenCap, start_of_tomorrow
@@ -41,7 +43,7 @@ from memory.vectors import vectors_for
 logger = logging.getLogger(__name__)
 
 BACK_OFF = [1, 5, 20]  # seconds before each further attempt
-TURN_SECONDS = 120  # then a long run goes to the back of the queue
+TURN_SECONDS = 20
 
 
 class LostLease(Exception):
@@ -63,10 +65,11 @@ def execute(tenant_id: int, run_id: int) -> None:
     try:
         if run.attempts > len(BACK_OFF) + 1:
             raise ProviderError("Its worker was stopped in every attempt.", transient=False)
-        if run.trigger == Trigger.REVIEW:
-            _review(run)
-        elif not _consolidate(run, deadline=began + TURN_SECONDS):
-            outcome = {"status": RunStatus.QUEUED, "attempts": 0}
+        with naming_outages(), keeping_lease(tenant_id, _held(run)):
+            if run.trigger == Trigger.REVIEW:
+                _review(run)
+            elif not _consolidate(run, Turn(TURN_SECONDS)):
+                outcome = {"status": RunStatus.QUEUED, "attempts": 0}
     except LostLease:
         return
     except OverTokenCap as error:
@@ -86,15 +89,11 @@ def execute(tenant_id: int, run_id: int) -> None:
             emit(event, run.collection, [{"run": run.uuid}])
 
 
-def _lease_end() -> object:
-    return timezone.now() + timedelta(seconds=60 + 2 * settings.MODEL_TIMEOUT * (settings.MODEL_RETRIES + 1))
-
-
 def _claim(tenant_id: int, run_id: int) -> ConsolidationRun | None:
     with tenant_scope(tenant_id):
         runs = ConsolidationRun.objects.filter(tenant_id=tenant_id, pk=run_id)
         due = runs.filter(status__in=UNFINISHED, due_at__lte=timezone.now())
-        if not due.update(status=RunStatus.RUNNING, lease=uuid4(), due_at=_lease_end(), attempts=F("attempts") + 1):
+        if not due.update(status=RunStatus.RUNNING, lease=uuid4(), due_at=lease_end(), attempts=F("attempts") + 1):
             return None
         return runs.select_related("collection__agent", "collection__user", "session").get()
 
@@ -105,7 +104,7 @@ def _held(run: ConsolidationRun) -> QuerySet[ConsolidationRun]:
 
 def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]:
     message = str(error)
-    if not isinstance(error, ProviderError):
+    if not isinstance(error, ProviderError | Unavailable):
         # An exception's own words may quote the user.
         message = f"Recallery failed with {type(error).__name__}; its log has the place."
         logger.error("Run %s failed.", run.uuid, exc_info=error)
@@ -115,7 +114,7 @@ def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]
     return {"status": RunStatus.RETRYING, "error": message, "due_at": due_at}
 
 
-def _consolidate(run: ConsolidationRun, *, deadline: float) -> bool:
+def _consolidate(run: ConsolidationRun, turn: Turn) -> bool:
     """Commits piece by piece, so that a retry goes on where it failed. False if it ran out of time."""
     agent, session = run.collection.agent, run.session
     assert agent and session
@@ -125,17 +124,23 @@ def _consolidate(run: ConsolidationRun, *, deadline: float) -> bool:
         name = type(extractor).__name__.removesuffix("Extractor").lower()
         _held(run).update(extractor="rules" if by_rules else name, model="" if by_rules else memory_model(agent))
     for transcript in transcripts(run.collection, session, run.reached, run.end):
-        if time.monotonic() > deadline:
+        if turn.is_over:
             return False
         try:
-            candidates, prepared = learn(run.collection, transcript, extractor)
+            with metrics.stage_seconds.labels("consolidation", "extract").time():
+                candidates, prepared = learn(run.collection, transcript, extractor)
         finally:
             _record_use(run, transcript)
-        with tenant_scope(run.tenant_id, fixed_plans=True):
+        with (
+            metrics.stage_seconds.labels("consolidation", "reconcile").time(),
+            tenant_scope(run.tenant_id, fixed_plans=True),
+        ):
             collection = _lock(run, transcript)
-            reconcile(collection, run, candidates, prepared)
+            decisions = reconcile(collection, run, candidates, prepared)
             Session.objects.filter(pk=session.pk).update(summary=transcript.summary)
-            _held(run).update(reached=transcript.messages[-1].position + 1, due_at=_lease_end())
+            _held(run).update(reached=transcript.messages[-1].position + 1, due_at=lease_end())
+        for decision in decisions:
+            metrics.verdicts.labels(decision.verdict).inc()
     return True
 
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from agents.actor import Actor
 from agents.directory import access_agent
 from agents.errors import Invalid, RecalleryError
+from agents.outages import naming_outages
 from memory import context, forgetting, reads, writes
 from memory import recall as recalling
 from memory.context.gather import tells_something
@@ -46,7 +47,8 @@ def _for_django(function: Callable[..., Any], error_class: type[Exception] = Too
     @wraps(function)
     def run(*args: Any, **kwargs: Any) -> Any:
         try:
-            return function(*args, **kwargs)
+            with naming_outages():
+                return function(*args, **kwargs)
         except RecalleryError as error:
             raise error_class(str(error)) from None
         finally:

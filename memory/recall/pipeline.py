@@ -10,6 +10,7 @@ import numpy as np
 from django.conf import settings
 from django.utils import timezone
 
+from agents import metrics
 from agents.actor import Actor
 from agents.errors import ProviderError
 from agents.models import Scope
@@ -44,7 +45,12 @@ class Recalled:
     def stage(self, name: str) -> Iterator[None]:
         began = time.perf_counter()
         yield
-        self.milliseconds[name] = round((time.perf_counter() - began) * 1000, 3)
+        self.note_stage(name, began)
+
+    def note_stage(self, name: str, began: float) -> None:
+        seconds = time.perf_counter() - began
+        self.milliseconds[name] = round(seconds * 1000, 3)
+        metrics.stage_seconds.labels("recall", name).observe(seconds)
 
 
 def recall(
@@ -71,7 +77,7 @@ def recall(
     began = time.perf_counter()
     reach = find_reach(actor, user, agent)
     recalled = Recalled(read_query(text, speakers=reach.speakers, now=_local(now, reach)))
-    recalled.milliseconds["read"] = round((time.perf_counter() - began) * 1000, 3)
+    recalled.note_stage("read", began)
     if not reach.parts:
         return recalled
     with recalled.stage("embed"):
@@ -115,7 +121,7 @@ def _local(now: datetime, reach: Reach) -> datetime:
 
 def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
     try:
-        embeddings = embed([recalled.query.subject])
+        embeddings = embed([recalled.query.subject], hurried=True)
     except ProviderError as error:
         recalled.degraded.append(f"Searched by keyword only. {error}")
         return None

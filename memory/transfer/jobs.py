@@ -4,7 +4,7 @@ import hashlib
 import io
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing, suppress
 from datetime import timedelta
 from typing import IO, Any
@@ -13,24 +13,25 @@ from uuid import UUID, uuid4
 from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from django_q.tasks import async_task
 
 from agents.actor import Actor
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError, TooLarge
+from agents.jobs.queue import enqueue, in_bulk
+from agents.jobs.turns import Turn, keeping_lease, lease_end
 from agents.models import Scope
 from agents.scope import all_tenants, release_connection, tenant_scope
 from agents.validation import check_id, check_time_zone
 from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
 from memory.owners import collections_of, open_collection
 from memory.transfer import uploads
-from memory.transfer.progress import lease_end, reading_for, save, work
+from memory.transfer.progress import reading_for, save, work
 from memory.transfer.reading import read_file
 from memory.transfer.uploads import Stopped
 from memory.writes import check_learning
 
 logger = logging.getLogger(__name__)
 
-TURN_SECONDS = 60  # then other jobs get theirs
+TURN_SECONDS = 60
 TASK_SECONDS = 60 * 60  # the first reading of a file cannot be cut into turns
 MOST_ATTEMPTS = 4
 WAIT = timedelta(minutes=10)
@@ -140,7 +141,8 @@ def take_turn(tenant_id: int, job_id: int) -> None:
                 job, RunStatus.FAILED, "It was interrupted. Upload the file again; nothing is imported twice."
             )
         try:
-            _work_for_a_while(job)
+            with keeping_lease(tenant_id, jobs.filter(lease=job.lease)):
+                _work_for_a_while(job)
         except (Stopped, RecalleryError):
             raise
         except Exception:
@@ -151,10 +153,10 @@ def take_turn(tenant_id: int, job_id: int) -> None:
 
 
 def _work_for_a_while(job: ImportJob) -> None:
-    deadline = None
+    turn = None
     for _ in _run(job, uploads.open_upload(job)):
-        deadline = deadline or time.monotonic() + TURN_SECONDS  # finding its place again does not count
-        if time.monotonic() > deadline:
+        turn = turn or Turn(TURN_SECONDS)  # finding its place again does not count
+        if turn.is_over:
             with tenant_scope(job.tenant_id):
                 save(job, status=RunStatus.QUEUED, lease=None, due_at=timezone.now())
                 return _wake(job)
@@ -166,13 +168,15 @@ def _due(jobs: QuerySet[ImportJob]) -> QuerySet[ImportJob]:
 
 
 def _wake(job: ImportJob) -> None:
-    async_task("memory.tasks.run_import", job.tenant_id, job.pk, timeout=TASK_SECONDS)
+    with in_bulk():
+        enqueue("run_import", job.tenant_id, job.pk, timeout=TASK_SECONDS)
 
 
-def wake_stalled() -> None:
+def wake_stalled(busy_tenants: Container[int]) -> None:
+    """A busy tenant's queued job is waiting its turn, not lost."""
     with all_tenants("sweep"):
         for job in _due(ImportJob.objects.all()):
-            if job.status != RunStatus.QUEUED or job.due_at < timezone.now() - WAIT:
+            if job.status != RunStatus.QUEUED or job.tenant_id not in busy_tenants:
                 _wake(job)
 
 

@@ -3,15 +3,15 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
-from django.utils import timezone
 
 from agents.actor import Actor
 from agents.errors import Invalid
+from agents.jobs.queue import in_bulk
+from agents.jobs.turns import RENEW_SECONDS, lease_end
 from agents.scope import tenant_scope
 from memory.models import ImportJob, SkippedRecord
 from memory.transfer.loading import Loader
@@ -21,11 +21,6 @@ from memory.transfer.times import Clock
 from memory.transfer.uploads import Stopped
 
 BATCH, BATCH_CHARACTERS = 100, 100_000
-RENEW_SECONDS = 10
-
-
-def lease_end() -> Any:
-    return timezone.now() + timedelta(seconds=120 + 4 * settings.MODEL_TIMEOUT * (settings.MODEL_RETRIES + 1))
 
 
 def reading_for(options: dict[str, Any]) -> Reading:
@@ -69,7 +64,8 @@ def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
             batch, size = [], 0
             yield
     for session in _renewing(job, iter(sessions)):
-        loader.end_session(session)
+        with in_bulk():
+            loader.end_session(session)
     if job.counts.get("skipped", 0) == job.total:
         with tenant_scope(job.tenant_id):
             first = job.skipped.order_by("pk").first()
@@ -93,7 +89,8 @@ def _survey(job: ImportJob, source: IO[bytes], user: str) -> None:
 
 
 def _store(job: ImportJob, loader: Loader, batch: list[Record], sessions: int) -> None:
-    counts, skips = loader.store(batch)
+    with in_bulk():
+        counts, skips = loader.store(batch)
     counts = dict(Counter(job.counts) + counts) | {
         "sessions": max(sessions, loader.restorer.sessions, job.counts.get("sessions", 0))
     }  # type: ignore[assignment]

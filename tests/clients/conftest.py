@@ -47,7 +47,7 @@ class Server(Installation):
         return asyncio.run(self.over_mcp(key, lambda client: client.call_tool(name, arguments), **headers or {}))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("home")) as server:
         server.start(RECALLERY_ALLOW_PRIVATE_URLS="true", RECALLERY_MAX_REQUESTS_PER_MINUTE="100000")

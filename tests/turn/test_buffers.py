@@ -8,9 +8,9 @@ import pytest
 import redis
 from django.core.cache import cache
 
+from agents import breaker
 from agents.scope import all_tenants
 from memory import tasks
-from memory.buffers import cache as copies
 from memory.buffers.window import Said, Window, tokens_of
 from memory.models import Message, Session
 from memory.signals import memory_read, memory_written
@@ -163,7 +163,7 @@ def cache_server(settings, monkeypatch):
     program = shutil.which("valkey-server") or shutil.which("redis-server")
     if not program and not os.environ.get("CI"):
         pytest.skip("Needs valkey-server or redis-server.")
-    monkeypatch.setattr(copies, "REST_SECONDS", 0)
+    monkeypatch.setattr(breaker, "REST_SECONDS", 0)
     with tempfile.TemporaryDirectory() as folder:
         address = f"{folder}/socket"
         with subprocess.Popen(
@@ -183,7 +183,7 @@ def test_the_cache_is_read_first_and_its_death_loses_nothing(api, cache_server):
     with all_tenants("sweep"):
         Message.objects.filter(content="One").update(content="From PostgreSQL")
     assert shown(api)[0] == "One"
-    assert b"Two" not in cache_server.client.get(cache_server.client.keys()[0])
+    assert b"Two" not in cache_server.client.get(cache_server.client.keys("*window*")[0])
 
     cache_server.kill()
     exchanges(api, "Three")

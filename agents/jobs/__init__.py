@@ -1,0 +1,1 @@
+"""Background work: how it is queued, and how it shares the workers."""

@@ -1,0 +1,133 @@
+"""django-q2 brokers that serve tenants in turn. A queue's name is `lane:tenant`, or the lane alone."""
+
+import logging
+import time
+from collections import Counter
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+import redis
+from django.conf import settings
+from django.db import Error, close_old_connections, transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+from django_q.brokers.orm import ORM
+from django_q.conf import Conf
+from django_q.models import OrmQ
+
+from agents.breaker import Breaker
+
+logger = logging.getLogger(__name__)
+
+PROMPT, BULK = "recallery", "bulk"
+LANES = (PROMPT, BULK)
+OUTAGE_PAUSE = 2
+Taken = list[tuple[int | None, str]]
+
+
+class PostgresBroker(ORM):
+    """A wake-up commits with the work that it announces."""
+
+    lanes: tuple[str, ...] = LANES  # those that it takes from
+    _served = ""
+
+    @staticmethod
+    def get_connection(list_key: str | None = None) -> Any:
+        """django-q2's own closes the caller's connection."""
+        return OrmQ.objects
+
+    def dequeue(self) -> Taken:
+        if not (taken := self._take_row()):
+            time.sleep(Conf.POLL)
+        return taken
+
+    def acknowledge(self, task_id: int) -> None:
+        with suppress(Error):  # it then comes again, which is harmless
+            close_old_connections()
+            self.delete(task_id)
+
+    def backlog(self) -> Counter[str]:
+        """How many wake-ups wait in each queue."""
+        return Counter(dict(self._waiting().values_list("key").annotate(Count("pk"))))
+
+    def _waiting(self) -> QuerySet[OrmQ]:
+        return OrmQ.objects.filter(lock__lte=timezone.now())
+
+    def _take_row(self) -> Taken:
+        """The oldest of the next queue, in the order of their names."""
+        waiting = self._waiting().filter(key__regex=f"^({'|'.join(self.lanes)})(:|$)")
+        try:
+            close_old_connections()
+            while row := waiting.alias(had_turn=Q(key__lte=self._served)).order_by("had_turn", "key", "pk").first():
+                # Another cluster may have been quicker.
+                if OrmQ.objects.filter(pk=row.pk, lock=row.lock).update(lock=self.timeout(row)):
+                    self._served = row.key
+                    return [(row.pk, row.payload)]
+        except Error as error:
+            logger.warning("The queue cannot be read (%s). Trying again.", type(error).__name__)
+            time.sleep(OUTAGE_PAUSE)
+        return []
+
+
+@cache
+def redis_client(url: str) -> redis.Redis:
+    return redis.Redis.from_url(url, decode_responses=True, socket_timeout=1, socket_connect_timeout=0.5)
+
+
+class RedisBroker(PostgresBroker):
+    """A list for each queue, and for each lane a ring of those that have work. PostgreSQL takes what Redis cannot."""
+
+    PREFIX = "recallery:"
+    ROWS_EVERY = 1.0  # seconds between looks at PostgreSQL while it has nothing
+    breaker = Breaker("broker")
+    _rows_due = 0.0
+
+    @property
+    def client(self) -> Any:
+        return redis_client(settings.BROKER_URL)
+
+    def enqueue(self, task: str) -> None:
+        # Sooner, a worker might look for a row that it cannot see yet.
+        transaction.on_commit(partial(self._send, task), robust=True)
+
+    def dequeue(self) -> Taken:
+        taken: Taken = []
+        if time.monotonic() > self._rows_due and not (taken := self._take_row()):
+            self._rows_due = time.monotonic() + self.ROWS_EVERY
+        popped = self.breaker.attempt(partial(self._pop, 0.01 if taken else Conf.POLL))
+        if popped is None and not taken:
+            time.sleep(Conf.POLL)
+        return taken + (popped or [])
+
+    def backlog(self) -> Counter[str]:
+        return super().backlog() + Counter(self.breaker.attempt(self._lengths))
+
+    def _ring(self, queue: str) -> str:
+        return f"{self.PREFIX}ring:{queue.partition(':')[0]}"
+
+    def _send(self, task: str) -> None:
+        pipeline = self.client.pipeline().rpush(self.PREFIX + self.list_key, task)
+        pipeline.zadd(self._ring(self.list_key), {self.list_key: time.time()}, nx=True)
+        if self.breaker.attempt(pipeline.execute) is None:
+            super().enqueue(task)
+
+    def _pop(self, seconds: float) -> Taken:
+        if not (found := self.client.bzpopmin(list(map(self._ring, self.lanes)), seconds)):
+            return []
+        ring, queue, _ = found
+        task, left = self.client.pipeline().lpop(self.PREFIX + queue).llen(self.PREFIX + queue).execute()
+        if left:
+            self.client.zadd(ring, {queue: time.time()}, nx=True)
+        return [(None, task)] if task else []
+
+    def _lengths(self) -> dict[str, int]:
+        queues = [queue for lane in LANES for queue in self.client.zrange(self._ring(lane), 0, -1)]
+        pipeline = self.client.pipeline(transaction=False)
+        for queue in queues:
+            pipeline.llen(self.PREFIX + queue)
+        return dict(zip(queues, pipeline.execute(), strict=True))
+
+
+def broker_for(queue: str = PROMPT) -> PostgresBroker:
+    return (RedisBroker if settings.BROKER_URL else PostgresBroker)(queue)

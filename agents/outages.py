@@ -1,0 +1,49 @@
+"""Failures of the database and the disk, as errors that a caller can act on."""
+
+import errno
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import Error, InterfaceError, OperationalError
+
+from agents.errors import DiskFull, Unavailable
+from agents.scope import drop_broken_connections
+
+logger = logging.getLogger(__name__)
+
+DISK_FULL, READ_ONLY = "53100", "25006"  # SQLSTATE
+LEAST_FREE_BYTES = 32 * 1024 * 1024  # two of PostgreSQL's log segments
+
+
+def is_home_full() -> bool:
+    return shutil.disk_usage(settings.HOME).free < LEAST_FREE_BYTES
+
+
+def as_outage(error: BaseException) -> Unavailable | None:
+    """Logs it, and readies the pool for the database's return. None for any other kind of error."""
+    state = getattr(error.__cause__, "sqlstate", None) if isinstance(error, Error) else None
+    is_down = isinstance(error, OperationalError | InterfaceError) or state == READ_ONLY
+    is_full = state == DISK_FULL or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
+    if not (is_down or is_full):
+        return None
+    if is_down:
+        drop_broken_connections()
+    # With no room for its log, PostgreSQL stops without telling its clients why.
+    if is_full or (settings.EMBEDDED_DATABASE and is_home_full()):
+        logger.error("The disk is full. Free some space; Recallery then goes on by itself.")
+        return DiskFull()
+    logger.error("The database is unavailable (%s).", state or type(error).__name__)
+    return Unavailable()
+
+
+@contextmanager
+def naming_outages() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if outage := as_outage(error):
+            raise outage from error
+        raise
