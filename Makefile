@@ -11,7 +11,7 @@ run: install
 install: .venv/installed
 
 test: lint
-	$(VENV) -m pytest -n 2 --dist loadfile -rs $(ARGS)
+	$(VENV) -m pytest -n 2 --dist loadfile --no-loadscope-reorder -rs $(ARGS)
 
 lint: .venv/installed-dev
 	$(VENV) -m ruff check .

@@ -16,14 +16,14 @@ class Breaker:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._failed_at: float | None = None
+        self.failed_at: float | None = None
 
     @property
     def is_resting(self) -> bool:
-        return self._failed_at is not None and time.monotonic() - self._failed_at < REST_SECONDS
+        return self.failed_at is not None and time.monotonic() - self.failed_at < REST_SECONDS
 
     def trip(self) -> None:
-        self._failed_at = time.monotonic()
+        self.failed_at = time.monotonic()
 
     def attempt(self, use: Callable[[], T]) -> T | None:
         """None if it fails or is resting."""

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psycopg
 from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError
 
@@ -24,8 +25,13 @@ def is_home_full() -> bool:
 
 def as_outage(error: BaseException) -> Unavailable | None:
     """Logs it, and readies the pool for the database's return. None for any other kind of error."""
-    state = getattr(error.__cause__, "sqlstate", None) if isinstance(error, Error) else None
-    is_down = isinstance(error, OperationalError | InterfaceError) or state == READ_ONLY
+    cause = error.__cause__ if isinstance(error, Error) else error  # Django does not wrap them all
+    state = getattr(cause, "sqlstate", None)
+    is_down = (
+        isinstance(error, OperationalError | InterfaceError | psycopg.OperationalError)
+        or (isinstance(cause, psycopg.InternalError) and not state)  # an answer that broke off
+        or state == READ_ONLY
+    )
     is_full = state == DISK_FULL or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
     if not (is_down or is_full):
         return None

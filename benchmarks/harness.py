@@ -9,11 +9,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import psutil
 
 from config.postgres.address import socket_folder
 
@@ -26,6 +29,7 @@ class Server:
     port: int
     key: str
     home: Path
+    process_id: int
 
     def __post_init__(self) -> None:
         self._http = http.client.HTTPConnection("127.0.0.1", self.port, timeout=900)
@@ -63,12 +67,43 @@ class Server:
         """A superuser's connection string."""
         return f"host='{socket_folder(self.home)}' user=postgres dbname={name}"
 
+    def new_key(self, tenant: str) -> str:
+        command = [sys.executable, str(MANAGE), "create_key", "--tenant", tenant]
+        environment = os.environ | {"RECALLERY_HOME": str(self.home), "DATABASE_URL": ""}
+        return subprocess.check_output(command, env=environment, text=True).strip()
+
+    def family(self) -> list[psutil.Process]:
+        """`up` and all that it started, PostgreSQL included."""
+        head = psutil.Process(self.process_id)
+        return [head, *head.children(recursive=True)]
+
+    def megabytes(self) -> float:
+        """As proportional set size, which counts once a page that processes share."""
+        total = 0
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 1e6
+
     def attach(self) -> None:
         """Point Django in this process at the same database."""
         import django
 
         os.environ.update(RECALLERY_HOME=str(self.home), DATABASE_URL="", DJANGO_SETTINGS_MODULE="config.settings")
         django.setup()
+
+
+def ask(port: int, key: str, method: str, path: str, body: Any = None) -> tuple[int, Any]:
+    """Status 0 stands for no answer."""
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    try:
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+            response = connection.getresponse()
+            text = response.read().decode()
+    except (OSError, http.client.HTTPException):
+        return 0, None
+    return response.status, json.loads(text) if text.startswith("{") else text
 
 
 @contextmanager
@@ -80,7 +115,7 @@ def running_server() -> Iterator[Server]:
             for line in process.stdout or ():
                 printed += line
                 if found := re.search(r"127\.0\.0\.1:(\d+).*API key: (\S+).*Data: (.*) \(deleted", printed, re.S):
-                    yield Server(int(found[1]), found[2], Path(found[3]))
+                    yield Server(int(found[1]), found[2], Path(found[3]), process.pid)
                     return
             raise SystemExit("Recallery did not start.")
         finally:
@@ -102,6 +137,11 @@ def unrelated_queries(folder: Path, user: str) -> list[str]:
     data = conversations(folder)
     other = list(data)[list(data).index(user) - 1]
     return [question["query"] for question in data[other]["questions"]]
+
+
+def percentiles(milliseconds: list[float]) -> list[int]:
+    """p50, p95 and p99."""
+    return [round(value) for value in np.percentile(milliseconds, [50, 95, 99])]
 
 
 def print_table(header: list[str], rows: list[list[Any]]) -> None:

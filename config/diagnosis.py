@@ -1,6 +1,7 @@
 """The checks of `doctor`. Each returns what it found, or raises with the cure."""
 
 import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -94,10 +95,12 @@ def row_security() -> str:
 
 
 def disk() -> str:
-    free = shutil.disk_usage(settings.HOME).free
+    """That of the embedded database, or else the one that uploads and exports pass through."""
+    folder = settings.HOME if settings.EMBEDDED_DATABASE else tempfile.gettempdir()
+    free = shutil.disk_usage(folder).free
     if free < LOW_DISK_BYTES:
-        raise Concern(f"Only {free / 1024**2:,.0f} MB are free at {settings.HOME}. Make room before writes fail.")
-    return f"{free / 1024**3:,.1f} GB are free at {settings.HOME}."
+        raise Concern(f"Only {free / 1024**2:,.0f} MB are free at {folder}. Make room before writes fail.")
+    return f"{free / 1024**3:,.1f} GB are free at {folder}."
 
 
 def cache() -> str:
@@ -128,7 +131,7 @@ def _timed(name: str, call: Callable[[], object], names: str) -> str:
 
 
 def embedder() -> str:
-    name = settings.EMBEDDING_MODEL or "The default model"
+    name = settings.EMBEDDING_MODEL or "It"
     return _timed(name, lambda: embed(["Ready?"]), "RECALLERY_EMBEDDER and RECALLERY_EMBEDDING_*")
 
 

@@ -1,6 +1,7 @@
 """Entry points for django-q2. Their arguments are ids, never text: it keeps those of failed tasks."""
 
 import logging
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
@@ -43,9 +44,12 @@ def task(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def discreet(*ids: int) -> None:
+        began = time.perf_counter()
         try:
             with metrics.stage_seconds.labels("job", function.__name__).time():
                 function(*ids)
+            fields = {"job": function.__name__, "ms": round((time.perf_counter() - began) * 1000, 1)}
+            logger.info("%s took %s ms", *fields.values(), extra={"fields": fields})
         except Exception as error:
             if as_outage(error):
                 return  # the sweep repeats the work

@@ -76,7 +76,7 @@ def fill_missing(collection_id: int | None = None, tenant_id: int | None = None)
         if not batch:
             return
         try:
-            _store(batch, vectors_for(batch))
+            _store(batch, vectors_for(batch, hurried=bool(collection_id)))
         except ProviderError as error:
             logger.warning("Could not embed waiting memories: %s", error)
             failures += 1 if error.transient or error.upstream_status in (None, 400, 413, 422) else GIVE_UP_AFTER

@@ -1,13 +1,22 @@
+import subprocess
+import tempfile
+from pathlib import Path
+
 import hypothesis
 import pytest
+import redis
 from django.core.cache import caches
 
+from agents import breaker, caching
+from agents.jobs.brokers import RedisBroker
 from agents.providers import remote
 from agents.providers.embeddings import get_embedder
 from agents.providers.rerankers import get_reranker
+from benchmarks.drill.arrangement import find_program
 from config.database import open_database
 from tests.stub import Raw, Stub
-from tests.support import Api, as_superuser
+from tests.support import Api, as_superuser, needs
+from tests.system.installation import eventually
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("quick")
@@ -34,6 +43,7 @@ def database(embedded_database):
     for cache in caches.all():
         cache.clear()
     remote.failing.clear()
+    caching.breaker.failed_at = RedisBroker.breaker.failed_at = None
 
 
 @pytest.fixture
@@ -88,3 +98,20 @@ def use_reranker(settings):
 @pytest.fixture
 def keywords_only(use_embedder):
     use_embedder().embeddings = Raw({}, 500)
+
+
+@pytest.fixture
+def cache_server(settings, monkeypatch):
+    program = find_program("valkey-server", "redis-server")
+    needs([] if program else ["valkey-server or redis-server"])
+    monkeypatch.setattr(breaker, "REST_SECONDS", 0)
+    with tempfile.TemporaryDirectory() as folder:
+        address = Path(folder, "socket")
+        command = [program, "--port", "0", "--unixsocket", address, "--save", ""]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+            eventually(address.exists)
+            server.url, server.client = f"unix://{address}", redis.Redis(unix_socket_path=str(address))
+            backend = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": server.url}
+            settings.CACHES = settings.CACHES | {"default": backend}
+            yield server
+            server.kill()

@@ -1,8 +1,10 @@
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import psycopg
+import pytest
 from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db import connection
@@ -95,6 +97,11 @@ class Api:
 
     def transcript(self, user="a", session="s"):
         return [message["content"] for message in self.get("messages", user=user, session=session).json()["results"]]
+
+
+def needs(missing):
+    if missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {' and '.join(missing)}.")
 
 
 def texts(memories):

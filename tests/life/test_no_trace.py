@@ -99,7 +99,7 @@ def test_erasing_a_user_takes_their_id_too(api, planted, caplog):
     call_command("erase_user", "--tenant=acme", f"--user={USER}", "--yes")
 
     assert traces(MARKER, caplog) == traces(USER, caplog) == []
-    assert not [key for key in cache._cache if ":requests:" not in key]
+    assert not [key for key in caches["default"]._cache if ":requests:" not in key]
     assert texts(api.facts("b")) == ["Keeps bees"]
 
 

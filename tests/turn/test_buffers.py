@@ -1,14 +1,8 @@
 import json
-import os
-import shutil
-import subprocess
-import tempfile
 
 import pytest
-import redis
 from django.core.cache import cache
 
-from agents import breaker
 from agents.scope import all_tenants
 from memory import tasks
 from memory.buffers.window import Said, Window, tokens_of
@@ -16,7 +10,6 @@ from memory.models import Message, Session
 from memory.signals import memory_read, memory_written
 from tests.stub import Raw
 from tests.support import at_once, tables_holding
-from tests.system.installation import eventually
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": '{"city": "Oslo"}'}}
 
@@ -156,25 +149,6 @@ def test_a_summary_in_flight_does_not_bring_back_what_was_forgotten(api, model):
     summarize(api)
 
     assert (tables_holding("quokka"), window(api)["summary"]) == ([], "Boxes were moved.")
-
-
-@pytest.fixture
-def cache_server(settings, monkeypatch):
-    program = shutil.which("valkey-server") or shutil.which("redis-server")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Needs valkey-server or redis-server.")
-    monkeypatch.setattr(breaker, "REST_SECONDS", 0)
-    with tempfile.TemporaryDirectory() as folder:
-        address = f"{folder}/socket"
-        with subprocess.Popen(
-            [program, "--port", "0", "--unixsocket", address, "--save", ""], stdout=subprocess.DEVNULL
-        ) as server:
-            eventually(lambda: os.path.exists(address))  # noqa: PTH110
-            backend = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": f"unix://{address}"}
-            settings.CACHES = settings.CACHES | {"default": backend}
-            server.client = redis.Redis(unix_socket_path=address)
-            yield server
-            server.kill()
 
 
 def test_the_cache_is_read_first_and_its_death_loses_nothing(api, cache_server):

@@ -1,0 +1,1 @@
+"""Faults under a mixed load, on the whole production arrangement, and then an audit of what was acknowledged."""

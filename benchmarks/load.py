@@ -1,0 +1,150 @@
+"""Many clients on the default `up`, each sending its next request as soon as the last is answered."""
+
+import argparse
+import random
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import psutil
+import psycopg
+
+from benchmarks.harness import Server, ask, conversations, hardware, percentiles, print_table, running_server
+
+MIX = {
+    "recall": 45,
+    "context": 10,
+    "list": 10,
+    "messages": 20,
+    "memories": 4,
+    "chat": 5,
+    "sessions/end": 5,
+    "forget": 1,
+}
+TENANTS, HISTORY = 4, 20
+CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE usename = 'recallery'"
+UNFINISHED = "SELECT count(*) FROM memory_consolidationrun WHERE status IN ('queued', 'running', 'retrying')"
+SIZES = """
+    SELECT (SELECT count(*) FROM memory_message), (SELECT avg(length(content))::int FROM memory_message),
+           (SELECT count(*) FROM memory_memory),
+           (SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables)
+"""
+
+
+class Load:
+    def __init__(self, server: Server, folder: Path, users: int) -> None:
+        self.server, self.users = server, users
+        self.keys = [server.new_key(f"tenant{number}") for number in range(TENANTS)]
+        data = conversations(folder).values()
+        self.said = [message["content"] for conversation in data for message in conversation["messages"]]
+        self.asked = [question["query"] for conversation in data for question in conversation["questions"]]
+        self.times: dict[str, list[float]] = defaultdict(list)
+        self.statuses: Counter[int] = Counter()
+
+    def send(self, user: int, route: str, **body: Any) -> int:
+        key = self.keys[user % TENANTS]
+        if route == "list":
+            return ask(self.server.port, key, "GET", f"/api/v1/memories?user=u{user}")[0]
+        return ask(self.server.port, key, "POST", f"/api/v1/{route}", {"user": f"u{user}"} | body)[0]
+
+    def give_history(self, user: int) -> None:
+        start = user * HISTORY % (len(self.said) - HISTORY)
+        messages = [{"role": "user", "content": text} for text in self.said[start : start + HISTORY]]
+        assert self.send(user, "messages", session="s", messages=messages) == 201
+        assert self.send(user, "sessions/end", session="s") == 200
+
+    def work(self, number: int, deadline: float) -> None:
+        chance = random.Random(number)
+        while time.monotonic() < deadline:
+            [route], query, text = (
+                chance.choices(list(MIX), list(MIX.values())),
+                chance.choice(self.asked),
+                chance.choice(self.said),
+            )
+            body: dict[str, Any] = {
+                "messages": {"session": "s", "messages": [{"id": uuid4().hex, "role": "user", "content": text}]},
+                "memories": {"text": text},
+                "chat": {"session": "s", "message": query},
+                "sessions/end": {"session": "s"},
+            }
+            began = time.perf_counter()
+            status = self.send(chance.randrange(self.users), route, **body.get(route, {"query": query}))
+            self.times[route].append((time.perf_counter() - began) * 1000)
+            self.statuses[status] += 1
+
+
+def count(database: psycopg.Connection, sql: str) -> int:
+    return next(database.execute(sql))[0]
+
+
+def processor_seconds(server: Server) -> float:
+    total = 0.0
+    for process in server.family():
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])  # with those of its children that have ended
+    return total
+
+
+def settle(database: psycopg.Connection) -> None:
+    while count(database, UNFINISHED):
+        time.sleep(1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--users", type=int, default=1_000)
+    parser.add_argument("--minutes", type=int, default=10)
+    options = parser.parse_args()
+    with running_server() as server, psycopg.connect(server.database(), autocommit=True) as database:
+        load = Load(server, options.folder, options.users)
+        at_start, spent = server.megabytes(), processor_seconds(server)
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(load.give_history, range(options.users)))
+        settle(database)
+        [(messages, length, memories, size)] = database.execute(SIZES)
+        print(f"{hardware()}. {messages:,} messages of {length} characters gave {memories:,} memories.")
+        print(f"Storing and consolidating one took {(processor_seconds(server) - spent) / messages * 1000:.1f} ms of")
+        print(f"processor time and {size / messages:,.0f} bytes of tables and indexes.\n", flush=True)
+        time.sleep(40)  # for the pool to shrink, and the scheduler to connect
+        phases = [
+            ["Started", round(at_start), ""],
+            ["Idle", round(server.megabytes()), baseline := count(database, CONNECTIONS)],
+        ]
+        began, spent, samples = time.monotonic(), processor_seconds(server), defaultdict(list)
+        with ThreadPoolExecutor(options.clients) as pool:
+            clients = [pool.submit(load.work, n, began + options.minutes * 60) for n in range(options.clients)]
+            while wait(clients, 5).not_done:
+                minute = min(int(time.monotonic() - began) // 60 + 1, options.minutes)
+                samples[minute].append((server.megabytes(), count(database, CONNECTIONS)))
+            for client in clients:
+                client.result()
+        ended, spent, backlog = time.monotonic(), processor_seconds(server) - spent, count(database, UNFINISHED)
+        for minute, taken in samples.items():
+            phases.append([f"Minute {minute}, highest", *(round(max(column)) for column in zip(*taken, strict=True))])
+        while count(database, CONNECTIONS) > baseline and time.monotonic() < ended + 180:
+            time.sleep(1)
+        phases.append(
+            [f"{time.monotonic() - ended:.0f} s after", round(server.megabytes()), count(database, CONNECTIONS)]
+        )
+    total = load.statuses.total()
+    print(
+        f"{total:,} requests, {total / (ended - began):.1f} a second, {spent / total * 1000:.1f} ms of processor each."
+    )
+    print(f"By status: {dict(sorted(load.statuses.items()))}. {backlog} runs were waiting at the end.\n")
+    times = {"all": [taken for route in MIX for taken in load.times[route]]} | {
+        route: load.times[route] for route in MIX
+    }
+    print_table(
+        ["Route", "Requests", "p50 ms", "p95 ms", "p99 ms"], [[n, len(t), *percentiles(t)] for n, t in times.items()]
+    )
+    print_table(["When", "MB in all", "Connections"], phases)
+
+
+if __name__ == "__main__":
+    main()
