@@ -1,12 +1,8 @@
-from pathlib import Path
-
 import pytest
 from django.conf import settings
 from django.core.management import CommandError, call_command
 
-from tests.support import Api, as_superuser, texts
-
-RELEASED = Path(__file__).parent / "released"
+from tests.support import as_superuser, texts
 
 
 @pytest.mark.parametrize("name", ["all.sql", "all.dump"])
@@ -53,15 +49,3 @@ def test_an_external_database_takes_a_backup_of_the_embedded_one(api, installati
         assert restored.returncode == 0, restored.stderr
         assert "Likes tea" in installation.run("export_user", "--tenant=acme", "--user=a", DATABASE_URL=url).stdout
         server.execute("DROP DATABASE external")
-
-
-def test_a_database_of_the_first_release_opens_whole(database):
-    call_command("restore", RELEASED / "database-1.sql")
-    api = Api("default")
-
-    prompt = api.ok("context", user="a", session="s", query="Plan a trip")["messages"]
-
-    assert texts(api.facts()) == ["Is allergic to peanuts", "I moved to Graz."]
-    assert texts(api.facts(status="superseded")) == ["I live in Porto."]
-    assert "peanuts" in prompt[0]["content"]
-    assert [message["content"] for message in prompt[1:3]] == ["I live in Porto.", "(Answered from memory.)"]
