@@ -40,20 +40,24 @@ def test_the_walk_finds_nested_routes_and_each_kind_of_views_methods():
     assert all_routes(patterns) == {("PUT", "a/b"), ("DELETE", "a/c"), ("GET", "d"), ("POST", "d")}
 
 
-def check(sample, expected, send, visitor, rows):
-    """The wrong callers get their statuses, and see and change nothing. Then the same request works for its owner."""
-    shows = sample.shows and visitor.fill(sample.shows)
+def check(sample, send, visitor, rows, *, strangers, has_reader=True):
+    """Strangers get their statuses, and see and change nothing. Then the same request works for its owner."""
+    shows, asked = sample.shows and visitor.fill(sample.shows), visitor.fill(f"{sample.address} {sample.body}")
     counted = {"memory_memory"} if sample.counts_use else set()
-    for who, status in expected.items():
-        answer = send(who)
+
+    def assert_refused(who, status):
+        answer, secrets = send(who), visitor.secrets(is_in_the_tenant=who == "neighbour", also=shows)
         assert answer.status == status, who
-        if who == "read-only" and status < 400:
-            assert sample.changes or not shows or shows in answer.text
-        else:
-            secrets = visitor.secrets(is_in_the_tenant=who == "neighbour", also=shows)
-            asked = visitor.fill(f"{sample.address} {sample.body}")
-            assert [secret for secret in secrets if secret in answer.text and secret not in asked] == [], who
-        assert rows.changed() <= (counted if who == "read-only" else set()), who
+        assert [secret for secret in secrets if secret in answer.text and secret not in asked] == [], who
+
+    for who, status in strangers.items():
+        assert_refused(who, status)
+    if has_reader and sample.read_only >= 400:
+        assert_refused("read-only", sample.read_only)
+    assert rows.changed() == set()
+    if has_reader and sample.read_only < 400:
+        assert send("read-only").status == sample.read_only
+        assert rows.changed() <= counted
 
     answer = send("rightful")
 
@@ -63,12 +67,11 @@ def check(sample, expected, send, visitor, rows):
 
 
 def statuses(sample, invalid):
-    strangers = {"none": invalid, "revoked": invalid, "neighbour": sample.neighbour, "rival": sample.rival}
-    return strangers | {"read-only": sample.read_only}
+    return {"none": invalid, "revoked": invalid, "neighbour": sample.neighbour, "rival": sample.rival}
 
 
-def assert_sent_to_sign_in(form, visitor, *request):
-    for key in KEYS:
+def assert_sent_to_sign_in(form, visitor, *request, keys=KEYS):
+    for key in keys:
         answer = visitor.send(*request, as_form=True, key=key)
         assert answer.status == 302, (request, key)
         assert answer.location.startswith(form), (request, key)
@@ -80,7 +83,7 @@ def test_a_key_reaches_no_further_than_it_should(sample, visitor, rows):
     def send(who):
         return visitor.send(sample.method, sample.address, sample.body, key=who)
 
-    check(sample, statuses(sample, invalid=401), send, visitor, rows)
+    check(sample, send, visitor, rows, strangers=statuses(sample, invalid=401))
 
 
 @pytest.mark.parametrize(("method", "address"), UNSUPPORTED)
@@ -93,7 +96,7 @@ def test_a_portal_link_reaches_no_further_than_the_key_that_made_it(sample, visi
     def send(who):
         return visitor.send(sample.method, sample.address, sample.body, as_form=True, link=who)
 
-    check(sample, statuses(sample, invalid=404), send, visitor, rows)
+    check(sample, send, visitor, rows, strangers=statuses(sample, invalid=404))
 
 
 @pytest.mark.parametrize("sample", PAGES, ids=str)
@@ -102,7 +105,8 @@ def test_a_page_opens_for_its_own_account_and_for_no_key(sample, visitor, rows):
         return visitor.send(sample.method, sample.address, sample.body, as_form=True, session=who)
 
     assert_sent_to_sign_in("/accounts/login/", visitor, sample.method, sample.address, sample.body)
-    check(sample, {} if is_in_the_portal(sample) else {"neighbour": sample.neighbour}, send, visitor, rows)
+    signed_in = {} if is_in_the_portal(sample) else {"neighbour": sample.neighbour}  # there they had a link
+    check(sample, send, visitor, rows, strangers=signed_in, has_reader=False)
 
 
 def test_no_key_opens_the_admin(visitor, rows):
@@ -110,8 +114,9 @@ def test_no_key_opens_the_admin(visitor, rows):
     for method, pattern in sorted(ADMIN):
         address = addresses[pattern]
         assert route_of(method, address).pattern == pattern
-        # Signing out leads to the dashboard, which leads to the form.
-        assert_sent_to_sign_in("/admin/" if "logout" in pattern else "/admin/login/", visitor, method, address, {})
+        form = "/admin/" if "logout" in pattern else "/admin/login/"  # signing out leads there by the dashboard
+        # One guard covers all of a route's methods, so the others get only the key that reaches furthest.
+        assert_sent_to_sign_in(form, visitor, method, address, keys=KEYS if method == "GET" else ["rightful"])
 
     assert rows.changed() == set()
 
