@@ -119,7 +119,7 @@ class Faults:
     def _say(self) -> Write:
         marker = new_marker(self.chance)
         message = {"id": "m", "role": "user", "content": f"I own the boat called {marker}."}
-        body = {"user": "witness", "session": f"s{self.chance.getrandbits(48)}", "messages": [message]}
+        body: dict[str, Any] = {"user": "witness", "session": f"s{self.chance.getrandbits(48)}", "messages": [message]}
         self._post("messages", **body)
         self.ledger.writes.append(write := Write("messages", body, marker))
         return write

@@ -31,7 +31,7 @@ def failing_writes(state):
 )
 def test_every_surface_names_the_outage_and_stores_nothing(api, tmp_path, state, status, words):
     api.remember("Likes tea")
-    portal = api.ok("portal-links", user="a")["url"]
+    portal = api.ok("portal-links", user=api.ok("users", id="new")["id"])["url"]
     client = Client(headers={"Authorization": f"Bearer {api.key}"}, raise_request_exception=False)
     (file := tmp_path / "list.md").write_text("- Keeps bees")
     requests = {
