@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -22,21 +23,7 @@ from config.home import IS_ROOT, downloads_folder
 from config.postgres.programs import installed_programs
 from tests.system.installation import alive, eventually, kill
 
-POOLER = """
-[databases]
-recallery = host=127.0.0.1 port={database}
-[pgbouncer]
-listen_addr = 127.0.0.1
-listen_port = {pooler}
-unix_socket_dir =
-auth_type = trust
-auth_file = {users}
-pool_mode = transaction
-default_pool_size = 12
-server_login_retry = 1
-log_connections = 0
-log_disconnections = 0
-"""
+DEPLOY = MANAGE.parent / "deploy"
 
 
 def find_program(*names: str) -> str | None:
@@ -91,8 +78,11 @@ class Arrangement:
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
             self.owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
         database, pooler, cache, *ours = free_ports(7)
-        (folder / "users").write_text('"recallery" ""\n')
-        (folder / "pooler.ini").write_text(POOLER.format(database=database, pooler=pooler, users=folder / "users"))
+        self.password = os.urandom(12).hex()
+        (folder / "userlist.txt").write_text(f'"recallery" "{self.password}"\n')
+        pooling = (DEPLOY / "pgbouncer.ini").read_text()
+        ours_instead = {"5432": str(database), "6432": str(pooler), "/etc/pgbouncer": str(folder)}
+        (folder / "pooler.ini").write_text(re.sub("|".join(ours_instead), lambda old: ours_instead[old[0]], pooling))
         server = [self.programs / "postgres", "-D", folder / "data", "-p", database, "-k", "", "-h", "127.0.0.1"]
         self.database = Part(server, folder / "postgres.log", database, self.owner)
         self.pooler = Part(
@@ -104,7 +94,7 @@ class Arrangement:
             os.environ
             | {
                 "DJANGO_SETTINGS_MODULE": "config.settings",
-                "DATABASE_URL": f"postgres://recallery@127.0.0.1:{pooler}/recallery",
+                "DATABASE_URL": f"postgres://recallery:{self.password}@127.0.0.1:{pooler}/recallery",
                 "CACHE_URL": f"redis://127.0.0.1:{cache}/0",
                 "BROKER_URL": f"redis://127.0.0.1:{cache}/1",
                 "SECRET_KEY": os.urandom(32).hex(),
@@ -139,11 +129,8 @@ class Arrangement:
         ]
         subprocess.run([*create, "--locale=C.UTF-8", "--no-sync"], check=True, capture_output=True, **self.owner)
         self.start_database()
-        with self.superuser("postgres") as server:
-            server.execute("CREATE ROLE recallery LOGIN")
-            server.execute("CREATE DATABASE recallery OWNER recallery")
-        with self.superuser() as database:
-            database.execute("CREATE EXTENSION vector")
+        client: list[Any] = [self.programs / "psql", f"host=127.0.0.1 port={self.database.port} user=postgres", "-Xq"]
+        subprocess.run([*client, "-f", DEPLOY / "database.sql"], check=True, env={"DATABASE_PASSWORD": self.password})
         self.start_parts(self.pooler, self.cache)
         self.start_parts(*self.webs, *self.clusters)
 

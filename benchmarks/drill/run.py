@@ -47,7 +47,11 @@ class Drill:
                 user.join()
 
     def findings(self) -> dict[str, list[str]]:
-        secrets = [*self.keys, *(self.arrangement.environment[name] for name in ("SECRET_KEY", "OPENAI_API_KEY"))]
+        secrets = [
+            *self.keys,
+            self.arrangement.password,
+            *(self.arrangement.environment[name] for name in ("SECRET_KEY", "OPENAI_API_KEY")),
+        ]
         with self.arrangement.superuser() as database:
             return audit(database, self.ledger, self.arrangement.logs(), secrets)
 
