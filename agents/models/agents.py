@@ -1,76 +1,16 @@
-from uuid import uuid4
-
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
 from django.db import models
-from django.utils import timezone
 
 from agents.errors import Invalid
+from agents.models.tenants import TenantOwned
 from agents.outbound import check_url
 from agents.sealing import seal
 from agents.weights import Ranking, validate_weights
 
 DEFAULT_AGENT = "default"
-
-
-class Tenant(models.Model):
-    name = models.SlugField(max_length=100, unique=True)
-    daily_token_cap = models.PositiveBigIntegerField(
-        null=True, blank=True, help_text="For memory work. Blank: the installation's."
-    )
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class TenantOwned(models.Model):
-    """Every subclass needs `isolate()` in its migration; a test checks that it has it."""
-
-    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
-
-    class Meta:
-        abstract = True
-
-
-class Membership(TenantOwned):
-    class Role(models.TextChoices):
-        OWNER = "owner"
-        OPERATOR = "operator"
-        MEMBER = "member"
-
-    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    role = models.CharField(max_length=16, choices=Role, default=Role.MEMBER)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["tenant", "account"], name="one_membership_per_tenant")]
-
-    def __str__(self) -> str:
-        return f"{self.account} in {self.tenant}"
-
-    def may_grant(self, role: str) -> bool:
-        """An owner manages anyone, and an operator members."""
-        return self.role == self.Role.OWNER or (self.role == self.Role.OPERATOR and role == self.Role.MEMBER)
-
-
-class Invitation(TenantOwned):
-    role = models.CharField(max_length=16, choices=Membership.Role, default=Membership.Role.MEMBER)
-    digest = models.CharField(max_length=64, unique=True, editable=False)
-    expires_at = models.DateTimeField(editable=False)
-
-    def __str__(self) -> str:
-        return f"Invitation for one {self.role}"
-
-
-class DailyUse(TenantOwned):
-    day = models.DateField()
-    tokens = models.PositiveBigIntegerField(default=0)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["tenant", "day"], name="one_use_per_day")]
 
 
 class Consolidation(models.TextChoices):
@@ -266,101 +206,3 @@ class Agent(TenantOwned):
     @property
     def memory_budget(self) -> int:
         return min(self.memory_tokens, self.context_window // 5)
-
-
-class EndUser(TenantOwned):
-    """The person who is remembered."""
-
-    external_id = models.TextField(help_text="The caller's own id for this person.")
-    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
-    time_zone = models.CharField(max_length=64, default="UTC")
-    learning_paused = models.BooleanField(default=False, help_text="Nothing new is remembered meanwhile.")
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["tenant", "external_id"], name="one_end_user_per_id"),
-            models.UniqueConstraint(fields=["tenant", "account"], name="one_end_user_per_account"),
-        ]
-
-    def __str__(self) -> str:
-        return self.external_id
-
-
-class Scope(models.TextChoices):
-    READ = "read"
-    WRITE = "write"
-    ERASE = "erase"
-    ADMIN = "admin"
-
-
-class ApiKey(TenantOwned):
-    name = models.CharField(max_length=100, blank=True)
-    prefix = models.CharField(max_length=12, editable=False)
-    digest = models.CharField(max_length=64, unique=True, editable=False)
-    scopes = ArrayField(models.CharField(max_length=16, choices=Scope))
-    agent = models.ForeignKey(
-        Agent, models.CASCADE, null=True, blank=True, related_name="+", help_text="Optional: the only one it reaches."
-    )
-    end_user = models.ForeignKey(
-        EndUser, models.CASCADE, null=True, blank=True, related_name="+", help_text="Likewise."
-    )
-    created_at = models.DateTimeField(auto_now_add=True)
-    last_used_at = models.DateTimeField(null=True, editable=False)
-    revoked_at = models.DateTimeField(null=True, editable=False)
-
-    class Meta:
-        verbose_name = "API key"
-
-    def __str__(self) -> str:
-        return f"{self.prefix}…"
-
-
-class Event(models.TextChoices):
-    MEMORY_ADDED = "memory.added"
-    MEMORY_UPDATED = "memory.updated"
-    MEMORY_SUPERSEDED = "memory.superseded"
-    MEMORY_FORGOTTEN = "memory.forgotten"
-    RUN_FINISHED = "run.finished"
-    RUN_FAILED = "run.failed"
-    USER_ERASED = "user.erased"
-
-
-class Webhook(TenantOwned):
-    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
-    url = models.CharField(max_length=2_000)
-    events = ArrayField(models.CharField(max_length=32, choices=Event))
-    enabled = models.BooleanField(default=True)
-    sealed_secret = models.TextField(editable=False)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.url
-
-
-class DeliveryStatus(models.TextChoices):
-    WAITING = "waiting"
-    DELIVERED = "delivered"
-    FAILED = "failed"
-
-
-class Delivery(TenantOwned):
-    """One event for one webhook: a job, and then its record."""
-
-    uuid = models.UUIDField(default=uuid4, unique=True)
-    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
-    event = models.CharField(max_length=32, choices=Event)
-    data = models.JSONField(default=dict, help_text="Recallery's own ids.")
-    user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
-    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
-    sealed_user = models.TextField(blank=True, editable=False)
-    status = models.CharField(max_length=16, choices=DeliveryStatus, default=DeliveryStatus.WAITING)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    answer = models.PositiveSmallIntegerField(null=True)
-    error = models.TextField(blank=True)
-    due_at = models.DateTimeField(default=timezone.now)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        verbose_name_plural = "deliveries"
-        indexes = [models.Index(fields=["due_at"], condition=models.Q(status="waiting"), name="delivery_waiting")]

@@ -1,0 +1,23 @@
+from django.conf import settings
+from django.db import models
+
+from agents.models.tenants import TenantOwned
+
+
+class EndUser(TenantOwned):
+    """The person who is remembered."""
+
+    external_id = models.TextField(help_text="The caller's own id for this person.")
+    account = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    time_zone = models.CharField(max_length=64, default="UTC")
+    learning_paused = models.BooleanField(default=False, help_text="Nothing new is remembered meanwhile.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "external_id"], name="one_end_user_per_id"),
+            models.UniqueConstraint(fields=["tenant", "account"], name="one_end_user_per_account"),
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id
