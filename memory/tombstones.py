@@ -20,7 +20,7 @@ from memory.text.sentences import Span, sentences
 from memory.text.terms import fingerprint, terms
 
 FORGOTTEN = "forgotten"
-IDENTIFIER = "\0identifier"  # in place of an id, which cannot hold a NUL
+IDENTIFIER, DESCRIPTION = "\0identifier", "\0description"  # in place of an id, which cannot hold a NUL
 WAS_FORGOTTEN = "It was forgotten on request, and an import does not bring it back."
 
 
@@ -58,6 +58,16 @@ def for_words(collection: Collection, words: Iterable[str], least_terms: int = 1
 
 def for_identifiers(collection: Collection, identifiers: Iterable[str]) -> None:
     _save(collection.tenant_id, collection.pk, {_digests(term, IDENTIFIER)[0]: None for term in identifiers})
+
+
+def for_description(collection: Collection, text: str) -> None:
+    _save(collection.tenant_id, collection.pk, {_digests(text, DESCRIPTION)[0]: None})
+
+
+def of_description(collections: Iterable[int], text: str) -> datetime | None:
+    """When something was last forgotten by it."""
+    found = Tombstone.objects.filter(collection__in=collections, digest__in=_digests(text, DESCRIPTION))
+    return max(found.values_list("forgotten_at", flat=True), default=None)
 
 
 def _save(tenant_id: int, collection_id: int, marks: dict[str, UUID | None]) -> None:

@@ -13,7 +13,7 @@ from pgvector.django import MaxInnerProduct
 from agents.errors import Invalid, ProviderError
 from agents.providers.embeddings import Embeddings, can_read, embed
 from agents.validation import clean_text
-from memory import excerpts
+from memory import excerpts, tombstones
 from memory.models import Kind, Memory, Posting, Source, Status
 from memory.reads import for_display
 from memory.text.sentences import Span, sentences
@@ -89,7 +89,9 @@ def find_matches(collections: Ids[int], description: Description) -> list[Match]
     clear = [match for match in matches if match.is_clear]
     first, second, *_ = [*(match.cosine for match in doubtful), 0, 0]
     if all(match.is_aside for match in clear) and first >= max(SAME, second + MARGIN):
-        doubtful[0].means_the_same = True
+        # A request that is sent again has had what it meant, and must not go on to the next best.
+        done_at = tombstones.of_description(collections, description.text)
+        doubtful[0].means_the_same = done_at is None or doubtful[0].memory.created_at > done_at
     return clear + doubtful[:MOST_SIMILAR]
 
 

@@ -134,6 +134,8 @@ def _forget_described(collections: Ids[int], description: Description, ids: set[
     facts = Memory.objects.filter(pk__in=whole | {memory.pk for memory in memories if memory.kind != Kind.EXCERPT})
     _forget_everywhere(collections, facts, said, Echoes(description.terms if takes_all else frozenset()), forgotten)
     forgotten.memories += [memory for memory in memories if memory.kind == Kind.EXCERPT and memory.pk not in whole]
+    for collection in Collection.objects.filter(pk__in={memory.collection_id for memory in memories}):
+        tombstones.for_description(collection, description.text)
     gone = {memory.pk for memory in forgotten.memories}
     forgotten.similar = [match.memory for match in matches if match.memory.pk not in gone]
 

@@ -105,3 +105,16 @@ def test_a_forgotten_session_is_not_restored_by_a_replay_but_can_be_told_again(a
     assert api.delete("sessions/s", user="a").status_code == 404
     api.say(message | {"id": "again"})
     assert api.transcript() == ["My word is quokka"]
+
+
+def test_a_repeated_request_does_not_go_on_to_the_next_best_match(api, use_embedder):
+    use_embedder().embeddings = lambda request: [[1, 0]] * len(request["input"])  # everything means the same
+    api.remember("Owns a kayak", reconcile=False)
+    api.remember("Owns a canoe", reconcile=False)
+
+    answers = [api.ok("forget", user="a", query="kayak") for _ in range(2)]
+
+    assert [texts(answer["memories"]) for answer in answers] == [["Owns a kayak"], []]
+    api.ok("forget", user="a", query="canoe")
+    api.remember("Paddles a small boat")
+    assert texts(api.ok("forget", user="a", query="kayak")["memories"]) == ["Paddles a small boat"]
