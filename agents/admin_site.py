@@ -10,13 +10,14 @@ from django.contrib import admin, messages
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
 
 from agents.accounts import operator_membership
 from agents.actor import Actor
+from agents.admin_fields import BoundedJSONField
 from agents.errors import NotFound, RecalleryError
 from agents.models import Membership, Tenant
 from agents.pages.forms import SignInForm
@@ -101,6 +102,7 @@ class ScopedAdmin(admin.ModelAdmin):
     ordering = ["-pk"]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+    formfield_overrides = {JSONField: {"form_class": BoundedJSONField}}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return own_rows(request, super().get_queryset(request))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -37,20 +38,50 @@ def check_id(value: str, field: str) -> str:
 
 
 def check_json(value: Any, field: str) -> Any:
-    level = [value]
-    for _ in range(settings.MAX_JSON_DEPTH + 1):
-        if any(isinstance(item, str) and UNSTORABLE.search(item) for item in level):
+    too_large = Invalid(f"Over the limit of {settings.MAX_METADATA_BYTES:,} bytes.", field=field)
+    for level in _levels(value, field):
+        texts = [item for item in level if isinstance(item, str)]
+        # Spares reading through what cannot fit.
+        if len(level) + sum(map(len, texts)) > settings.MAX_METADATA_BYTES:
+            raise too_large
+        if any(map(UNSTORABLE.search, texts)):
             raise Invalid("May not contain NUL or half of a surrogate pair.", field=field)
-        level = inner_values(level)
-    if level:
-        raise Invalid(f"Over the limit of {settings.MAX_JSON_DEPTH} levels of nesting.", field=field)
     try:
         size = len(json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
     except ValueError as error:
         raise Invalid("Numbers must be finite.", field=field) from error
     if size > settings.MAX_METADATA_BYTES:
-        raise Invalid(f"Over the limit of {settings.MAX_METADATA_BYTES:,} bytes.", field=field)
+        raise too_large
     return value
+
+
+def check_nesting(value: Any, field: str | None = None) -> Any:
+    for _ in _levels(value, field):
+        pass
+    return value
+
+
+def parse_json(text: str | bytes, field: str | None = None) -> Any:
+    """Within the limit on nesting. What is not JSON raises ValueError."""
+    try:
+        return check_nesting(json.loads(text), field)
+    except RecursionError:
+        raise too_deep(field) from None
+
+
+def too_deep(field: str | None = None) -> Invalid:
+    return Invalid(f"Over the limit of {settings.MAX_JSON_DEPTH} levels of JSON nesting.", field=field)
+
+
+def _levels(value: Any, field: str | None) -> Iterator[list[Any]]:
+    level = [value]
+    for _ in range(settings.MAX_JSON_DEPTH):
+        yield level
+        if not (level := inner_values(level)):
+            return
+    if any(isinstance(item, dict | list) for item in level):
+        raise too_deep(field)
+    yield level
 
 
 def inner_values(level: list[Any]) -> list[Any]:
@@ -79,7 +110,7 @@ def check_time_zone(name: str, field: str = "time_zone") -> str:
     return name
 
 
-def check_limit(limit: int) -> int:
+def check_limit(limit: int, field: str = "limit") -> int:
     if not 1 <= limit <= settings.MAX_RESULTS:
-        raise Invalid(f"Must be from 1 to the limit of {settings.MAX_RESULTS}.", field="limit")
+        raise Invalid(f"Must be from 1 to the limit of {settings.MAX_RESULTS}.", field=field)
     return limit

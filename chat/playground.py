@@ -53,8 +53,8 @@ def playground(request: HttpRequest) -> HttpResponse:
 
 def _try(request: HttpRequest, user: EndUser, agent: str, session: str, query: str) -> dict[str, Any]:
     actor, asked = actor_over(request, user), {"user": user.external_id, "agent": agent, "query": query}
-    recalled = recall(actor, **asked, limit=SHOWN, touch=False, explain=True)  # type: ignore[arg-type]
     prompt = prompt_for_query(actor, **asked, session=session or None, touch=False)  # type: ignore[arg-type]
+    recalled = recall(actor, **asked, limit=SHOWN, touch=False, explain=True)  # type: ignore[arg-type]
     given, messages = {hit.memory.pk for hit in prompt.context.hits}, prompt.messages()
     results = [{"hit": hit, "is_given": hit.memory.pk in given} | _bar(hit) for hit in recalled.hits]
     return {"recalled": recalled, "results": results, "prompt": messages, "tokens": sum(map(tokens_of, messages))}

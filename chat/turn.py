@@ -83,14 +83,11 @@ def open_turn(
     incognito: bool | None = None,
 ) -> OpenTurn:
     actor.require(Scope.READ, Scope.WRITE)
-    text = clean_text(message, "message", limit=settings.MAX_MESSAGE_CHARS)
+    text, command = read_message(message)
     if id is None:
         id = (session is not None and _unanswered(actor, user, agent, session, text)) or uuid4().hex
     session = _digest(check_id(id, "id")) if session is None else session
     where: dict[str, Any] = {"user": user, "agent": agent, "session": session}
-    command = read_command(text)
-    if command and command.intent == Intent.REMEMBER:
-        clean_fields({"text": command.subject})
 
     # A memory holds all that "remember" says, so an excerpt would only double it. Other commands tell nothing.
     is_told = command is None or command.intent in (Intent.REMEMBER, Intent.CHOOSE)
@@ -103,6 +100,15 @@ def open_turn(
     if asked is None or not (was_forgotten or asked.content in (text, mask_secrets(text))):
         raise Conflict("This id belongs to another message.", field="id")
     return OpenTurn(Toolbox(actor, user, agent, session, asked.session.incognito), asked, command, known)
+
+
+def read_message(message: str) -> tuple[str, Command | None]:
+    """Its text as it is stored, and any command in it. Raises if either is past a limit."""
+    text = clean_text(message, "message", limit=settings.MAX_MESSAGE_CHARS)
+    command = read_command(text)
+    if command and command.intent == Intent.REMEMBER:
+        clean_fields({"text": command.subject})
+    return text, command
 
 
 def _digest(message_id: str) -> str:

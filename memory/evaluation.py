@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db.models import Q
 
 from agents.actor import Actor
 from agents.errors import Invalid
+from agents.validation import clean_text
 from memory.models import Memory, Message
 from memory.sessions import sessions_of
 from memory.transfer.history import lower_keys
@@ -40,6 +42,7 @@ def read_questions(document: Any) -> list[Question]:
         evidence = record.get("evidence")
         if not isinstance(record.get("query"), str) or not record["query"].strip():
             raise Invalid("Must be a string.", field=f"questions.{place}.query")
+        clean_text(record["query"], f"questions.{place}.query", limit=settings.MAX_QUERY_CHARS)
         if not isinstance(evidence, list) or not evidence or any(type(item) not in (str, int) for item in evidence):
             raise Invalid("Must be a list of at least one id.", field=f"questions.{place}.evidence")
         questions.append(Question(record["query"], str(record.get("kind") or "other"), frozenset(map(str, evidence))))

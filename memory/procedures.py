@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from uuid import uuid4
 
+from django.conf import settings
 from django.db.models import Case, F, FloatField, Q, QuerySet, Value, When
 from django.utils import timezone
 from pgvector.django import MaxInnerProduct
@@ -15,7 +16,7 @@ from agents.actor import Actor
 from agents.errors import Invalid, ProviderError
 from agents.models import Scope
 from agents.providers.embeddings import embed
-from agents.validation import check_id
+from agents.validation import check_id, clean_text
 from memory import index, tombstones
 from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
 from memory.owners import collections_of, open_collection
@@ -47,6 +48,7 @@ def record_run(
     actor.require(Scope.WRITE)
     actor.check_user(user)
     _check_run(task_type, tools, duration_ms, is_shared=user is None)
+    digest = None if id is None else hashlib.sha256(check_id(id, "id").encode()).hexdigest()[:32]
     draft = _describe(task_type.strip(), tools)
     with actor.scope():
         known = Memory.objects.filter(collection__in=collections_of(actor, user, agent), external_id=draft.external_id)
@@ -55,7 +57,6 @@ def record_run(
     with actor.scope():
         collection = open_collection(actor, user, agent)  # its lock keeps concurrent reports apart
         check_learning(collection)
-        digest = None if id is None else hashlib.sha256(check_id(id, "id").encode()).hexdigest()[:32]
         if digest and (tombstone := tombstones.of_report(collection, draft, digest)):
             return Procedure(collection=collection, memory=Memory(uuid=tombstone.memory or uuid4()), tools=[]), False
         procedure = _open_procedure(collection, draft, vectors, task_type=task_type.strip(), tools=list(tools))
@@ -121,6 +122,7 @@ def list_procedures(actor: Actor, *, user: str | None, agent: str) -> QuerySet[P
 
 def best_for(actor: Actor, *, user: str | None, agent: str, task: str) -> list[Procedure]:
     """Among those for the most similar tasks, the most successful."""
+    task = clean_text(task, "task", limit=settings.MAX_QUERY_CHARS, allow_blank=True)
     proven = list_procedures(actor, user=user, agent=agent).alias(percent=F("successes") * 100)
     proven = proven.filter(percent__gt=F("runs") * LEAST_PERCENT)
     with actor.scope():

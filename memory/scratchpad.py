@@ -40,8 +40,7 @@ def set_value(
     with actor.scope():
         collection = open_collection(actor, user, agent)
         found = open_session(collection, session, incognito=incognito)
-        if live_entries(found).exclude(key=key).count() >= settings.MAX_SCRATCH_KEYS:
-            raise Invalid(f"Over the limit of {settings.MAX_SCRATCH_KEYS} keys in a session.", field="key")
+        check_key_count(live_entries(found).exclude(key=key).count() + 1)
         if collection.agent and collection.agent.mask_secrets:
             value = mask_within({key: value})[key]
         entry, created = ScratchEntry.objects.update_or_create(
@@ -52,6 +51,11 @@ def set_value(
         )
         announce_write(ScratchEntry, "added" if created else "changed", actor.tenant_id, [entry])
     return entry
+
+
+def check_key_count(count: int) -> None:
+    if count > settings.MAX_SCRATCH_KEYS:
+        raise Invalid(f"Over the limit of {settings.MAX_SCRATCH_KEYS} keys in a session.", field="key")
 
 
 def read_values(actor: Actor, *, user: str, agent: str, session: str, key: str | None = None) -> list[ScratchEntry]:

@@ -66,6 +66,8 @@ def add_memory(
     `guard` runs under the lock, and raises if the write should no longer happen.
     """
     actor.require(Scope.WRITE)
+    for link in connections:
+        check_id(link["to"], "connections")
     with actor.scope():
         existing = collections_of(actor, user, agent).filter(agent__isnull=agent is None).first()
         agent_settings = access_agent(actor, agent or DEFAULT_AGENT)
@@ -155,7 +157,7 @@ def _connected(actor: Actor, collection: Collection, memory_id: str) -> Memory:
     in_reach = Memory.objects.filter(actor.reach()).filter(
         Q(collection__user=collection.user) | Q(collection__user=None)
     )
-    named = in_reach.filter(collection=collection, external_id=check_id(memory_id, "connections"))
+    named = in_reach.filter(collection=collection, external_id=memory_id)
     if found := (in_reach & memories_by_id(actor, [memory_id])).first() or named.first():
         return found
     raise NotFound("No such memory to connect to.", field="connections")
@@ -171,8 +173,9 @@ def clean_fields(fields: dict[str, Any], *, mask: bool = False) -> dict[str, Any
         raise Invalid(f"Must be one of: {', '.join(LEARNED_KINDS)}.", field="kind")
     if fields.get("external_id") is not None:
         check_id(fields["external_id"], "id")
-    if fields.get("category"):
-        check_id(fields["category"], "category")
+    for name in ("category", "speaker"):
+        if fields.get(name):
+            check_id(fields[name], name)
     if len(fields.get("tags", ())) > MOST_TAGS:
         raise Invalid(f"Over the limit of {MOST_TAGS} tags.", field="tags")
     if "tags" in fields:

@@ -6,9 +6,13 @@ from copy import copy
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from rest_framework import serializers
 
+from agents.api.errors import MOST_FIELDS
 from agents.validation import check_time
+
+LONGEST_LIST = 1_000
 
 
 class Input(serializers.Serializer):
@@ -25,8 +29,17 @@ class Input(serializers.Serializer):
             known = [name for name, field in self.fields.items() if not field.read_only]
             if unknown := [name for name in data if name not in known]:
                 hint = f"Unknown field. Known: {', '.join(known) or 'none'}."
-                raise serializers.ValidationError({name: [hint] for name in unknown})
+                raise serializers.ValidationError({name: [hint] for name in unknown[:MOST_FIELDS]})
+            self._check_lengths(data)
         return super().to_internal_value(data)
+
+    def _check_lengths(self, data: Mapping[str, Any]) -> None:
+        """DRF reads every item of a list before it counts them, and a body has room for millions."""
+        for name, value in data.items():
+            if isinstance(value, list) and isinstance(field := self.fields[name], serializers.ListField):
+                limit = field.max_length or max(LONGEST_LIST, settings.MAX_MESSAGES)
+                if len(value) > limit:
+                    raise serializers.ValidationError({name: [f"Over the limit of {limit:,} items."]})
 
 
 class Text(serializers.CharField):

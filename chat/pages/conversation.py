@@ -67,7 +67,7 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
         if not error.retry:  # with one, the message is stored and shows the cause itself
             failed = {"error": str(error), "draft": text, "form_id": form_id}
             found = find_session(visit.actor, **visit.owner, session=session)
-            return visit.render("chat/page.html", _context(visit, found) | failed)
+            return visit.render("chat/page.html", _context(visit, found) | failed, error.status)
     return redirect(visit.url("conversation", session) + "#notices")  # below the newest message
 
 

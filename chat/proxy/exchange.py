@@ -14,7 +14,7 @@ from chat.dialogue import Answer
 from chat.prompt import query_from
 from chat.proxy.history import catch_up, function_calls, read_messages, recognise, text_of
 from chat.tools.execution import Toolbox
-from chat.turn import OpenTurn, open_turn, store_reply
+from chat.turn import OpenTurn, open_turn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
 from memory.models import Role
@@ -50,6 +50,8 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, session: str | None
     actor.check_user(user)
     settings, messages = access_agent(actor, agent), read_messages(sent)
     question = next(said for said in reversed(messages) if said.role == Role.USER)
+    if messages[-1] is question:
+        read_message(question.content)  # before anything that came earlier is stored
     if question.content.startswith(HOUSEKEEPING):
         return Exchange(settings, sent, None if chat_model(settings) else direct.NO_MODEL)
     where: dict[str, Any] = {

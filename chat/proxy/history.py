@@ -15,7 +15,7 @@ from agents.digests import digests
 from agents.errors import Invalid
 from memory.models import Message, Role
 from memory.owners import collections_of
-from memory.sessions import NewMessage, record_messages, sessions_of
+from memory.sessions import NewMessage, check_message_count, draft_message, record_messages, sessions_of
 from memory.tombstones import Screen
 from memory.transfer.formats.messages import read_call
 
@@ -77,12 +77,15 @@ def recognise(actor: Actor, user: str, agent: str, messages: Sequence[NewMessage
 
 
 def catch_up(actor: Actor, user: str, agent: str, session: str, messages: Sequence[NewMessage]) -> None:
-    """Stores what came before the last message and is not known, such as a conversation that began elsewhere."""
+    """Stores what came before the last message and is not known, such as a conversation that began elsewhere.
+
+    Only what is new counts towards the limit on messages, or a long conversation could not go on.
+    """
+    draft_message(messages[-1], len(messages) - 1)  # if it will be refused, nothing before it may be stored
+    recent = [said.id for said in messages[-settings.MAX_MESSAGES - 2 :]]
     with actor.scope():
         stored = Message.objects.filter(session__in=sessions_of(actor, user, agent).filter(external_id=session))
-        positions = dict(
-            stored.filter(external_id__in=[said.id for said in messages]).values_list("external_id", "position")
-        )
+        positions = dict(stored.filter(external_id__in=recent).values_list("external_id", "position"))
         last = max((place for place, said in enumerate(messages) if said.id in positions), default=None)
         new = list(messages[0 if last is None else last + 1 : -1])
         if last is not None and new and new[0].role == Role.ASSISTANT:
@@ -90,9 +93,9 @@ def catch_up(actor: Actor, user: str, agent: str, session: str, messages: Sequen
             new = new[stored.filter(position=positions[messages[last].id or ""] + 1, role=Role.ASSISTANT).exists() :]
         if not new:
             return
+        check_message_count(len(new) + 1)
+        for place, said in enumerate(new, len(messages) - len(new) - 1):
+            draft_message(said, place)
         screen = Screen(collections_of(actor, user, actor.agent), None)
     new = [replace(said, content=screen.blanked(said.content, None)) for said in new]
-    for start in range(0, len(new), settings.MAX_MESSAGES):
-        record_messages(
-            actor, user=user, agent=agent, session=session, messages=new[start : start + settings.MAX_MESSAGES]
-        )
+    record_messages(actor, user=user, agent=agent, session=session, messages=new)

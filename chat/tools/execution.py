@@ -12,7 +12,7 @@ from agents.actor import Actor
 from agents.directory import access_agent, time_zone_of
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError
 from agents.models import Scope
-from agents.validation import storable
+from agents.validation import storable, too_deep
 from chat.tools.schemas import SCHEMAS
 from memory import scratchpad
 from memory.context.gather import tells_something
@@ -23,7 +23,7 @@ from memory.sessions import find_session
 from memory.surroundings import around, where_said
 from memory.text.traits import Trait
 from memory.tokens import shorten
-from memory.writes import add_memory, archive_memory
+from memory.writes import add_memory, archive_memory, clean_fields
 
 READING = {"recall_memories", "read_messages", "read_scratchpad"}
 OF_THE_SESSION = {"set_scratchpad", "read_scratchpad"}
@@ -85,6 +85,7 @@ class Toolbox:
         return access_memory(replace(self.actor, user=self.user, agent=self.agent), memory_id)
 
     def _add(self, text: str, **fields: Any) -> Outcome:
+        clean_fields({"text": text})  # before it is compared with the session's messages
         session = self._session()
         said_in = where_said(self.actor, session, text) if session and fields["agent"] else []
         memory, is_new = add_memory(
@@ -156,8 +157,10 @@ def _read_arguments(name: str, arguments: str | dict[str, Any]) -> dict[str, Any
         if isinstance(values, dict):  # models write null for an argument that they mean to leave out
             values = {key: value for key, value in values.items() if value is not None or key in parameters["required"]}
         problem = next(jsonschema.Draft202012Validator(parameters).iter_errors(values), None)
-    except (ValueError, RecursionError):
+    except ValueError:
         raise Invalid("The arguments are not valid JSON.") from None
+    except RecursionError:
+        raise too_deep() from None
     if problem and problem.path:
         # The library's own message quotes the value, which may be the user's words.
         raise Invalid(f"Must match {json.dumps(problem.schema)}.", field=str(problem.path[0]))

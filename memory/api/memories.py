@@ -1,4 +1,4 @@
-import json
+from contextlib import suppress
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from agents.api.base import View
 from agents.api.fields import Choice, Fraction, Input, OwnerInput, PageQuery, Text, Time
 from agents.api.schema import page_of
+from agents.validation import parse_json
 from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
 from memory.forgetting import forget_memory
 from memory.models import LEARNED_KINDS, Kind, LinkType, Status
@@ -54,11 +55,9 @@ class MemoryQuery(OwnerInput, FilterInput, PageQuery):
     external_id = Text(required=False)
 
     def validate_metadata(self, text: str) -> dict[str, Any]:
-        try:
-            if isinstance(metadata := json.loads(text), dict):
+        with suppress(ValueError):
+            if isinstance(metadata := parse_json(text, "metadata"), dict):
                 return metadata
-        except (ValueError, RecursionError):
-            pass
         raise serializers.ValidationError("Must be a JSON object.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

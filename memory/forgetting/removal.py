@@ -66,6 +66,8 @@ def forget(
     With both a query and ids, the ids choose among the query's matches, clear or not.
     """
     actor.require(Scope.ERASE)
+    actor.check_user(user)
+    actor.check_agent(actor.agent if agent is None else agent)
     description = None if query is None else read_description(query)
     forgotten = Forgotten()
     with transaction.atomic(), actor.scope():

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -17,6 +18,7 @@ from agents.api.authentication import count_request
 from agents.api.errors import handle_exception
 from agents.errors import Forbidden, Invalid
 from agents.keys import actor_for_key
+from agents.validation import parse_json
 
 PATHS = ("/mcp", "/mcp/")
 
@@ -43,6 +45,21 @@ def _admit(method: str, headers: dict[str, str]) -> Actor:
     return replace(actor, user=user)
 
 
+async def _with_checked_body(receive: Any) -> Any:
+    """Reads the body, whose size is already bounded, and returns a `receive` that gives it to the SDK again."""
+    events = [await receive()]
+    while events[-1].get("more_body"):
+        events.append(await receive())
+    with suppress(ValueError):  # the SDK says so in JSON-RPC's own way
+        await asyncio.to_thread(parse_json, b"".join(event.get("body", b"") for event in events))
+    unread = iter(events)
+
+    async def replay() -> Any:
+        return next(unread, None) or await receive()
+
+    return replay
+
+
 class Endpoint:
     def __init__(self) -> None:
         self._started: asyncio.Future[Any] | None = None
@@ -51,6 +68,7 @@ class Endpoint:
         headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
         try:
             actor = await asyncio.to_thread(_admit, scope["method"], headers)
+            receive = await _with_checked_body(receive)
         except Exception as error:
             if (refusal := handle_exception(error, {})) is None:
                 raise

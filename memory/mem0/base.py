@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -15,6 +16,7 @@ from agents.api.base import View
 from agents.api.errors import handle_exception
 from agents.api.fields import Input
 from agents.errors import NotFound
+from agents.validation import check_limit
 from memory.mem0.scopes import ids_of
 from memory.models import Memory, Status
 
@@ -30,7 +32,7 @@ def anything() -> serializers.JSONField:
 
 class Paging(Input):
     page = serializers.IntegerField(default=1, min_value=1, max_value=10**6)
-    page_size = serializers.IntegerField(default=100, min_value=1, max_value=200)
+    page_size = serializers.IntegerField(default=lambda: min(100, settings.MAX_RESULTS))
 
 
 def _in_mem0s_shape(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -48,7 +50,7 @@ class Mem0View(View):
 
     def paged(self, rows: QuerySet | list[Any], show: Callable[[list[Any]], list[Any]]) -> dict[str, Any]:
         paging = self.fields(Paging, self.request.query_params.lists())
-        page, size = paging["page"], paging["page_size"]
+        page, size = paging["page"], check_limit(paging["page_size"], "page_size")
         with self.actor.scope():
             count = len(rows) if isinstance(rows, list) else rows.count()
             results = show(list(rows[(page - 1) * size : page * size]))

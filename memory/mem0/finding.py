@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from agents.api.fields import Fraction, Input, Text
 from agents.errors import Invalid
 from agents.models import Scope
+from agents.validation import check_limit, clean_text
 from memory.filters import Filters
 from memory.mem0.base import Mem0View, anything, show_all
 from memory.mem0.filters import read_filters, read_moment
@@ -38,8 +39,8 @@ class Shared(Input):
 
 class SearchInput(Shared):
     query = Text()
-    top_k = serializers.IntegerField(default=10, min_value=1, max_value=1_000)
-    limit = serializers.IntegerField(required=False, min_value=1, max_value=1_000)
+    top_k = serializers.IntegerField(default=10)
+    limit = serializers.IntegerField(required=False)
     threshold = Fraction(default=0.1)
     reference_date = anything()
     rerank, keyword_search = anything(), anything()  # the agent decides the first, and the second is always on
@@ -63,6 +64,8 @@ class Finding(Mem0View):
 class Search(Finding):
     def post(self, request: Request) -> Response:
         body = self.body(SearchInput)
+        limit = check_limit(body["limit"]) if "limit" in body else check_limit(body["top_k"], "top_k")
+        query = clean_text(body["query"], "query", limit=settings.MAX_QUERY_CHARS)  # even if no user matches
         # The user's own words stand in where nothing was learned from them, so that no add goes unfound.
         learned = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
         told = Q(Exact(F("traits").bitand(int(Trait.BY_ASSISTANT | Trait.ONLY_ASKS)), 0), outdated=False) & ~Q(
@@ -78,10 +81,9 @@ class Search(Finding):
             users = list(owners.distinct()[: MOST_USERS + 1])
         if len(users) > MOST_USERS:
             raise Invalid(f"Over the limit of {MOST_USERS} users in one search.", field="filters")
-        limit = min(body.get("limit", body["top_k"]), settings.MAX_RESULTS)
         now = None if body.get("reference_date") is None else read_moment(body["reference_date"], "reference_date")
         options = {
-            "query": body["query"],
+            "query": query,
             "limit": limit,
             "filters": filters,
             "min_score": body["threshold"],

@@ -31,12 +31,14 @@ def detail(visit: Visit, id: str) -> HttpResponse:
     memory: Any = history.memory
     initial = {name: getattr(memory, name) for name in EditForm.base_fields}
     form = EditForm(visit.request.POST or None, initial=initial, label_suffix="")
+    status = 200
     if form.is_valid():
         try:
             revise_memory(visit.actor, id, **form.cleaned_data)
             return visit.go("memory", id, notice="Corrected. The earlier wording is in its history.")
         except RecalleryError as error:
             form.add_error(None, str(error))
+            status = error.status
     context = {
         "memory": memory,
         "history": history,
@@ -44,7 +46,7 @@ def detail(visit: Visit, id: str) -> HttpResponse:
         "form": None if memory.kind == Kind.EXCERPT else form,
     }
     return visit.render(
-        "memory/detail.html", context | _source(visit, memory) | {"fading": forecast_for(visit.actor, memory)}
+        "memory/detail.html", context | _source(visit, memory) | {"fading": forecast_for(visit.actor, memory)}, status
     )
 
 

@@ -44,19 +44,19 @@ def _find(visit: Visit, chosen: dict[str, Any]) -> Page:
 
 @page(EITHER)
 def memories(visit: Visit) -> HttpResponse:
-    problem, draft = "", visit.request.POST.get("text", "").replace("\r\n", "\n")
+    problem, status, draft = "", 200, visit.request.POST.get("text", "").replace("\r\n", "\n")
     if visit.request.method == "POST":
         try:
             _, is_new = add_memory(visit.actor, **visit.owner, text=draft, explicit=True)
             return visit.go("memories", notice="Remembered." if is_new else "That was already remembered.")
         except RecalleryError as error:
-            problem = str(error).removeprefix("text: ")
+            problem, status = str(error).removeprefix("text: "), error.status
     form = FilterForm(visit.request.GET)
     form.is_valid()
     found = _find(visit, form.cleaned_data)
     is_filtered = any(form.cleaned_data.values()) or bool(found.previous)
     context = {"form": form, "found": found, "is_filtered": is_filtered, "problem": problem, "draft": draft}
-    return visit.render("memory/list.html", context | {"sample": sample.state(visit.actor, **visit.owner)})
+    return visit.render("memory/list.html", context | {"sample": sample.state(visit.actor, **visit.owner)}, status)
 
 
 @page(WRITE)

@@ -10,6 +10,7 @@ from uuid import UUID, uuid5
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import Model
+from django.utils import timezone
 
 from agents.actor import Actor
 from agents.directory import access_agent, create_agent
@@ -39,6 +40,7 @@ from memory.models import (
     Usage,
 )
 from memory.owners import open_collection
+from memory.scratchpad import check_key_count
 from memory.sessions import NewMessage, draft_message
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
@@ -144,6 +146,7 @@ class Restorer:
     def _restore_sessions(self, values: Values) -> str:
         self.sessions += 1
         columns = read_columns(Session, values, layout.SESSION + (() if self._is_stale else layout.SUMMARIES))
+        notes = [] if self._is_stale else _notes_of(values)
         with self._locked(values) as collection:
             if collection.agent_id is None:
                 raise ValueError
@@ -153,11 +156,8 @@ class Restorer:
             if not is_new:
                 return "known"
             Session.objects.filter(pk=session.pk).update(**columns)
-            for note in () if self._is_stale else values.get("scratchpad", ()):
-                check_json(note["value"], "value")
-                ScratchEntry.objects.create(
-                    **self._owner, session=session, **read_columns(ScratchEntry, note, layout.NOTE)
-                )
+            for note in notes:
+                ScratchEntry.objects.create(**self._owner, session=session, **note)
         return "other"
 
     def _restore_messages(self, values: Values) -> str:
@@ -166,7 +166,13 @@ class Restorer:
             if self._message(collection, place):
                 return "known"
         message = Message(external_id=values["id"], **read_columns(Message, values, layout.MESSAGE))
-        checked = NewMessage(message.role, message.content, name=message.name, tool_calls=message.tool_calls)
+        checked = NewMessage(
+            message.role,
+            message.content,
+            name=message.name,
+            tool_calls=message.tool_calls,
+            tool_call_id=message.tool_call_id,
+        )
         message.tool_calls = [
             self._screen.blanked_call(call, message.at) for call in draft_message(checked, 0).tool_calls
         ]
@@ -206,6 +212,8 @@ class Restorer:
 
     def _checked(self, columns: Values) -> Values:
         clean_fields(columns)
+        for label in columns.get("labels", ()):
+            check_id(label.split("=", 1)[1], "labels")
         return columns
 
     def _restore_memories(self, values: Values) -> str:
@@ -327,6 +335,15 @@ class Restorer:
         own = Memory.objects.filter(self._actor.reach(), collection__user=self._user_id)
         found = dict(own.filter(uuid__in=[key for pair in possible for key in pair]).values_list("uuid", "pk"))
         return [found[key] for pair in possible for key in pair if key in found]
+
+
+def _notes_of(session: Values) -> list[Values]:
+    notes = [read_columns(ScratchEntry, note, layout.NOTE) for note in session.get("scratchpad", ())]
+    for note in notes:
+        check_id(note["key"], "key")
+        check_json(note["value"], "value")
+    check_key_count(sum(note["expires_at"] > timezone.now() for note in notes))
+    return notes
 
 
 def _span(values: Values) -> Span:

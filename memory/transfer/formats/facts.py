@@ -1,10 +1,10 @@
 """One fact with named fields: a record of Mem0, a row of a table, or an object of the user's own."""
 
-import json
 import re
 from typing import Any
 
 from agents.errors import Invalid
+from agents.validation import parse_json
 from memory.models import LEARNED_KINDS, Status
 from memory.transfer.records import Fact, Reading, as_dict, first, label
 
@@ -101,7 +101,7 @@ def _metadata(value: Any) -> dict[str, Any]:
     if not isinstance(value, str) or not value.strip():
         return as_dict(value)
     try:
-        parsed = json.loads(value)
-    except (ValueError, RecursionError):
+        parsed = parse_json(value, "metadata")
+    except ValueError:
         parsed = None
     return parsed if isinstance(parsed, dict) else {"metadata": value}

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from agents.validation import storable
+from django.conf import settings
+
+from agents.validation import clean_text, storable
 from memory.consolidation.rules.entities import read_graph
 from memory.graph.facts import USER, Facts, Named, Triple
 from memory.models import EntityType
@@ -27,7 +29,7 @@ def read_entity(record: dict[str, Any], where: str) -> Records:
     if not name:
         yield Skip(where, "The entity has no name.")
         return
-    entity = _named(name, kind)
+    entity = _named(clean_text(name, "name", limit=settings.MAX_ID_CHARS), kind)
     speaker = "" if entity.name == USER else entity.name
     observations = as_list(record.get("observations")) or ([kind] if kind and speaker else [])
     if not observations:
