@@ -15,6 +15,7 @@ from agents.errors import Invalid
 # PostgreSQL stores neither NUL nor half a surrogate pair, and tokenizers crash on the latter.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+YEARS = range(1000, 9001)  # leaves room for the arithmetic of time zones and spans
 
 
 def storable(text: str) -> str:
@@ -96,9 +97,8 @@ def inner_values(level: list[Any]) -> list[Any]:
 
 
 def check_time(value: datetime, field: str) -> datetime:
-    # Leaves room for the arithmetic of time zones and spans.
-    if not 1000 <= value.year <= 9000:
-        raise Invalid("The year must be between 1000 and 9000.", field=field)
+    if value.year not in YEARS:
+        raise Invalid(f"The year must be between {YEARS[0]} and {YEARS[-1]}.", field=field)
     return value if timezone.is_aware(value) else value.replace(tzinfo=UTC)
 
 

@@ -12,7 +12,9 @@ from memory.text.traits import is_question
 POLITE = r"\s*(?:(?:ok|okay|also|and|oh|hey|so|now|actually|please)[,!]?\s+){0,3}"
 ASKING = r"(?P<asking>(?:can|could|would) you (?:please )?|i(?: want| need| would like|['’]d like) you to )?"
 THANKS = re.compile(
-    r"(?:,? (?:please|thanks|thank you|ok|okay|will you))?[.!?]*(?: (?:please|thanks|thank you)\W*)?$", re.I
+    r"(?:,? (?:please|thanks|thank you|ok|okay|will you))?(?:(?<![.!?])[.!?]++)?"
+    r"(?: (?:please|thanks|thank you)\W*+)?$",
+    re.I,
 )
 SLASH = re.compile(r"\s*/(?P<name>forget|remember|help)(?:\s+(?P<subject>.*))?", re.I | re.S)
 
@@ -34,7 +36,7 @@ OVERVIEW = re.compile(rf"{WHAT}(?:remember|know)(?: about me| so far)?[\s?.!]*|\
 # "What do you know about Rome?" is a question for the model.
 ABOUT = re.compile(
     rf"(?:{WHAT}(?:remember|know(?= about (?:my|our) )) (?:about|of)"
-    r"|\s*/(?:memories|memory|recall)) (?P<subject>[^?\n]+)[\s?!]*",
+    r"|\s*/(?:memories|memory|recall)) (?P<subject>[^?\n]++)[\s?!]*",
     re.I,
 )
 

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
+from agents.validation import YEARS
 from memory.text.english import MONTHS, WEEKDAYS
 from memory.text.sentences import Span
 
@@ -72,7 +73,8 @@ def find_periods(text: str, now: datetime, *, ahead: bool = False) -> Iterator[P
         ):  # 31 February; 999 years ago; a letter that only folds to ASCII
             relative = any(match[group] for group in ("named_day", "ago", "recent", "unit"))
             for start, end in _read(match, today, ahead):
-                yield Period(start, end, Span(*match.span()), relative)
+                if start.year in YEARS:
+                    yield Period(start, end, Span(*match.span()), relative)
 
 
 def _read(match: re.Match[str], today: datetime, ahead: bool) -> list[tuple[datetime, datetime]]:
@@ -158,10 +160,11 @@ def _written_date(text: str, today: datetime, ahead: bool) -> tuple[datetime, da
 
 def spell_out(text: str, now: datetime, *, ahead: bool = False) -> str:
     """Replace "yesterday", "on Monday" and the like with dates that stay true."""
-    for period in reversed(list(find_periods(text, now, ahead=ahead))):
+    parts, done = [], 0
+    for period in find_periods(text, now, ahead=ahead):
         start, end = period.phrase
         weekday = re.fullmatch(rf"on (?:{'|'.join(WEEKDAYS)})", period.phrase.of(text), re.I)
-        if (period.relative or weekday) and not re.match(r"['’]s", text[end:]):
+        if (period.relative or weekday) and not text.startswith(("'s", "’s"), end):
             preposition, date = _spelt(period)
             led = re.search(
                 r"\b(?:since|from|until|till|by|of|for|to|before|after|in|on|over|during) $",
@@ -169,8 +172,9 @@ def spell_out(text: str, now: datetime, *, ahead: bool = False) -> str:
                 re.I,
             )
             if preposition:
-                text = text[:start] + (date if led else f"{preposition} {date}") + text[end:]
-    return text
+                parts += [text[done:start], date if led else f"{preposition} {date}"]
+                done = end
+    return "".join(parts) + text[done:]
 
 
 def _spelt(period: Period) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from memory.text.traits import DATED
 
 BLANK = "[forgotten]"
 NEGATION = re.compile(r"n['’]t\b|\b(?:not|no|never)\b", re.I)
-NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|\w*\d\w*")
+NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|(?<!\w)[^\W\d]*+\d\w*")
 IDENTIFIER = re.compile(r"(?!\d{1,4}[./:-]\d\d?[./:-]\d{1,4}$|\d+[a-z]+$|[a-z]+[.-]?\d(\.\d+)*$).*\d.*\d")
 PREFIX = 4  # letters that survive an inflection
 

@@ -26,6 +26,8 @@ HAN = regex.compile(r"\p{Han}")
 CYRILLIC = regex.compile(r"\p{Cyrillic}")
 # In Thai, Japanese and Indic scripts a mark makes another letter, and so does the breve of й.
 ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])(?!(?<=и)\u0306)\p{Mn}+|\ufe0f")
+# Normalising sorts a run of marks in quadratic time. Unicode's stream-safe form allows 30, as no language needs more.
+STACKED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‐": "-", "\u00ad": ""}
 )
@@ -35,6 +37,7 @@ def fold(text: str) -> str:
     """Without case, accents or width."""
     if text.isascii():
         return text.lower()
+    text = STACKED_MARKS.sub(r"\1", text)
     apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
     return unicodedata.normalize("NFC", ACCENTS.sub("", apart)).translate(PLAIN_LETTERS)
 

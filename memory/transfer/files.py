@@ -23,6 +23,8 @@ MOST_MEMBERS = 200_000
 # What ChatGPT's and Claude's archives hold besides these is media, settings, or the same again as HTML.
 KNOWN = re.compile(r"(?:^|/)(conversations(?:-\d+)?\.json|memories\.json|memories/[\w-]+\.json)$", re.I)
 READABLE = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|md|markdown|txt)$", re.I)
+NO_FILE = re.compile(r"(^|/)(__MACOSX/|\.|$)")  # hidden, a folder, or nameless
+DAMAGED = "The archive is damaged or cut off."
 NOT_TEXT = "This is not text in UTF-8, UTF-16 or Windows-1252."
 
 
@@ -74,13 +76,9 @@ def members_of(source: IO[bytes]) -> tuple[list[Member], int]:
     try:
         archive = zipfile.ZipFile(source)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        raise Invalid("The archive is damaged or cut off.") from None
-    files = [
-        info
-        for info in archive.infolist()
-        if not info.is_dir() and not re.search(r"(^|/)(__MACOSX/|\.)", info.filename)
-    ]
-    _check_archive(archive.infolist())
+        raise Invalid(DAMAGED) from None
+    files = [info for info in archive.infolist() if not NO_FILE.search(info.filename)]
+    _check_archive(archive.infolist(), source.seek(0, io.SEEK_END))
     files.sort(key=lambda info: info.filename)
     known = [(match[1], info) for info in files if (match := KNOWN.search(info.filename.replace("\\", "/")))]
     # Any other name could hold someone's words, and a report must not.
@@ -94,12 +92,14 @@ def members_of(source: IO[bytes]) -> tuple[list[Member], int]:
     return [Member(name, partial(archive.open, info)) for name, info in chosen], len(files) - len(chosen)
 
 
-def _check_archive(files: list[zipfile.ZipInfo]) -> None:
+def _check_archive(files: list[zipfile.ZipInfo], size: int) -> None:
     """By its index alone. zipfile never unpacks more than the index declares."""
     if len(files) > MOST_MEMBERS:
         raise TooLarge(f"The archive is over the limit of {MOST_MEMBERS:,} files.")
     if sum(info.file_size for info in files) > settings.MAX_UNPACKED_BYTES:
         raise TooLarge(f"The archive unpacks to more than the limit of {settings.MAX_UNPACKED_BYTES:,} bytes.")
+    if any(not 0 <= info.header_offset < size for info in files):
+        raise Invalid(DAMAGED)
     if any(info.filename in ("[Content_Types].xml", "mimetype") for info in files):
         raise Invalid("This is an office document. Save it as CSV or plain text.")
 

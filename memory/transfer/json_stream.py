@@ -14,6 +14,7 @@ from agents.errors import Invalid, TooLarge
 from memory.transfer.records import plain_key
 
 BLOCK = 1_000_000  # characters
+FIRST_SLICE = 4_000
 DECODER = json.JSONDecoder(strict=False)
 SPACE = json.decoder.WHITESPACE  # type: ignore[attr-defined]
 FENCE = "```"
@@ -25,6 +26,10 @@ class Entry(NamedTuple):
     place: int | None  # None for an object that is read whole
     value: Any
     head: dict[str, Any]  # the other fields of the object around that list, as far as they are known
+
+
+def _is_cut(error: json.JSONDecodeError) -> bool:
+    return error.msg.startswith("Unterminated") or error.pos > len(error.doc) - NEAR_THE_END
 
 
 class JsonStream:
@@ -45,11 +50,21 @@ class JsonStream:
     def _small_object(self) -> Any:
         if len(self._buffer) - self._at < BLOCK // 2:
             self._read(BLOCK)
-        try:
-            value, self._at = DECODER.raw_decode(self._buffer, self._at)
-        except (ValueError, RecursionError):
-            return None
-        return value
+        # From a slice, because an error counts the lines before it, and each object of a file may have a stray comma.
+        size = FIRST_SLICE
+        while True:
+            part = self._buffer[self._at : self._at + size]
+            try:
+                value, length = DECODER.raw_decode(part)
+            except json.JSONDecodeError as error:
+                if len(part) < size or not _is_cut(error):
+                    return None
+                size *= 8
+            except (ValueError, RecursionError):
+                return None
+            else:
+                self._at += length
+                return value
 
     def _large_object(self, lists: Collection[str]) -> Iterator[Entry]:
         head: dict[str, Any] = {}
@@ -96,8 +111,7 @@ class JsonStream:
             try:
                 value, end = DECODER.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
-                is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - NEAR_THE_END
-                if not (is_cut and self._read_more()):
+                if not (_is_cut(error) and self._read_more()):
                     raise self._error(error.msg, error.pos) from None
             except (ValueError, RecursionError):
                 raise self._error("A number is too long, or the nesting too deep", self._at) from None

@@ -26,7 +26,7 @@ SAMPLED_LINES = 30
 REMEMBERED_IDS = 200_000
 OPENS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\["]|\]\s*$|null\b|$))')
 WRAPPING = re.compile(r"(?:\s*(?:```\w*|//.*)\n)*")
-OUR_HISTORY = re.compile(r'\s*\{.*?"messages"\s*:\s*\[.*?"session"\s*:', re.S | re.I)
+OUR_HISTORY = re.compile(r'\s*\{(?>.*?"messages"\s*:\s*\[).*?"session"\s*:', re.S | re.I)
 
 
 def read_file(source: IO[bytes], reading: Reading) -> Records:

@@ -38,7 +38,7 @@ class Clock:
             return None
         try:
             moment = self._read(value, where)
-        except (ValueError, OverflowError, OSError, TypeError, parser.UnknownTimezoneWarning):
+        except (ValueError, ArithmeticError, OSError, TypeError, parser.UnknownTimezoneWarning):
             raise Invalid(UNREADABLE, field=name) from None
         return check_time(moment if moment.tzinfo else moment.replace(tzinfo=self.zone), name)
 

@@ -65,13 +65,13 @@ def read(
 
 def _statements(paragraph: str) -> list[str]:
     """A sentence that points back stays with the one before."""
-    found: list[str] = []
+    found: list[list[str]] = []
     for sentence in (span.of(paragraph) for span in sentences(paragraph)):
         if found and (PRONOUN.match(sentence) or sentence[0].islower()):
-            found[-1] += f" {sentence}"
+            found[-1].append(sentence)
         else:
-            found.append(sentence)
-    return found
+            found.append([sentence])
+    return list(map(" ".join, found))
 
 
 def _items(lines: Iterable[str], is_prose: bool) -> Iterator[Item]:

@@ -30,12 +30,15 @@ def read_entries(
     entries: Iterable[Entry], prefix: str, reading: Reading, session: str = messages.DEFAULT_SESSION, depth: int = 0
 ) -> Records:
     listed, head = 0, {}
+    conversation: dict[str, Any] = {}
     for entry in entries:
         where = prefix.removesuffix(", ") or "the file"
         if entry.place is not None:
             where = f"{prefix}{entry.key}.{entry.place}" if entry.key else f"{prefix}record {entry.place + 1}"
         if entry.key == "messages":
-            yield from _in_conversation(entry, where, reading, session)
+            if entry.place == 0:  # once for each list, since it may have as many fields as messages
+                conversation = with_plain_keys(entry.head)
+            yield from _in_conversation(entry.value, conversation, where, reading, session)
         else:
             yield from read_value(
                 entry.value, where, reading, session, depth, entry.key, is_one_of_many=entry.place is not None
@@ -46,16 +49,15 @@ def read_entries(
         facts.check_listing(head, listed, reading)
 
 
-def _in_conversation(entry: Entry, where: str, reading: Reading, session: str) -> Records:
+def _in_conversation(value: Any, head: dict[str, Any], where: str, reading: Reading, session: str) -> Records:
     reading.formats["messages"] = None
-    head = with_plain_keys(entry.head)
     try:
-        if not isinstance(entry.value, dict):
+        if not isinstance(value, dict):
             raise Invalid("Must be an object.")
         # What the conversation says of itself holds for each message that is silent on it.
         inherited = {"when": first(head, *messages.TIME), "user": label(head, *messages.OWNER)}
         session = label(head, *messages.SESSION, "id") or session
-        yield messages.read(inherited | with_plain_keys(entry.value), where, reading, session)
+        yield messages.read(inherited | with_plain_keys(value), where, reading, session)
     except Invalid as error:
         yield Skip(where, str(error))
 

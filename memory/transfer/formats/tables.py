@@ -27,6 +27,11 @@ class Header(NamedTuple):
     delimiter: str
 
 
+class Column(NamedTuple):
+    key: str  # plain
+    name: str  # in metadata
+
+
 def find_header(lines: list[str]) -> Header | None:
     """The row with the most known names, one of which is the text. Under a title it must be beyond doubt."""
     best, most = None, 0
@@ -64,30 +69,34 @@ def read(lines: Iterable[str], header: Header, prefix: str, reading: Reading) ->
     rows = csv.reader(islice(lines, header.lines, None), skipinitialspace=True, **options)
     try:
         titles = [cell.strip() for cell in next(rows)]
+        columns = [Column(plain_key(title), title.lower() or "other") for title in titles]
+        has_roles = any(column.key in messages.ROLE for column in columns)
         line = rows.line_num
         for row in rows:
             where, line = f"{prefix}line {header.lines + line + 1}", rows.line_num
             cells = [cell.strip() for cell in row]
             if any(cell.strip("-: ") for cell in cells) and cells != titles:
-                yield _read_row(titles, cells, header.delimiter, where, reading)
+                yield _read_row(columns, cells, header.delimiter, where, reading, has_roles=has_roles)
     except csv.Error:
         raise Invalid(
             f"A quotation mark is unclosed or out of place, at or before line {header.lines + rows.line_num}."
         ) from None
 
 
-def _read_row(titles: list[str], cells: list[str], delimiter: str, where: str, reading: Reading) -> Record:
-    if len(titles) == 1:
+def _read_row(
+    columns: list[Column], cells: list[str], delimiter: str, where: str, reading: Reading, *, has_roles: bool
+) -> Record:
+    if len(columns) == 1:
         cells = [f"{delimiter} ".join(filter(None, cells))]  # with one column, a comma is only a comma
-    if any(cells[len(titles) :]):
+    if any(cells[len(columns) :]):
         return Skip(where, "It has more cells than the header. Put its text in quotation marks.")
     named = {
-        title: cell[1:] if GUARDED.match(cell) else cell for title, cell in zip(titles, cells, strict=False) if cell
+        column: cell[1:] if GUARDED.match(cell) else cell for column, cell in zip(columns, cells, strict=False) if cell
     }
-    record = {plain_key(title): cell for title, cell in named.items()}
+    record = {column.key: cell for column, cell in named.items()}
     if "date" in record and "time" in record:
         record["date"] += " " + record.pop("time")
-    extra = {title.lower() or "other": cell for title, cell in named.items() if plain_key(title) not in KNOWN}
+    extra = {column.name: cell for column, cell in named.items() if column.key not in KNOWN}
     try:
         for name in messages.NAME:
             if record.get(name, "").lower() in (*Role.values, *messages.ROLES) and not record.keys() & set(
@@ -96,7 +105,7 @@ def _read_row(titles: list[str], cells: list[str], delimiter: str, where: str, r
                 record["role"] = record.pop(name)
         if record.get("record") == "memory":
             record.pop("id", None)  # ours, and not the caller's
-        if not {*record, *map(plain_key, titles)} & set(messages.ROLE) or record.get("record") == "memory":
+        if not (has_roles or "role" in record) or record.get("record") == "memory":
             return facts.read({"text": record.get("message") or record.get("body")} | record, where, reading, extra)
         if extra:
             reading.warnings["Some columns have no place in a message, and were left out."] = None
