@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,7 @@ from agents.errors import Invalid
 # PostgreSQL stores neither NUL nor half a surrogate pair, and tokenizers crash on the latter.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+OFFSET_LIMIT = timedelta(hours=16)  # PostgreSQL's; no time zone comes near it
 YEARS = range(1000, 9001)  # leaves room for the arithmetic of time zones and spans
 
 
@@ -99,7 +100,9 @@ def inner_values(level: list[Any]) -> list[Any]:
 def check_time(value: datetime, field: str) -> datetime:
     if value.year not in YEARS:
         raise Invalid(f"The year must be between {YEARS[0]} and {YEARS[-1]}.", field=field)
-    return value if timezone.is_aware(value) else value.replace(tzinfo=UTC)
+    if timezone.is_naive(value):
+        return value.replace(tzinfo=UTC)
+    return value if abs(value.utcoffset() or timedelta()) < OFFSET_LIMIT else value.astimezone(UTC)
 
 
 def check_time_zone(name: str, field: str = "time_zone") -> str:

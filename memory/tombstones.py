@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from agents.digests import digests
 from agents.providers.language import ToolCall
+from agents.validation import storable
 from memory.consolidation.rules.clauses import clauses
 from memory.models import Collection, Decision, Kind, Memory, Tombstone, ToolRun
 from memory.text.echoes import BLANK, is_identifier
@@ -99,6 +100,7 @@ class Screen:
         """What was said after the forgetting was said again on purpose."""
         if not self._since:
             return False
+        text = storable(text)  # as it was when it was forgotten
         marks = (
             _digests(text)
             + [mark for term in terms(text) if is_identifier(term) for mark in _digests(term, IDENTIFIER)]

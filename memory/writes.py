@@ -173,14 +173,17 @@ def clean_fields(fields: dict[str, Any], *, mask: bool = False) -> dict[str, Any
         raise Invalid(f"Must be one of: {', '.join(LEARNED_KINDS)}.", field="kind")
     if fields.get("external_id") is not None:
         check_id(fields["external_id"], "id")
-    for name in ("category", "speaker"):
-        if fields.get(name):
-            check_id(fields[name], name)
+    if fields.get("category"):
+        check_id(fields["category"], "category")
+    if fields.get("speaker"):
+        clean_text(fields["speaker"], "speaker", limit=settings.MAX_ID_CHARS, allow_blank=True)
     if len(fields.get("tags", ())) > MOST_TAGS:
         raise Invalid(f"Over the limit of {MOST_TAGS} tags.", field="tags")
     if "tags" in fields:
         cleaned["tags"] = list(dict.fromkeys(check_id(tag, "tags") for tag in fields["tags"]))
     if "metadata" in fields:
+        if not isinstance(fields["metadata"], dict):
+            raise Invalid("Must be a JSON object.", field="metadata")
         check_json(fields["metadata"], "metadata")
     for name in ("occurred_at", "expires_at"):
         if fields.get(name):

@@ -112,9 +112,7 @@ class MemoryForm(forms.ModelForm):
         return self.cleaned_data["text"].replace("\r\n", "\n")
 
     def clean_metadata(self) -> dict[str, Any]:
-        if not isinstance(metadata := self.cleaned_data["metadata"] or {}, dict):
-            raise forms.ValidationError("Must be a JSON object.")
-        return metadata
+        return self.cleaned_data["metadata"] or {}
 
     def clean(self) -> None:
         try:

@@ -11,7 +11,7 @@ from typing import IO, TextIO
 from django.conf import settings
 
 from agents.errors import Invalid, TooLarge
-from agents.validation import check_id
+from agents.validation import check_id, storable
 from memory.sessions import draft_message
 from memory.transfer.export import layout
 from memory.transfer.files import NOT_TEXT, Member, members_of
@@ -155,6 +155,7 @@ def checked(records: Iterable[Record], *, strict: bool = False) -> Records:
         try:
             if isinstance(record, Fact):
                 clean_fields(record.fields)
+                record = replace(record, fields=record.fields | {"text": storable(record.fields["text"])})
             elif isinstance(record, Spoken):
                 record = replace(record, message=replace(record.message, place=places[record.session]))
                 places[record.session] += _is_first_with_its_id(record, seen)

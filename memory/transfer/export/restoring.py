@@ -55,6 +55,8 @@ from memory.writes import clean_fields
 MALFORMED = (
     KeyError,
     IndexError,
+    OverflowError,
+    RecursionError,
     TypeError,
     ValueError,
     AttributeError,
@@ -77,7 +79,7 @@ class Restorer:
         self.warnings: dict[str, None] = {}
 
     def note_export(self, head: Exported) -> None:
-        self._exported_at = Clock().read_if_possible(head.values["exported_at"])
+        self._exported_at = Clock().read_if_possible(head.values.get("exported_at"))
 
     def restore(self, record: Exported, screen: Screen) -> str:
         self._screen = screen

@@ -6,6 +6,7 @@ from typing import Any
 
 from agents.digests import digests
 from agents.errors import Invalid
+from agents.validation import too_deep
 from memory.transfer.formats import chatgpt, claude, facts, mcp, messages
 from memory.transfer.json_stream import Entry
 from memory.transfer.records import (
@@ -104,6 +105,8 @@ def read_value(
             )
     except Invalid as error:
         yield Skip(where, str(error))
+    except RecursionError:  # the decoder just managed it, but from a shallower stack
+        yield Skip(where, str(too_deep()))
 
 
 def _read_object(
