@@ -22,7 +22,7 @@ from benchmarks.harness import hardware, print_table
 from benchmarks.shapes import TEXTS, Shape
 
 NOW = datetime(2024, 5, 8, 12, tzinfo=UTC)
-FILE_SIZE = 500_000  # of a file with many records
+FILE_SIZE = 200_000  # of a file with many records
 ROUNDS = 3
 SHORTEST_TIMING = 0.01  # seconds; quicker work is repeated
 

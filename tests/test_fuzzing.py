@@ -240,9 +240,14 @@ FILTERS = [
 
 @with_a_database(15)
 @given(filters=drawn(lambda random: mutated(random, random.choice(FILTERS))).filter(lambda one: type(one) is dict))
-@example(filters={"until": NO_REAL_OFFSET})
 def test_a_damaged_filter_of_a_recall_is_applied_or_refused(api, filters):
     if not api.get("users").json()["results"]:
         api.remember("Likes tea")
 
     assert api.request("POST", "recall", {"user": "a", "query": "tea"} | filters).status_code in (200, 400)
+
+
+def test_a_list_takes_a_time_with_an_offset_that_postgresql_does_not(api):
+    api.remember("Likes tea")
+
+    assert texts(api.memories(since=NO_REAL_OFFSET)) == ["Likes tea"]

@@ -111,6 +111,7 @@ def test_rest_bodies(api, known, refuses):
             ("32", "scratchpad", {"value": NESTED}),
             ("32", "tools/execute", {"arguments": NESTED}),
             ("1,000", "recall", {"tags": [{}] * 1_001}),  # counted before any is read
+            ("128", "messages", {"messages": [said(role="assistant", tool_calls=[{}] * 129)]}),
             ("1,000", "forget", {"ids": [{}] * 1_001}),
         ],
     )

@@ -23,6 +23,7 @@ from memory.sessions import (
     record_messages,
 )
 from memory.signals import announce_read
+from memory.tool_calls import MOST_CALLS
 
 
 class FunctionShape(Input):
@@ -43,7 +44,7 @@ class MessageInput(Input):
     id = Text(required=False, allow_null=True, help_text="Unique within the session. A known id is skipped.")
     name = Text(required=False, allow_null=True, allow_blank=True, help_text="Who spoke.")
     at = Time(required=False, allow_null=True)
-    tool_calls = serializers.ListField(child=ToolCallShape(), required=False, allow_null=True)
+    tool_calls = serializers.ListField(child=ToolCallShape(), required=False, allow_null=True, max_length=MOST_CALLS)
     tool_call_id = Text(required=False, allow_null=True, help_text="The call that a `tool` message answers.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
