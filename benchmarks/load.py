@@ -89,9 +89,42 @@ def processor_seconds(server: Server) -> float:
     return total
 
 
-def settle(database: psycopg.Connection) -> None:
+def prepare(load: Load, database: psycopg.Connection) -> None:
+    spent = processor_seconds(load.server)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(load.give_history, range(load.users)))
     while count(database, UNFINISHED):
         time.sleep(1)
+    spent = processor_seconds(load.server) - spent
+    [(messages, length, memories, size)] = database.execute(SIZES)
+    print(f"{hardware()}. {messages:,} messages of {length} characters gave {memories:,} memories.")
+    print(f"Each took {spent / messages * 1000:.1f} ms of processor time and {size / messages:,.0f} bytes.\n")
+
+
+def press(load: Load, database: psycopg.Connection, clients: int, minutes: int) -> list[list[int]]:
+    """The most memory and connections in each minute."""
+    began, samples = time.monotonic(), defaultdict(list)
+    with ThreadPoolExecutor(clients) as pool:
+        working = [pool.submit(load.work, minutes * 1_000 + n, began + minutes * 60) for n in range(clients)]
+        while wait(working, 5).not_done:
+            minute = min(int(time.monotonic() - began) // 60, minutes - 1)
+            samples[minute].append(gauges(load.server, database))
+        for client in working:
+            client.result()
+    return [list(map(max, zip(*taken, strict=True))) for taken in samples.values()]
+
+
+def gauges(server: Server, database: psycopg.Connection) -> list[int]:
+    return [round(server.megabytes()), count(database, CONNECTIONS)]
+
+
+def report(load: Load, seconds: float, spent: float) -> None:
+    total = load.statuses.total()
+    print(f"{total:,} requests, {total / seconds:.1f} a second, {spent / total * 1000:.1f} ms of processor time each.")
+    print(f"By status: {dict(sorted(load.statuses.items()))}\n")
+    times = {"all": [taken for route in MIX for taken in load.times[route]]} | dict(sorted(load.times.items()))
+    rows = [[route, len(taken), *percentiles(taken)] for route, taken in times.items()]
+    print_table(["Route", "Requests", "p50 ms", "p95 ms", "p99 ms"], rows)
 
 
 def main() -> None:
@@ -103,47 +136,27 @@ def main() -> None:
     options = parser.parse_args()
     with running_server() as server, psycopg.connect(server.database(), autocommit=True) as database:
         load = Load(server, options.folder, options.users)
-        at_start, spent = server.megabytes(), processor_seconds(server)
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(load.give_history, range(options.users)))
-        settle(database)
-        [(messages, length, memories, size)] = database.execute(SIZES)
-        print(f"{hardware()}. {messages:,} messages of {length} characters gave {memories:,} memories.")
-        print(f"Storing and consolidating one took {(processor_seconds(server) - spent) / messages * 1000:.1f} ms of")
-        print(f"processor time and {size / messages:,.0f} bytes of tables and indexes.\n", flush=True)
+        phases = {"Started": gauges(server, database)}
+        prepare(load, database)
         time.sleep(40)  # for the pool to shrink, and the scheduler to connect
-        phases = [
-            ["Started", round(at_start), ""],
-            ["Idle", round(server.megabytes()), baseline := count(database, CONNECTIONS)],
-        ]
-        began, spent, samples = time.monotonic(), processor_seconds(server), defaultdict(list)
-        with ThreadPoolExecutor(options.clients) as pool:
-            clients = [pool.submit(load.work, n, began + options.minutes * 60) for n in range(options.clients)]
-            while wait(clients, 5).not_done:
-                minute = min(int(time.monotonic() - began) // 60 + 1, options.minutes)
-                samples[minute].append((server.megabytes(), count(database, CONNECTIONS)))
-            for client in clients:
-                client.result()
-        ended, spent, backlog = time.monotonic(), processor_seconds(server) - spent, count(database, UNFINISHED)
-        for minute, taken in samples.items():
-            phases.append([f"Minute {minute}, highest", *(round(max(column)) for column in zip(*taken, strict=True))])
-        while count(database, CONNECTIONS) > baseline and time.monotonic() < ended + 180:
+        phases["Idle"] = gauges(server, database)
+
+        began, spent = time.monotonic(), processor_seconds(server)
+        for minute, highest in enumerate(press(load, database, options.clients, options.minutes), 1):
+            phases[f"Minute {minute}"] = highest
+        ended = time.monotonic()
+        report(load, ended - began, processor_seconds(server) - spent)
+        print(f"{count(database, UNFINISHED)} runs were waiting at the end.")
+        while count(database, CONNECTIONS) > phases["Idle"][1] and time.monotonic() < ended + 180:
             time.sleep(1)
-        phases.append(
-            [f"{time.monotonic() - ended:.0f} s after", round(server.megabytes()), count(database, CONNECTIONS)]
-        )
-    total = load.statuses.total()
-    print(
-        f"{total:,} requests, {total / (ended - began):.1f} a second, {spent / total * 1000:.1f} ms of processor each."
-    )
-    print(f"By status: {dict(sorted(load.statuses.items()))}. {backlog} runs were waiting at the end.\n")
-    times = {"all": [taken for route in MIX for taken in load.times[route]]} | {
-        route: load.times[route] for route in MIX
-    }
-    print_table(
-        ["Route", "Requests", "p50 ms", "p95 ms", "p99 ms"], [[n, len(t), *percentiles(t)] for n, t in times.items()]
-    )
-    print_table(["When", "MB in all", "Connections"], phases)
+        phases[f"{time.monotonic() - ended:.0f} s after"] = gauges(server, database)
+
+        load.statuses.clear()
+        file = [{"session": str(n // 20), "role": "user", "content": text} for n, text in enumerate(load.said * 5)]
+        server.request("POST", "imports?user=u", {"messages": file})
+        [phases["A minute more, with an import"]] = press(load, database, options.clients, 1)
+        print(f"With the import, by status: {dict(load.statuses)}\n")
+    print_table(["When", "MB in all", "Connections"], [[when, *figures] for when, figures in phases.items()])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import sys
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 
@@ -12,6 +14,9 @@ from agents.pages.errors import error_page
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     message = "Bad request. If you reach Recallery by a new host name, add it to RECALLERY_ALLOWED_HOSTS."
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        fields, files = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS, settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        message = f"Over the limit of {settings.MAX_BODY_BYTES:,} bytes, {fields:,} fields or {files} files."
     if request.path.startswith("/api/"):
         return JsonResponse(error_body("invalid", message), status=400)
     return HttpResponse(message, status=400, content_type="text/plain")

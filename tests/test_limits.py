@@ -209,7 +209,7 @@ def test_the_mem0_api(api, known, refuses):
             ("32", add, {"metadata": NESTED}),
             ("8,000", search, {"query": QUERY}),
             ("8,000", search, {"query": QUERY, "filters": {"user_id": "nobody"}}),
-            *(("200", search, {field: 201}) for field in ("top_k", "limit")),
+            *(("1000", search, {field: 1_001}) for field in ("top_k", "limit")),
             ("255", search, {"filters": {"user_id": ID}}),
             ("16,384", search, {"metadata": METADATA}),
             ("200", ("POST", "v3/memories/?page_size=201"), {"filters": {"user_id": "a"}}),
@@ -346,3 +346,9 @@ def test_so_does_the_import_of_an_export(api, use_embedder, settings):
     assert skips(job) == [limit for limit, _, _ in table]
     assert [(one["id"], one["messages"]) for one in api.get("sessions", user="a").json()["results"]] == [("s", 0)]
     assert api.memories() == []
+
+
+def test_too_many_fields_in_an_address_get_the_limit_named(api):
+    answer = api.get("memories", tag=["a"] * 1_001)
+
+    assert (answer.status_code, "1,000 fields" in answer.json()["error"]["message"]) == (400, True)

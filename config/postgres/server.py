@@ -28,7 +28,7 @@ OPTIONS = {
     "listen_addresses": "",
     "port": str(PORT),
     "unix_socket_directories": ".",
-    "shared_buffers": "256MB",
+    "shared_buffers": "128MB",  # which keeps all of `up` under 1 GB
     "work_mem": "16MB",
     "random_page_cost": "1.1",
     # Compiling or starting parallel workers takes longer than a whole recall.

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from agents.api.fields import Fraction, Input, Text
 from agents.errors import Invalid
 from agents.models import Scope
-from agents.validation import check_limit, clean_text
+from agents.validation import clean_text
 from memory.filters import Filters
 from memory.mem0.base import Mem0View, anything, show_all
 from memory.mem0.filters import read_filters, read_moment
@@ -39,8 +39,8 @@ class Shared(Input):
 
 class SearchInput(Shared):
     query = Text()
-    top_k = serializers.IntegerField(default=10)
-    limit = serializers.IntegerField(required=False)
+    top_k = serializers.IntegerField(default=10, min_value=1, max_value=1_000)
+    limit = serializers.IntegerField(required=False, min_value=1, max_value=1_000)
     threshold = Fraction(default=0.1)
     reference_date = anything()
     rerank, keyword_search = anything(), anything()  # the agent decides the first, and the second is always on
@@ -64,7 +64,7 @@ class Finding(Mem0View):
 class Search(Finding):
     def post(self, request: Request) -> Response:
         body = self.body(SearchInput)
-        limit = check_limit(body["limit"]) if "limit" in body else check_limit(body["top_k"], "top_k")
+        limit = min(body.get("limit", body["top_k"]), settings.MAX_RESULTS)  # Mem0's clients may ask for more
         query = clean_text(body["query"], "query", limit=settings.MAX_QUERY_CHARS)  # even if no user matches
         # The user's own words stand in where nothing was learned from them, so that no add goes unfound.
         learned = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
