@@ -113,7 +113,7 @@ def check_time_zone(name: str, field: str = "time_zone") -> str:
     return name
 
 
-def check_limit(limit: int) -> int:
+def check_limit(limit: int, field: str = "limit") -> int:
     if not 1 <= limit <= settings.MAX_RESULTS:
-        raise Invalid(f"Must be from 1 to the limit of {settings.MAX_RESULTS}.", field="limit")
+        raise Invalid(f"Must be from 1 to the limit of {settings.MAX_RESULTS}.", field=field)
     return limit
