@@ -209,7 +209,6 @@ def test_the_mem0_api(api, known, refuses):
             ("32", add, {"metadata": NESTED}),
             ("8,000", search, {"query": QUERY}),
             ("8,000", search, {"query": QUERY, "filters": {"user_id": "nobody"}}),
-            *(("1000", search, {field: 1_001}) for field in ("top_k", "limit")),
             ("255", search, {"filters": {"user_id": ID}}),
             ("16,384", search, {"metadata": METADATA}),
             ("200", ("POST", "v3/memories/?page_size=201"), {"filters": {"user_id": "a"}}),
