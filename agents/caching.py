@@ -29,6 +29,10 @@ def use(action: Callable[[BaseCache], T]) -> T | None:
     return breaker.attempt(lambda: action(shared()))
 
 
+def answers() -> bool:
+    return use(lambda store: store.has_key("anything")) is not None
+
+
 def count(key: str, seconds: int) -> int:
     """Adds one to a counter that lasts so long. While the shared cache is down, each process counts for itself."""
 

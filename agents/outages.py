@@ -41,7 +41,9 @@ def as_outage(error: BaseException) -> Unavailable | None:
     if is_full or (settings.EMBEDDED_DATABASE and is_home_full()):
         logger.error("The disk is full. Free some space; Recallery then goes on by itself.")
         return DiskFull()
-    logger.error("The database is unavailable (%s).", state or type(error).__name__)
+    # A deadlock, a limit or a timeout is one statement's, and its place is worth knowing.
+    place = error if state and state.startswith(("40", "54", "55", "57014")) else None
+    logger.error("The database is unavailable (%s).", state or type(error).__name__, exc_info=place)
     return Unavailable()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
 
+import psycopg
 from django.db import connection, migrations, transaction
 
 from agents.prepared import Parameters, Rows, run_prepared, run_together
@@ -93,3 +94,10 @@ def drop_broken_connections() -> None:
         connection.close()
         if not pool.closed:
             pool.drain()
+
+
+def connect_or_fail_fast() -> None:
+    """For probes. The pool makes them wait as long for a database that is down as for one that is busy."""
+    if (pool := connection.pool) and not pool.get_stats()["pool_available"]:  # type: ignore[attr-defined]
+        with connection.wrap_database_errors:
+            psycopg.connect(**connection.get_connection_params()).close()

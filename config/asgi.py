@@ -1,3 +1,4 @@
+import asyncio
 import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,8 @@ from django.http import HttpRequest, HttpResponseBase
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
 
-from agents.outages import as_outage  # noqa: E402 (these need the models)
+from agents.errors import Unavailable  # noqa: E402 (these need the models)
+from agents.outages import as_outage  # noqa: E402
 from config.body_limit import limit_body, refuse  # noqa: E402
 from config.logs import route_of  # noqa: E402
 from config.observing import HUNG_UP, observe, served  # noqa: E402
@@ -71,6 +73,9 @@ async def route(scope: Any, receive: Any, send: Any) -> None:
         if served.get().status != HUNG_UP or not (outage := as_outage(error)):
             raise
         await refuse(send, outage)
+    except asyncio.CancelledError:  # it outlasted the time that a stopping server allows
+        if served.get().status == HUNG_UP:
+            await refuse(send, Unavailable("The server is stopping. Send the request again."))
 
 
 application: Any = observe(limit_body(route, settings.MAX_BODY_BYTES, settings.MAX_UPLOAD_BYTES))

@@ -1,5 +1,6 @@
 """The `recallery` console script, and what `manage.py` runs."""
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -59,3 +60,5 @@ def _run(argv: list[str]) -> None:
         if command in get_commands().keys() - NEEDS_NO_DATABASE and not {"-h", "--help"} & set(argv):
             stack.enter_context(open_database(migrate=command not in LEAVES_SCHEMA_ALONE))
         execute_from_command_line(argv)
+        for child in multiprocessing.active_children():  # `qcluster` returns while its cluster runs
+            child.join()

@@ -18,8 +18,8 @@ from django_q.signals import pre_execute
 from django_q.tasks import async_task
 
 from agents.jobs.brokers import BULK, PROMPT, broker_for
+from agents.jobs.queue import follow_request
 from agents.jobs.turns import SharedFlag, stopping
-from agents.tracing import request_id
 
 IDLE = -1  # a worker's timer
 
@@ -37,7 +37,7 @@ def run_cluster() -> None:
     """Until SIGTERM, or until a lane breaks. The supervisor then ends what is left of the process group."""
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     settings.DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
-    pre_execute.connect(_follow_request)
+    pre_execute.connect(follow_request)
     with suppress(Error):
         async_task("memory.tasks.sweep")  # for what the last cluster left
     connections.close_all()
@@ -66,7 +66,3 @@ def _run_lane(lane: str, size: int) -> None:
     guard = Guard(stopping, SharedFlag(), uuid4(), broker, start=False)
     guard.pool_size = size
     guard.start()
-
-
-def _follow_request(task: dict[str, Any], **details: Any) -> None:
-    request_id.set(task.get("group"))

@@ -1,5 +1,6 @@
 """The checks of `doctor`. Each returns what it found, or raises with the cure."""
 
+import secrets
 import shutil
 import tempfile
 import time
@@ -11,13 +12,13 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
-from django_q.models import Schedule, Task
+from django_q.models import OrmQ, Schedule, Task
 from django_q.tasks import async_task
 
 from agents import caching
 from agents.checks import check_role_obeys_policies
 from agents.errors import ProviderError
-from agents.jobs.brokers import redis_client
+from agents.jobs.brokers import PROMPT, PostgresBroker, RedisBroker, broker_for
 from agents.models import Agent, Tenant, TenantOwned
 from agents.providers.embeddings import embed
 from agents.providers.language import chat_model, complete, memory_model
@@ -106,7 +107,7 @@ def disk() -> str:
 def cache() -> str:
     if not settings.CACHE_URL:
         return "Each process has its own."
-    if not caching.use(lambda store: store.get_or_set("doctor", True, 1)):
+    if not caching.answers():
         raise Failure("It does not answer, so each process counts requests alone. Start it, or check CACHE_URL.")
     return "Shared."
 
@@ -114,10 +115,8 @@ def cache() -> str:
 def broker() -> str:
     if not settings.BROKER_URL:
         return "PostgreSQL."
-    try:
-        redis_client(settings.BROKER_URL).ping()
-    except Exception:
-        raise Failure("It does not answer, so PostgreSQL stands in. Start it, or check BROKER_URL.") from None
+    if not RedisBroker().answers():
+        raise Failure("It does not answer, so PostgreSQL stands in. Start it, or check BROKER_URL.")
     return "Redis or Valkey."
 
 
@@ -160,16 +159,29 @@ def vectors() -> str:
 
 
 def worker() -> str:
-    """A real job, which also proves that the worker has the same broker and secret key."""
-    began, answer = time.monotonic(), Task.objects.filter(pk=async_task("memory.tasks.ping", save=True))
-    while time.monotonic() - began < PING_SECONDS:
-        if answer.delete()[0]:
-            return f"Answered in {time.monotonic() - began:.1f} s."
-        time.sleep(0.1)
+    """Real jobs: one as a row, which a worker with another secret key throws away, and one through the broker."""
+    queue, began = f"{PROMPT}:-{secrets.randbelow(10**9)}", time.monotonic()  # no tenant's
+    row = OrmQ.objects.filter(key=queue)
+    pings = [async_task("memory.tasks.ping", save=True, broker=one) for one in (PostgresBroker(queue), broker_for())]
+    answered = Task.objects.filter(pk__in=pings)
+    try:
+        while answered.count() < len(pings):
+            if not row.exists() and not answered.filter(pk=pings[0]).exists():
+                raise Failure("A worker refused a job signed with this SECRET_KEY. Give every process the same.")
+            if time.monotonic() - began > PING_SECONDS:
+                raise _silence()
+            time.sleep(0.1)
+    finally:
+        row.delete()
+        answered.delete()
+    return f"Answered in {time.monotonic() - began:.1f} s."
+
+
+def _silence() -> Exception:
     with all_tenants("sweep"):
-        if ConsolidationRun.objects.filter(status=RunStatus.RUNNING, due_at__gt=timezone.now()).exists():
-            raise Concern("All are busy. If that lasts, raise RECALLERY_WORKERS or start another `up --worker`.")
-    raise Failure(f"None answered in {PING_SECONDS:.0f} s. {START_WORKER}, with this SECRET_KEY and BROKER_URL.")
+        if ConsolidationRun.objects.filter(status=RunStatus.RUNNING, bulk=False, due_at__gt=timezone.now()).exists():
+            return Concern("All are busy. If that lasts, raise RECALLERY_WORKERS or start another `up --worker`.")
+    return Failure(f"None answered in {PING_SECONDS:.0f} s. {START_WORKER}, with this BROKER_URL.")
 
 
 def schedule() -> str:

@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 from agents.jobs.brokers import BULK, PROMPT, broker_for
 from agents.models import Delivery, DeliveryStatus
 from agents.outages import as_outage
-from agents.scope import all_tenants
+from agents.scope import all_tenants, connect_or_fail_fast
 from memory.models import UNFINISHED, ConsolidationRun, ImportJob
 from memory.vectors import count_waiting
 
@@ -31,6 +31,7 @@ def exposition() -> bytes:
 class Queues(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
+            connect_or_fail_fast()
             gauges = list(_read_gauges())
         except Error as error:
             as_outage(error)
@@ -60,7 +61,7 @@ def _read_gauges() -> Iterator[GaugeMetricFamily]:
         wake_ups.add_metric([name], sum(count for queue, count in backlog.items() if queue.partition(":")[0] == lane))
     due = Schedule.objects.aggregate(due=Min("next_run"))["due"]
     yield from (depth, age, wake_ups)
-    yield GaugeMetricFamily("recallery_schedule_lag_seconds", "Over 60 when no cluster is running.", _since(due))
+    yield GaugeMetricFamily("recallery_schedule_lag_seconds", "Over 180 when no cluster is running.", _since(due))
     yield GaugeMetricFamily("recallery_awaiting_vector", "Memories found by keyword only.", count_waiting())
 
 

@@ -18,7 +18,7 @@ from agents.errors import Unavailable
 from agents.jobs.brokers import RedisBroker
 from agents.outages import as_outage
 from agents.providers import remote
-from agents.scope import all_tenants
+from agents.scope import all_tenants, connect_or_fail_fast
 from config.gauges import exposition
 from memory.models import ConsolidationRun, RunStatus
 
@@ -28,6 +28,7 @@ draining = threading.Event()
 def healthz(request: HttpRequest) -> HttpResponse:
     """Still 200 when a model is failing: writes are kept and keyword search works."""
     try:
+        connect_or_fail_fast()
         with all_tenants("sweep"):
             failed = ConsolidationRun.objects.filter(
                 status=RunStatus.FAILED, finished_at__gt=Now() - timedelta(hours=1)
@@ -35,7 +36,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
             failing = sorted(remote.failing) + ["consolidation"] * failed.exists()
     except Error as error:
         return _without_database(error)
-    failing += [breaker.name for breaker in (caching.breaker, RedisBroker.breaker) if breaker.is_resting]
+    if settings.CACHE_URL and not caching.answers():
+        failing.append("cache")
+    if settings.BROKER_URL and not RedisBroker().answers():
+        failing.append("broker")
     return JsonResponse({"status": "degraded", "failing": failing} if failing else {"status": "ok"})
 
 
@@ -44,6 +48,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
     if draining.is_set():
         return JsonResponse({"status": "stopping"}, status=503)
     try:
+        connect_or_fail_fast()
         with connection.cursor() as cursor:
             cursor.execute("SHOW transaction_read_only")
             if cursor.fetchone()[0] == "on":

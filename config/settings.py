@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import environ
@@ -16,14 +17,30 @@ home.read_env_files()
 env = environ.Env()
 
 
-def setting(name: str, default: Any) -> Any:
+def setting(name: str, default: Any, *, least: float | None = None, among: Sequence[str] = ()) -> Any:
     """Read a variable as the type of its default. An empty one, as in a copied .env.example, is unset."""
     if not os.environ.get(name):
         return default
+    if among and os.environ[name].lower() not in among:
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(among)}")
     try:
-        return type(default)(os.environ[name]) if type(default) in (str, float) else env(name, type(default))
+        value = type(default)(os.environ[name]) if type(default) in (str, float) else env(name, type(default))
     except ValueError as error:
-        raise ImproperlyConfigured(f"{name} must be a number") from error
+        raise ImproperlyConfigured(f"{name} must be a number" + ", and whole" * isinstance(default, int)) from error
+    if least is not None and not value >= least:
+        raise ImproperlyConfigured(f"{name} must be at least {least}")
+    return value
+
+
+def redis_address(name: str, url: str) -> str:
+    """Valkey speaks Redis's protocol, and the client knows it only by that name."""
+    from redis.connection import parse_url
+
+    try:
+        parse_url(url := re.sub("^valkey", "redis", url))
+    except ValueError:  # its words may quote a password
+        raise ImproperlyConfigured(f"{name} must look like redis://host:6379/0") from None
+    return url
 
 
 HOME = home.data_folder()
@@ -36,13 +53,13 @@ PORT = setting("RECALLERY_PORT", 8000)
 PUBLIC_HOSTS = setting("RECALLERY_ALLOWED_HOSTS", [])
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *PUBLIC_HOSTS]
 TRUSTED_PROXIES = setting("RECALLERY_TRUSTED_PROXIES", "")
-HTTPS = setting("RECALLERY_HTTPS", False)
+HTTPS = setting("RECALLERY_HTTPS", False, among=["true", "false", "1", "0", "on", "off", "yes", "no"])
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
-SECURE_HSTS_SECONDS = setting("RECALLERY_HSTS_SECONDS", 30 * 24 * 60 * 60) if HTTPS else 0
+SECURE_HSTS_SECONDS = setting("RECALLERY_HSTS_SECONDS", 30 * 24 * 60 * 60, least=0) if HTTPS else 0
 METRICS_TOKEN = setting("RECALLERY_METRICS_TOKEN", "")
-DRAIN_SECONDS = setting("RECALLERY_DRAIN_SECONDS", 0.0)
-STOP_SECONDS = setting("RECALLERY_STOP_SECONDS", 10)
+DRAIN_SECONDS = setting("RECALLERY_DRAIN_SECONDS", 0.0, least=0)
+STOP_SECONDS = setting("RECALLERY_STOP_SECONDS", 10.0, least=3)
 
 # Database and cache
 
@@ -56,11 +73,12 @@ DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 if setting("RECALLERY_PREPARED_STATEMENTS", True):
     # Django's own queries are never prepared; this lets agents.prepared do it for the hot ones.
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 5
-DATABASE_POOL_SIZE = setting("RECALLERY_DATABASE_POOL_SIZE", 10)
+DATABASE_POOL_SIZE = setting("RECALLERY_DATABASE_POOL_SIZE", 10, least=1)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 IN_PROCESS = "locmemcache://{}?max_entries=10000"
-# Valkey speaks Redis's protocol, and the client knows it only by that name.
-CACHE_URL = re.sub("^valkey", "redis", setting("CACHE_URL", ""))
+CACHE_URL = setting("CACHE_URL", "")
+if CACHE_URL.partition(":")[0] not in environ.Env.CACHE_SCHEMES or CACHE_URL.startswith("valkey"):
+    CACHE_URL = CACHE_URL and redis_address("CACHE_URL", CACHE_URL)
 CACHES = {
     "default": environ.Env.cache_url_config(CACHE_URL or IN_PROCESS.format("default")),
     "local": environ.Env.cache_url_config(IN_PROCESS.format("local")),
@@ -91,7 +109,7 @@ EMBEDDING_FILE = setting("RECALLERY_EMBEDDING_FILE", "onnx/model_quantized.onnx"
 EMBEDDING_POOLING = setting("RECALLERY_EMBEDDING_POOLING", "mean")
 EMBEDDING_BASE_URL = setting("RECALLERY_EMBEDDING_BASE_URL", "")
 EMBEDDING_API_KEY = setting("RECALLERY_EMBEDDING_API_KEY", "")
-EMBEDDING_WAIT = setting("RECALLERY_EMBEDDING_WAIT", 5.0)
+EMBEDDING_WAIT = setting("RECALLERY_EMBEDDING_WAIT", 5.0, least=0.1)
 
 RERANKER = setting("RECALLERY_RERANKER", "")
 RERANKER_MODEL = setting("RECALLERY_RERANKER_MODEL", "")
@@ -120,11 +138,10 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 
 # Background work
 
-BROKER_URL = re.sub("^valkey", "redis", setting("BROKER_URL", ""))
-if BROKER_URL and not re.match("(rediss?|unix)://", BROKER_URL):
-    raise ImproperlyConfigured("BROKER_URL must look like redis://host:6379/0")
+BROKER_URL = setting("BROKER_URL", "")
+BROKER_URL = BROKER_URL and redis_address("BROKER_URL", BROKER_URL)
 WORKERS = max(setting("RECALLERY_WORKERS", 1), 1)
-BULK_WORKERS = max(setting("RECALLERY_BULK_WORKERS", 1), 1)
+BULK_WORKERS = setting("RECALLERY_BULK_WORKERS", 1, least=1)
 Q_CLUSTER = {
     "name": "recallery",
     "label": "Jobs",
@@ -252,10 +269,9 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["agents.api.examples.add_examples"],
 }
 
-LOG_LEVEL = setting("RECALLERY_LOG_LEVEL", "WARNING").upper()
-LOG_FORMAT = setting("RECALLERY_LOG_FORMAT", "text" if sys.stderr.isatty() else "json").lower()
-if LOG_FORMAT not in ("text", "json"):
-    raise ImproperlyConfigured("RECALLERY_LOG_FORMAT must be text or json")
+LEVELS = ["debug", "info", "warning", "warn", "error", "critical", "fatal", "notset"]
+LOG_LEVEL = setting("RECALLERY_LOG_LEVEL", "WARNING", among=LEVELS).upper()
+LOG_FORMAT = setting("RECALLERY_LOG_FORMAT", "text" if sys.stderr.isatty() else "json", among=["text", "json"]).lower()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

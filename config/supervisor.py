@@ -17,6 +17,7 @@ from django.conf import settings
 from config import home
 from config.errors import StartupError
 from config.postgres.server import EmbeddedServer
+from config.probes import draining
 from config.temporary import claimed_folder
 
 logger = logging.getLogger(__name__)
@@ -141,6 +142,7 @@ def supervise(children: list[Child], server: EmbeddedServer | None, on_tick: Cal
             on_tick()
             time.sleep(0.2)
     finally:
+        draining.set()
         for child in children:
             child.ask_to_stop()
         deadline = time.monotonic() + settings.DRAIN_SECONDS + settings.STOP_SECONDS

@@ -26,7 +26,7 @@ class Server(uvicorn.Server):
             access_log=False,
             server_header=False,
             forwarded_allow_ips=settings.TRUSTED_PROXIES or None,
-            timeout_graceful_shutdown=max(settings.STOP_SECONDS - 2, 1),
+            timeout_graceful_shutdown=int(settings.STOP_SECONDS) - 2,
         )
         super().__init__(config)
 

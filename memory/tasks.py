@@ -12,7 +12,7 @@ from django.utils import timezone
 from django_q.models import Schedule, Task
 
 from agents import metrics
-from agents.jobs.queue import backlog_by_tenant, enqueue, in_bulk
+from agents.jobs.queue import backlog_by_tenant, enqueue
 from agents.jobs.turns import Turn
 from agents.models import Tenant
 from agents.outages import as_outage
@@ -78,10 +78,10 @@ def install_schedules() -> None:
 
 @task
 def decay() -> None:
-    with all_tenants("sweep"), in_bulk():
+    with all_tenants("sweep"):
         for tenant_id in Tenant.objects.values_list("pk", flat=True):
             run = DecayRun.objects.create(tenant_id=tenant_id, as_of=timezone.now(), actor="schedule")
-            enqueue("continue_decay", tenant_id, run.pk)
+            enqueue("continue_decay", tenant_id, run.pk, bulk=True)
 
 
 @task
@@ -92,8 +92,7 @@ def continue_decay(tenant_id: int, run_id: int) -> None:
     turn = Turn(DECAY_SECONDS)
     for _ in advance(run) if run else ():
         if turn.is_over:
-            with in_bulk():
-                enqueue("continue_decay", tenant_id, run_id)
+            enqueue("continue_decay", tenant_id, run_id, bulk=True)
             return
 
 
@@ -145,15 +144,14 @@ def _wake_stalled() -> None:
         due = ConsolidationRun.objects.filter(status__in=UNFINISHED, due_at__lte=timezone.now())
         # A busy tenant's queued runs are waiting their turn, not lost. Each tenant's oldest come first.
         place = Window(RowNumber(), partition_by="tenant", order_by="due_at")
-        lost = due.exclude(status=RunStatus.QUEUED, tenant__in=busy).only("tenant").annotate(place=place)
+        lost = due.exclude(status=RunStatus.QUEUED, tenant__in=busy).only("tenant", "bulk").annotate(place=place)
         for run in lost.order_by("place")[:SWEEP_BATCH]:
             wake_worker(run)
         stalled = DecayRun.objects.filter(
             actor="schedule", finished_at=None, created_at__lt=timezone.now() - DECAY_PATIENCE
         )
-        with in_bulk():
-            for decay_run in stalled.exclude(tenant__in=list(backlog)):
-                enqueue("continue_decay", decay_run.tenant_id, decay_run.pk)
+        for decay_run in stalled.exclude(tenant__in=list(backlog)):
+            enqueue("continue_decay", decay_run.tenant_id, decay_run.pk, bulk=True)
     jobs.wake_stalled(backlog)
     sending.wake_due()
 
@@ -166,12 +164,12 @@ def ping() -> None:
 def nightly() -> None:
     sending.drop_old(timezone.now())
     Task.objects.filter(stopped__lt=timezone.now() - FAILURES_KEPT).delete()
-    with all_tenants("sweep"), in_bulk():
+    with all_tenants("sweep"):
         recent = ConsolidationRun.objects.filter(finished_at__gte=timezone.now() - TIDY_SPAN).exclude(
             trigger=Trigger.NIGHTLY
         )
         for tenant_id, collection_id in recent.values_list("tenant", "collection").distinct():
-            enqueue("tidy", tenant_id, collection_id)
+            enqueue("tidy", tenant_id, collection_id, bulk=True)
 
 
 @task

@@ -103,6 +103,9 @@ class RedisBroker(PostgresBroker):
     def backlog(self) -> Counter[str]:
         return super().backlog() + Counter(self.breaker.attempt(self._lengths))
 
+    def answers(self) -> bool:
+        return bool(self.breaker.attempt(self.client.ping))
+
     def _ring(self, queue: str) -> str:
         return f"{self.PREFIX}ring:{queue.partition(':')[0]}"
 

@@ -11,23 +11,30 @@ from django_q.tasks import async_task
 from agents.jobs.brokers import BULK, PROMPT, broker_for
 from agents.tracing import request_id
 
-_lane = ContextVar("lane", default=PROMPT)
+REQUEST = "request "  # in a task's group, where django-q2 otherwise puts a schedule's name
+is_bulk = ContextVar("is_bulk", default=False)
 
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """Whatever is queued meanwhile goes to the bulk lane."""
-    token = _lane.set(BULK)
+    """The runs that are made meanwhile belong to the bulk lane."""
+    token = is_bulk.set(True)
     try:
         yield
     finally:
-        _lane.reset(token)
+        is_bulk.reset(token)
 
 
-def enqueue(task: str, tenant_id: int, row_id: int, **options: Any) -> None:
+def enqueue(task: str, tenant_id: int, row_id: int, *, bulk: bool = False, **options: Any) -> None:
     """`task` is in memory.tasks. Call it in the transaction that makes the work; a sweep repeats a lost call."""
-    broker = broker_for(f"{_lane.get()}:{tenant_id}")
-    async_task(f"memory.tasks.{task}", tenant_id, row_id, broker=broker, group=request_id.get(), **options)
+    broker = broker_for(f"{BULK if bulk else PROMPT}:{tenant_id}")
+    group = (asked_by := request_id.get()) and REQUEST + asked_by
+    async_task(f"memory.tasks.{task}", tenant_id, row_id, broker=broker, group=group, **options)
+
+
+def follow_request(task: dict[str, Any], **details: Any) -> None:
+    """For a worker, as it begins a task."""
+    request_id.set(str(task.get("group")).partition(REQUEST)[2] or None)
 
 
 def backlog_by_tenant() -> Counter[int]:

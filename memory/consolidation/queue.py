@@ -6,7 +6,7 @@ from django.db.models import DurationField, ExpressionWrapper, F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from agents.jobs.queue import enqueue
+from agents.jobs.queue import enqueue, is_bulk
 from agents.models import Consolidation
 from memory.buffers.window import Limits, latest
 from memory.models import Collection, ConsolidationRun, Memory, Message, Role, RunStatus, Session, Trigger
@@ -14,7 +14,7 @@ from memory.owners import lock_collection
 
 
 def wake_worker(run: ConsolidationRun) -> None:
-    enqueue("consolidate", run.tenant_id, run.pk)
+    enqueue("consolidate", run.tenant_id, run.pk, bulk=run.bulk)
 
 
 def log_run(collection: Collection, trigger: Trigger, actor: str, **fields: object) -> ConsolidationRun:
@@ -47,6 +47,7 @@ def queue_session(collection: Collection, session: Session, trigger: Trigger, ac
         start=start,
         reached=start,
         end=end,
+        bulk=is_bulk.get(),
     )
     wake_worker(run)
     return run

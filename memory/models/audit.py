@@ -55,6 +55,7 @@ class ConsolidationRun(TenantOwned):
     end = models.PositiveIntegerField(default=0)
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
 
+    bulk = models.BooleanField(default=False, db_default=False, help_text="Of an import, so it waits in that lane.")
     attempts = models.PositiveIntegerField(default=0)
     lease = models.UUIDField(null=True, help_text="Only its holder may commit.")
     due_at = models.DateTimeField(default=timezone.now, help_text="The next attempt, or the end of the lease.")

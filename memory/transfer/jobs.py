@@ -16,9 +16,10 @@ from django.utils import timezone
 
 from agents.actor import Actor
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError, TooLarge
-from agents.jobs.queue import enqueue, in_bulk
+from agents.jobs.queue import enqueue
 from agents.jobs.turns import Turn, keeping_lease, lease_end
 from agents.models import Scope
+from agents.outages import as_outage
 from agents.scope import all_tenants, release_connection, tenant_scope
 from agents.validation import check_id, check_time_zone
 from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
@@ -145,8 +146,9 @@ def take_turn(tenant_id: int, job_id: int) -> None:
                 _work_for_a_while(job)
         except (Stopped, RecalleryError):
             raise
-        except Exception:
-            logger.exception("Import %s failed.", job.uuid)
+        except Exception as error:
+            if not as_outage(error):
+                logger.exception("Import %s failed.", job.uuid)
             save(
                 job, status=RunStatus.RETRYING, lease=None, due_at=timezone.now() + timedelta(seconds=5 * job.attempts)
             )
@@ -168,8 +170,7 @@ def _due(jobs: QuerySet[ImportJob]) -> QuerySet[ImportJob]:
 
 
 def _wake(job: ImportJob) -> None:
-    with in_bulk():
-        enqueue("run_import", job.tenant_id, job.pk, timeout=TASK_SECONDS)
+    enqueue("run_import", job.tenant_id, job.pk, bulk=True, timeout=TASK_SECONDS)
 
 
 def wake_stalled(busy_tenants: Container[int]) -> None:

@@ -65,3 +65,14 @@ def test_the_documented_production_settings_pass_djangos_deployment_checks(datab
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
 
     assert (result.returncode, result.stdout) == (0, "System check identified no issues (0 silenced).\n"), result.stderr
+
+
+def test_health_is_degraded_while_the_cache_and_broker_are_down(database, client, cache_server, settings):
+    settings.CACHE_URL = settings.BROKER_URL = cache_server.url
+    assert client.get("/healthz").json() == {"status": "ok"}
+
+    cache_server.kill()
+    cache_server.wait()
+
+    assert client.get("/healthz").json() == {"status": "degraded", "failing": ["cache", "broker"]}
+    assert client.get("/readyz").status_code == 200

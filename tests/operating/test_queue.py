@@ -49,6 +49,8 @@ def test_an_import_and_the_learning_from_it_stay_out_of_the_way_of_conversations
 
     assert [task["args"][0] for task in drain(PROMPT)] == [api.tenant.pk]
     assert [task["args"][0] for task in drain(BULK)] == [outsider.tenant.pk] * 3
+    tasks.sweep()  # which takes them all for lost
+    assert [len(drain(lane)) for lane in (PROMPT, BULK)] == [1, 3]
 
 
 def test_nobody_is_woken_for_what_is_rolled_back(any_broker):

@@ -53,7 +53,10 @@ def check(sample, send, visitor, rows, *, strangers, has_reader=True):
     for who, status in strangers.items():
         assert_refused(who, status)
     if has_reader and sample.read_only >= 400:
-        assert_refused("read-only", sample.read_only)
+        if sample.address.startswith("/portal/"):  # the refusal may be on a page that it is allowed to read
+            assert send("read-only").status == sample.read_only
+        else:
+            assert_refused("read-only", sample.read_only)
     assert rows.changed() == set()
     if has_reader and sample.read_only < 400:
         assert send("read-only").status == sample.read_only

@@ -90,6 +90,9 @@ def test_a_bad_setting_or_database_gets_advice(installation, closed_port, databa
     assert "hunter2" not in unreachable.stderr
     assert says(up(DATABASE_URL="sqlite:///memory.db"), "DATABASE_URL must look like")
     assert says(up(RECALLERY_PORT="eighty"), "RECALLERY_PORT must be a number")
+    for name, wrong in (("RECALLERY_HTTPS", "ture"), ("RECALLERY_DATABASE_POOL_SIZE", "0"), ("CACHE_URL", "foo")):
+        assert says(up(**{name: wrong}), f"{name} must")
+    assert says(up(BROKER_URL="redis://127.0.0.1:abc/1"), "BROKER_URL must look like")
 
     with as_superuser() as server:
         server.execute("CREATE DATABASE bare OWNER recallery")

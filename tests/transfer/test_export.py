@@ -89,7 +89,7 @@ def test_every_table_and_column_is_exported_or_knowingly_left_out():
 
     assert others(Message, *layout.MESSAGE) == {"position"}
     assert others(Session, *layout.SESSION, *layout.SUMMARIES, *layout.MARKS.values()) == {"message_count", "seal"}
-    assert others(ConsolidationRun, *layout.RUN) == {"shown", "attempts", "lease", "due_at"}
+    assert others(ConsolidationRun, *layout.RUN) == {"shown", "attempts", "bulk", "lease", "due_at"}
     derived = {
         "position",
         "traits",
