@@ -20,6 +20,7 @@ from django_q.tasks import async_task
 from agents.jobs.brokers import BULK, PROMPT, broker_for
 from agents.jobs.queue import follow_request
 from agents.jobs.turns import SharedFlag, stopping
+from memory.recall.warmup import warm_up
 
 IDLE = -1  # a worker's timer
 
@@ -41,6 +42,7 @@ def run_cluster() -> None:
     with suppress(Error):
         async_task("memory.tasks.sweep")  # for what the last cluster left
     connections.close_all()
+    warm_up(before_fork=True)
     gc.freeze()  # or each fork's first collection would copy every page
     sizes = {PROMPT: settings.WORKERS, BULK: settings.BULK_WORKERS}
     lanes = [get_context("fork").Process(target=_run_lane, args=lane) for lane in sizes.items()]

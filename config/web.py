@@ -52,7 +52,7 @@ def serve(listener: socket.socket) -> None:
     warm_up()
     get_resolver().check()  # imports every view
     gc.freeze()  # what is loaded by now stays, and collections need not walk it
-    gc.set_threshold(10_000)
+    gc.set_threshold(10_000, 3, 3)  # seldom, but thorough soon: a slow request's garbage is old
     Server(application).run(sockets=[listener])
 
 

@@ -27,8 +27,12 @@ class LocalModel(ABC):
     def load(self, **options: Any) -> Any:
         """Build the fastembed model, passing it the options."""
 
+    @property
+    def survives_fork(self) -> bool:
+        """A fork leaves an ONNX session's threads behind. With one thread for a text, it starts none."""
+        return settings.MODEL_THREADS == 1 and sys.platform == "linux"
+
     def loaded(self) -> Any:
-        """Loaded on first use: an ONNX session does not survive the worker cluster's fork."""
         with self._loading:
             if self._model is None:
                 folder = str(self.folder())

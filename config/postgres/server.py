@@ -28,7 +28,10 @@ OPTIONS = {
     "listen_addresses": "",
     "port": str(PORT),
     "unix_socket_directories": ".",
-    "shared_buffers": "128MB",  # which keeps all of `up` under 1 GB
+    # These keep all of `up` under 1 GB. The system's own cache holds what the buffers do not.
+    "shared_buffers": "64MB",
+    "autovacuum_max_workers": "1",
+    "default_statistics_target": "50",  # ANALYZE holds 300 times as many rows, vectors and all
     "work_mem": "16MB",
     "random_page_cost": "1.1",
     # Compiling or starting parallel workers takes longer than a whole recall.

@@ -3,7 +3,7 @@
 import logging
 
 from agents.errors import ProviderError
-from agents.providers.embeddings import get_embedder
+from agents.providers.embeddings import LocalEmbedder, get_embedder
 from agents.providers.local import LocalModel
 from agents.providers.rerankers import get_reranker
 
@@ -21,8 +21,11 @@ def fetch_local_models() -> None:
         model.folder()
 
 
-def warm_up() -> None:
+def warm_up(*, before_fork: bool = False) -> None:
+    """What is loaded before a fork is in memory once, however many workers use it."""
     for model in _local_models():
+        if before_fork and not (isinstance(model, LocalEmbedder) and model.survives_fork):
+            continue
         try:
             model.loaded()
         except ProviderError as error:

@@ -1,5 +1,6 @@
 import http.client
 import json
+import sys
 
 import pytest
 
@@ -61,3 +62,16 @@ def test_only_a_good_key_may_send_that_much(running):
 
     assert connection.getresponse().status == 413
     connection.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere each worker loads its own.")
+@pytest.mark.parametrize(("threads", "is_loaded"), [("1", True), ("2", False)])
+def test_the_cluster_loads_the_embedder_before_it_forks_only_if_that_starts_no_thread(running, threads, is_loaded):
+    script = """
+import psutil
+from memory.recall.warmup import get_embedder, warm_up
+warm_up(before_fork=True)
+print(get_embedder()._model is not None, psutil.Process().num_threads())
+"""
+    result = running.run("shell", "-v0", "-c", script, RECALLERY_MODEL_THREADS=threads, OPENBLAS_NUM_THREADS="1")
+    assert result.stdout.split() == [str(is_loaded), "1"], result.stderr
