@@ -81,12 +81,18 @@ def count(database: psycopg.Connection, sql: str) -> int:
     return next(database.execute(sql))[0]
 
 
-def processor_seconds(server: Server) -> float:
-    total = 0.0
+def processor_seconds(server: Server) -> dict[str, float]:
+    totals = {"Recallery": 0.0, "PostgreSQL": 0.0}
     for process in server.family():
         with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])  # with those of its children that have ended
-    return total
+            part = "PostgreSQL" if process.name() == "postgres" else "Recallery"
+            totals[part] += sum(process.cpu_times()[:4])  # with those of its children that have ended
+    return totals
+
+
+def cost_since(before: dict[str, float], server: Server, items: int) -> str:
+    spent = {part: (seconds - before[part]) / items * 1000 for part, seconds in processor_seconds(server).items()}
+    return ", ".join(f"{ms:.1f} ms of processor time in {part}" for part, ms in spent.items())
 
 
 def prepare(load: Load, database: psycopg.Connection) -> None:
@@ -95,10 +101,9 @@ def prepare(load: Load, database: psycopg.Connection) -> None:
         list(pool.map(load.give_history, range(load.users)))
     while count(database, UNFINISHED):
         time.sleep(1)
-    spent = processor_seconds(load.server) - spent
     [(messages, length, memories, size)] = database.execute(SIZES)
     print(f"{hardware()}. {messages:,} messages of {length} characters gave {memories:,} memories.")
-    print(f"Each took {spent / messages * 1000:.1f} ms of processor time and {size / messages:,.0f} bytes.\n")
+    print(f"Each took {cost_since(spent, load.server, messages)}, and {size / messages:,.0f} bytes.\n")
 
 
 def press(load: Load, database: psycopg.Connection, clients: int, minutes: int) -> list[list[int]]:
@@ -118,9 +123,9 @@ def gauges(server: Server, database: psycopg.Connection) -> list[int]:
     return [round(server.megabytes()), count(database, CONNECTIONS)]
 
 
-def report(load: Load, seconds: float, spent: float) -> None:
+def report(load: Load, seconds: float, spent: dict[str, float]) -> None:
     total = load.statuses.total()
-    print(f"{total:,} requests, {total / seconds:.1f} a second, {spent / total * 1000:.1f} ms of processor time each.")
+    print(f"{total:,} requests, {total / seconds:.1f} a second, each {cost_since(spent, load.server, total)}.")
     print(f"By status: {dict(sorted(load.statuses.items()))}\n")
     times = {"all": [taken for route in MIX for taken in load.times[route]]} | dict(sorted(load.times.items()))
     rows = [[route, len(taken), *percentiles(taken)] for route, taken in times.items()]
@@ -145,7 +150,7 @@ def main() -> None:
         for minute, highest in enumerate(press(load, database, options.clients, options.minutes), 1):
             phases[f"Minute {minute}"] = highest
         ended = time.monotonic()
-        report(load, ended - began, processor_seconds(server) - spent)
+        report(load, ended - began, spent)
         print(f"{count(database, UNFINISHED)} runs were waiting at the end.")
         while count(database, CONNECTIONS) > phases["Idle"][1] and time.monotonic() < ended + 180:
             time.sleep(1)
