@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import drill as package
 from benchmarks.drill.arrangement import missing_programs
-from benchmarks.drill.audit import jobs_by_status, unfinished_jobs
+from benchmarks.drill.audit import jobs_by_outcome, unfinished_jobs
 from benchmarks.drill.run import prepared
 from benchmarks.harness import hardware, print_table
 from tests.system.installation import eventually
@@ -34,7 +34,7 @@ def main() -> None:
         with drill.arrangement.superuser() as database:
             with suppress(AssertionError):  # the audit counts what is left
                 eventually(lambda: not unfinished_jobs(database), SETTLING_SECONDS)
-            settled, jobs = time.monotonic(), jobs_by_status(database)
+            settled, jobs = time.monotonic(), jobs_by_outcome(database)
         findings, ledger = drill.findings(), drill.ledger
         if options.log:
             options.log.write_text(drill.arrangement.logs())
@@ -43,7 +43,7 @@ def main() -> None:
     print(f"The last job ended {settled - ended:.0f} s after the last fault.")
     print(f"Acknowledged: {len(ledger.writes):,} writes ({forgotten:,} then forgotten), {len(ledger.imports)} imports.")
     print(f"Answers by status: {dict(sorted(ledger.answers.items()))}\n")
-    print_table(["Jobs", "Status", "Count"], [[*kind, count] for kind, count in sorted(jobs.items())])
+    print_table(["Jobs", "Status", "Error", "Count"], [[*kind, count] for kind, count in sorted(jobs.items())])
     print_table(
         ["Finding", "Count", "First"], [[name, len(found), found[:3] or ""] for name, found in findings.items()]
     )

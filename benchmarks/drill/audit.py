@@ -20,8 +20,8 @@ LEARNED_FROM = """
 """
 
 
-def jobs_by_status(database: psycopg.Connection) -> Counter[tuple[str, str]]:
-    return Counter((kind, status) for kind, status, _ in database.execute(JOBS))
+def jobs_by_outcome(database: psycopg.Connection) -> Counter[tuple[str, str, str]]:
+    return Counter(database.execute(JOBS))
 
 
 def unfinished_jobs(database: psycopg.Connection) -> int:
