@@ -1,3 +1,4 @@
+import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
@@ -21,7 +22,6 @@ from memory.models import LEARNED_KINDS, Memory
 
 # Bound to one user before any tool runs, so that no argument can name another.
 acting: ContextVar[Actor] = ContextVar("acting")
-find_actor: Callable[[], Actor] = acting.get  # the `mcp` command has another way
 Limit = Annotated[int, Field(ge=1, le=100)]
 INSTRUCTIONS = (
     "The user's long-term memory, shared by all their tools. Call get_context before answering anything that may "
@@ -30,8 +30,20 @@ INSTRUCTIONS = (
 
 
 class Server(MCPServer):
+    # Checks a call's key and limits on standard input. Over HTTP the endpoint has done so, and has set `acting`.
+    admit: Callable[[dict[str, Any]], Actor] | None = None
+
+    async def _admit(self, arguments: dict[str, Any], error_class: type[Exception]) -> None:
+        if self.admit:
+            acting.set(await asyncio.to_thread(_for_django(self.admit, error_class), arguments))
+
+    async def read_resource(self, uri: Any, context: Any = None) -> Any:
+        await self._admit({}, ResourceError)
+        return await super().read_resource(uri, context)
+
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK drops an unknown argument, so a misspelled `dry_run` would delete."""
+        await self._admit(arguments, ToolError)
         for tool in await self.list_tools():
             if tool.name == name and (unknown := arguments.keys() - tool.input_schema["properties"].keys()):
                 raise ToolError(f"Unknown argument: {', '.join(sorted(unknown))[:80]}.")
@@ -65,7 +77,7 @@ def _tool(*, reads_only: bool = False, destroys: bool = False, repeatable: bool 
 
 
 def _owner() -> dict[str, Any]:
-    return {"user": find_actor().user, "agent": find_actor().default_agent}
+    return {"user": acting.get().user, "agent": acting.get().default_agent}
 
 
 def _show(memory: Memory) -> dict[str, Any]:
@@ -81,30 +93,30 @@ def _show(memory: Memory) -> dict[str, Any]:
 @_tool(repeatable=False)
 def remember(text: str) -> dict[str, Any]:
     """Store one fact about the user, as a sentence that stands alone. A fact that it replaces is kept as history."""
-    memory, is_new = writes.add_memory(find_actor(), **_owner(), text=text, explicit=True)
+    memory, is_new = writes.add_memory(acting.get(), **_owner(), text=text, explicit=True)
     return {"id": str(memory.uuid), "is_new": is_new}
 
 
 @_tool(reads_only=True)
 def recall(query: str, limit: Limit = 10) -> dict[str, Any]:
     """Search the user's memories, best first."""
-    least = access_agent(find_actor(), _owner()["agent"]).min_score
-    found = recalling.recall(find_actor(), **_owner(), query=query, limit=limit, min_score=least, touch=False)
+    least = access_agent(acting.get(), _owner()["agent"]).min_score
+    found = recalling.recall(acting.get(), **_owner(), query=query, limit=limit, min_score=least, touch=False)
     return {"memories": [_show(hit.memory) | {"score": hit.score} for hit in found.hits if tells_something(hit.memory)]}
 
 
 @_tool(reads_only=True)
 def get_context(query: str, max_tokens: Annotated[int, Field(ge=50, le=20_000)] | None = None) -> str:
     """The user's profile and what is remembered about a message, as text."""
-    found = context.build_context(find_actor(), **_owner(), query=query, max_tokens=max_tokens, touch=False)
+    found = context.build_context(acting.get(), **_owner(), query=query, max_tokens=max_tokens, touch=False)
     return found.text or "Nothing relevant is remembered."
 
 
 @_tool(reads_only=True)
 def list_memories(limit: Limit = 25, offset: Annotated[int, Field(ge=0, le=10**7)] = 0) -> dict[str, Any]:
     """List the user's current memories, newest first."""
-    memories = reads.list_memories(find_actor(), **_owner(), filters=Filters(LEARNED_KINDS)).order_by("-pk")
-    with find_actor().scope():
+    memories = reads.list_memories(acting.get(), **_owner(), filters=Filters(LEARNED_KINDS)).order_by("-pk")
+    with acting.get().scope():
         found = list(memories[offset : offset + limit + 1])
     return {"memories": list(map(_show, found[:limit])), "next_offset": offset + limit if len(found) > limit else None}
 
@@ -112,7 +124,7 @@ def list_memories(limit: Limit = 25, offset: Annotated[int, Field(ge=0, le=10**7
 @_tool(destroys=True)
 def correct_memory(id: str, text: str) -> dict[str, Any]:
     """Overwrite the text of a memory that is wrong. The earlier wording stays in its history."""
-    return {"id": str(writes.revise_memory(find_actor(), id, text=text).uuid)}
+    return {"id": str(writes.revise_memory(acting.get(), id, text=text).uuid)}
 
 
 @_tool(destroys=True)
@@ -120,7 +132,7 @@ def forget(id: str | None = None, query: str | None = None, dry_run: bool = Fals
     """Delete for good a memory, or all with every word of a query, and the words that said it. Try a dry run first."""
     if (id is None) == (query is None):
         raise Invalid("Give either id or query.")
-    actor = find_actor()
+    actor = acting.get()
     forgotten = forgetting.forget(actor, user=actor.user, ids=[id] if id else [], query=query, dry_run=dry_run)
     if not forgotten.counts.total():
         raise Invalid("Nothing matches, so nothing was forgotten.")
@@ -130,7 +142,7 @@ def forget(id: str | None = None, query: str | None = None, dry_run: bool = Fals
 
 def profile() -> str:
     """What to keep in mind about the user, whatever the question."""
-    return context.profile_text(find_actor(), **_owner()) or "Nothing is in the profile yet."
+    return context.profile_text(acting.get(), **_owner()) or "Nothing is in the profile yet."
 
 
 server.resource("memory://profile", mime_type="text/plain")(_for_django(profile, ResourceError))

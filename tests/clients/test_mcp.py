@@ -1,6 +1,8 @@
 import asyncio
+import json
 
-from mcp import Client, StdioServerParameters
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
 
 
 def test_the_tools_and_the_profile(server, user):
@@ -51,13 +53,39 @@ def test_keys_and_scopes_hold(server, user):
     assert (status("wrong"), status(server.key), status(reader, **{"X-Recallery-User": "other"})) == (401, 400, 403)
 
 
-def test_over_standard_input(server, user):
-    server.post("memories", user=user, text="I keep bees.")
-    environment = server.environment | {"RECALLERY_API_KEY": server.key_for(user)}
-    program = StdioServerParameters(command=server.program[0], args=[*server.program[1:], "mcp"], env=environment)
+def on_standard_input(server, key, **settings):
+    environment = server.environment | {"RECALLERY_API_KEY": key} | settings
+    return Client(StdioServerParameters(command=server.program[0], args=[*server.program[1:], "mcp"], env=environment))
+
+
+def test_standard_input_has_the_limits_of_http(server, user):
+    limits = {"RECALLERY_MAX_BODY_BYTES": "1000", "RECALLERY_MAX_REQUESTS_PER_MINUTE": "3"}
 
     async def use():
-        async with Client(program) as client:
-            return await client.call_tool("recall", {"query": "bees"})
+        async with on_standard_input(server, server.key_for(user), **limits) as client:
+            texts = ["word " * 300, json.loads("[" * 40 + "]" * 40)]
+            refusals = [await client.call_tool("remember", {"text": text}) for text in texts]
+            return refusals, [await client.call_tool("list_memories", {}) for _ in range(7)]  # a minute may turn
 
-    assert asyncio.run(use()).structured_content["memories"][0]["text"] == "I keep bees."
+    (large, deep), lists = asyncio.run(use())
+    assert "limit of 1,000 bytes" in large.content[0].text
+    assert "limit of 32 levels" in deep.content[0].text
+    assert lists[0].structured_content["memories"] == []
+    assert any(found.is_error and "limit of 3 requests" in found.content[0].text for found in lists)
+
+
+def test_over_standard_input_until_the_key_is_revoked(server, user):
+    server.post("memories", user=user, text="I keep bees.")
+    key = server.post("keys", user=user, scopes=["read"])
+
+    async def use():
+        async with on_standard_input(server, key["key"]) as client:
+            found = await client.call_tool("recall", {"query": "bees"})
+            assert found.structured_content["memories"][0]["text"] == "I keep bees."
+            assert (await client.read_resource("memory://profile")).contents[0].text
+            server.request("DELETE", f"/api/v1/keys/{key['id']}")
+            assert "revoked" in (await client.call_tool("recall", {"query": "bees"})).content[0].text
+            with pytest.raises(MCPError, match="revoked"):
+                await client.read_resource("memory://profile")
+
+    asyncio.run(use())

@@ -1,14 +1,19 @@
+import json
 import os
 from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError
 
 from agents import commands
-from agents.errors import Forbidden
+from agents.actor import Actor
+from agents.errors import Forbidden, TooLarge
 from agents.keys import actor_for_key
+from agents.rates import count_request
 from agents.tenants import DEFAULT_TENANT
+from agents.validation import check_nesting
 
 
 class Command(commands.Command):
@@ -22,10 +27,9 @@ class Command(commands.Command):
         parser.add_argument("--agent")
 
     def handle(self, *args: Any, tenant: str, user: str | None, agent: str | None, **options: Any) -> None:
-        from memory.mcp import server
+        from memory.mcp.server import server
 
-        def acting() -> Any:
-            """Asked for each call, so that revoking the key ends a client that is running."""
+        def acting() -> Actor:
             actor = actor_for_key(key) if key else commands.shell_actor(tenant)
             if actor is None:
                 raise Forbidden("RECALLERY_API_KEY is unknown or revoked.")
@@ -33,8 +37,15 @@ class Command(commands.Command):
             actor.check_agent(agent or actor.agent)
             return replace(actor, user=user or actor.user, agent=agent or actor.agent)
 
+        def admit(arguments: dict[str, Any]) -> Actor:
+            actor = acting()  # for each call, so that revoking the key ends a client that is running
+            count_request(actor)
+            if len(json.dumps(check_nesting(arguments), ensure_ascii=False).encode()) > settings.MAX_BODY_BYTES:
+                raise TooLarge(f"The arguments are over the limit of {settings.MAX_BODY_BYTES:,} bytes.")
+            return actor
+
         key = os.environ.get("RECALLERY_API_KEY")
         if acting().user is None:
             raise CommandError("Give --user, or set RECALLERY_API_KEY to a key that is bound to a user.")
-        server.find_actor = acting
-        server.server.run("stdio")
+        server.admit = admit
+        server.run("stdio")
