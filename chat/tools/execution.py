@@ -100,6 +100,8 @@ class Toolbox:
         old = self._own(id)
         kept = ("kind", "importance", "pinned", "explicit", "category", "tags", "metadata")
         fields = {} if old.kind == "excerpt" else {name: getattr(old, name) for name in kept}
+        if fields and old.full_importance:
+            fields["importance"] = old.full_importance  # the faded value would mark the new fact as passing
         return self._add(text, agent=old.agent, replaces=old.uuid, reconcile=False, **fields)
 
     def _delete_memory(self, id: str) -> Outcome:

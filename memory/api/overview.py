@@ -24,7 +24,7 @@ class DecisionsQuery(OwnerInput, PageQuery):
 
 class FadingOutput(serializers.Serializer):
     full = serializers.FloatField(help_text="The importance that use would restore.")
-    kept_because = serializers.CharField(help_text="Empty if it fades.")
+    kept_because = serializers.CharField(help_text="Why it stays. Empty if it will be archived or deleted.")
     fades_from = serializers.DateTimeField(allow_null=True)
     archived_on = serializers.DateTimeField(allow_null=True)
     deleted_on = serializers.DateTimeField(allow_null=True)

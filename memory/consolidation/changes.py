@@ -29,7 +29,8 @@ LONG_AGO = timedelta(days=550)
 
 
 def cite(memory: Memory, said_in: Sequence[tuple[Message, Span]], *, is_new: bool = False) -> list[int]:
-    known = set() if is_new else set(Source.objects.filter(memory=memory).values_list("message", "start"))
+    cited = Source.objects.filter(memory=memory, start__in=[span.start for _, span in said_in])
+    known = set() if is_new else set(cited.values_list("message", "start"))
     fresh = [
         excerpts.citation(memory, message, span) for message, span in said_in if (message.pk, span.start) not in known
     ]
@@ -83,6 +84,11 @@ def reinforcement(known: Memory, repeat: Memory) -> dict[str, Any]:
         "explicit": known.explicit or repeat.explicit,
         "expires_at": known.expires_at and repeat.expires_at and max(known.expires_at, repeat.expires_at),
     }
+
+
+def would_outlast(memory: Memory, known: Memory) -> bool:
+    """A fact must not be merged into an episode, or decay would take it along."""
+    return known.kind == Kind.EPISODIC and memory.kind != Kind.EPISODIC
 
 
 def is_older(memory: Memory, than: Memory) -> bool:

@@ -144,6 +144,8 @@ def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighb
         known = judgement.targets[0]
         if memory.kind == Kind.EPISODIC and memory.metadata and memory.metadata != known.metadata:
             return Judgement(Verdict.ADD, "Its metadata marks it as another event.")
+        if changes.would_outlast(memory, known):
+            return Judgement(Verdict.ADD, "It is a standing fact, and was known only as an event.")
         if memory.external_id is not None or (judgement.verdict == Verdict.UPDATE and known.external_id is not None):
             return Judgement(Verdict.ADD, "A record with the caller's own id is not merged with another.")
         if judgement.text and same_wording(collection, index.describe(_reworded(known, judgement.text))):

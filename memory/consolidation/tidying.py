@@ -64,7 +64,7 @@ def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
         return False
     vector = None if memory.embedding is None else np.asarray(memory.embedding, dtype=np.float32)
     judgement = judge(memory, find_neighbours(collection, memory, vector), {})
-    if judgement.verdict != Verdict.REPEAT:
+    if judgement.verdict != Verdict.REPEAT or changes.would_outlast(memory, judgement.targets[0]):
         return False
     kept = judgement.targets[0]
     undone = Decision.objects.filter(run__trigger=Trigger.NIGHTLY, undone_at__isnull=False)

@@ -1,1 +1,1 @@
-"""What time does to memories: they expire, fade, are archived, and at last are deleted."""
+"""What time does to memories: they expire or fade, and the passing ones are archived and at last deleted."""

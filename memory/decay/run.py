@@ -17,7 +17,8 @@ from agents.scope import tenant_scope
 from agents.webhooks.events import emit
 from memory.consolidation.queue import log_run
 from memory.decay import expiry
-from memory.decay.fading import FULL, Rates
+from memory.decay.fading import Rates
+from memory.decay.passing import FULL
 from memory.models import Collection, DecayRun, Decision, Memory, ScratchEntry, Status, Trigger, Verdict
 from memory.owners import lock_collection
 from memory.signals import announce_write
@@ -141,7 +142,7 @@ def _archive(run: DecayRun, collection: Collection, ids: list[int]) -> None:
             verdict=Verdict.UPDATE,
             text=text,
             importance=importance,
-            reason="Archived: it was hardly used, and its importance is under the agent's minimum.",
+            reason="Archived: it was passing and hardly used, and its importance is under the agent's minimum.",
             memory_id=key,
             before={"fields": {"status": Status.ACTIVE, "archived_at": None}},
         )

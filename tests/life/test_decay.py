@@ -118,7 +118,7 @@ def test_retention_takes_messages_and_excerpts_and_leaves_what_was_learned(api):
 
 def test_a_dry_run_counts_the_same_and_changes_nothing(api):
     api.patch("agents/default", fade_after_days=0, fade_semantic=0.5)
-    api.remember("Likes tea")
+    api.remember("Likes tea", importance=0.4)
     api.remember("Saw a heron", kind="episodic")
     api.remember("Has a cold", expires_at=(timezone.now() + timedelta(days=1)).isoformat())
     before = api.memories()
