@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from agents.admin_site import ScopedAdmin, actor_over
 from memory.consolidation.runs import decisions_of, retry_run
 from memory.consolidation.undo import undo_run
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Message, RunStatus
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Message
 
 STEPS: dict[str, tuple[Any, str]] = {"retry": (retry_run, "It is queued again."), "undo": (undo_run, "It is undone.")}
 
@@ -77,7 +77,7 @@ class RunAdmin(ScopedAdmin):
         context |= {
             "title": "Consolidation run",
             "rows": rows,
-            "may_retry": run.status in (RunStatus.FAILED, RunStatus.RETRYING),
+            "may_retry": run.can_be_retried,
             "may_undo": run.status not in UNFINISHED and any(one.memory_id and not one.undone_at for one in decisions),
         }
         return super().render_change_form(request, context, *args, **kwargs)

@@ -21,6 +21,7 @@ from memory.consolidation.queue import log_run, queue_session, wake_worker
 from memory.consolidation.reconcile import reconcile
 from memory.consolidation.worker import execute
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Session, Trigger
+from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
 from memory.owners import collections_of, open_collection
 from memory.sessions import access_session, delete_session
@@ -74,7 +75,7 @@ def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> lis
     with actor.scope():
         found = access_session(actor, user=user, agent=agent, session=session)
         collection = open_collection(actor, user, agent)
-        open_runs = ConsolidationRun.objects.filter(session=found, status__in=[*UNFINISHED, RunStatus.FAILED])
+        open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session=found)
         start = min(open_runs.values_list("reached", flat=True), default=found.claimed_count)
     assert collection.agent
     extractor = extractor_for(collection.agent)
@@ -141,7 +142,7 @@ def retry_run(actor: Actor, run_id: str | UUID, *, wait: bool = False) -> Consol
     actor.require(Scope.WRITE)
     with actor.scope():
         run = access_run(actor, run_id)
-        stopped = ConsolidationRun.objects.filter(pk=run.pk, status__in=[RunStatus.FAILED, RunStatus.RETRYING])
+        stopped = ConsolidationRun.objects.filter(STOPPED, pk=run.pk)
         if not stopped.update(status=RunStatus.QUEUED, attempts=0, due_at=timezone.now(), finished_at=None):
             raise Conflict(f"Only a run that has failed can be retried. This one is {run.status}.")
         wake_worker(run)

@@ -36,10 +36,7 @@ from memory.vectors import Vectors, fill_missing
 
 def undo_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
     actor.require(Scope.WRITE)
-    run = access_run(actor, run_id)
-    if run.status in UNFINISHED:
-        raise Conflict("This run has not finished.")
-    _undo(actor, run)
+    _undo(actor, access_run(actor, run_id))
     return access_run(actor, run_id)
 
 
@@ -60,6 +57,10 @@ def _undo(actor: Actor, run: ConsolidationRun, *, only: int | None = None) -> No
         collection = lock_collection(run.collection_id)
         if collection is None:
             raise NotFound("No such run.")
+        # One statement, so that a retry cannot start the run between the check and the change.
+        finished = ConsolidationRun.objects.filter(pk=run.pk).exclude(status__in=UNFINISHED)
+        if only is None and not finished.update(status=RunStatus.UNDONE):
+            raise Conflict("This run has not finished.")
         standing = Decision.objects.filter(run=run, undone_at=None)
         standing = standing if only is None else standing.filter(pk=only)
         try:
@@ -68,8 +69,6 @@ def _undo(actor: Actor, run: ConsolidationRun, *, only: int | None = None) -> No
                 standing.filter(pk=decision.pk).update(undone_at=timezone.now(), undone_by=actor.label)
         except IntegrityError as error:
             raise Conflict("Another memory now has the wording that this would restore.") from error
-        if only is None:
-            ConsolidationRun.objects.filter(pk=run.pk).update(status=RunStatus.UNDONE)
     sum(fill_missing(run.collection_id, actor.tenant_id))
 
 

@@ -44,6 +44,8 @@ logger = logging.getLogger(__name__)
 
 BACK_OFF = [1, 5, 20]  # seconds before each further attempt
 TURN_SECONDS = 20
+BATCH = 100  # facts that are reconciled under one lock
+PIECE_SECONDS = 120  # longer than a turn, because going on within a piece means extracting it again
 
 
 class LostLease(Exception):
@@ -131,17 +133,56 @@ def _consolidate(run: ConsolidationRun, turn: Turn) -> bool:
                 candidates, prepared = learn(run.collection, transcript, extractor)
         finally:
             _record_use(run, transcript)
+        if not _commit(run, transcript, candidates, prepared):
+            return False
+    return True
+
+
+def _commit(run: ConsolidationRun, transcript: Transcript, candidates: list[Candidate], prepared: Prepared) -> bool:
+    """In batches, so that a very long message does not hold its user's lock for long. False if it ran out of time."""
+    batches = _in_batches(_undecided(run, transcript, candidates))
+    began = time.monotonic()
+    for batch in batches:
         with (
             metrics.stage_seconds.labels("consolidation", "reconcile").time(),
             tenant_scope(run.tenant_id, fixed_plans=True),
         ):
-            collection = _lock(run, transcript)
-            decisions = reconcile(collection, run, candidates, prepared)
-            Session.objects.filter(pk=session.pk).update(summary=transcript.summary)
-            _held(run).update(reached=transcript.messages[-1].position + 1, due_at=lease_end())
+            decisions = reconcile(_lock(run, transcript), run, batch, prepared)
+            if batch is batches[-1]:
+                Session.objects.filter(pk=run.session_id or 0).update(summary=transcript.summary)
+                _held(run).update(reached=transcript.messages[-1].position + 1, due_at=lease_end())
         for decision in decisions:
             metrics.verdicts.labels(decision.verdict).inc()
+        if batch is not batches[-1] and time.monotonic() - began > PIECE_SECONDS:
+            return False
     return True
+
+
+def _undecided(run: ConsolidationRun, transcript: Transcript, candidates: list[Candidate]) -> list[Candidate]:
+    """Leaves out those that an earlier attempt has committed."""
+    with tenant_scope(run.tenant_id):
+        logged = Decision.objects.filter(run=run, message__in=transcript.messages)
+        decided = set(logged.values_list("message", "start", "text"))
+    return [
+        candidate
+        for candidate in candidates
+        if not any((said.pk, span.start, candidate.memory.text) in decided for said, span in candidate.said_in[:1])
+    ]
+
+
+def _in_batches(candidates: list[Candidate]) -> list[list[Candidate]]:
+    """At least one. A cause and its consequence stay together, since they are linked within a batch."""
+    places = {candidate: place for place, candidate in enumerate(candidates)}
+    batches: list[list[Candidate]] = [[]]
+    weighed = linked_until = 0
+    for place, candidate in enumerate(candidates):
+        if weighed >= BATCH and place > linked_until and candidate.caused_by is None:
+            batches.append([])
+            weighed = 0
+        batches[-1].append(candidate)
+        weighed += not candidate.rejection
+        linked_until = max(linked_until, places.get(candidate.caused_by or candidate, 0))
+    return batches
 
 
 def _is_unforgotten(transcript: Transcript) -> bool:

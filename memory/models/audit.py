@@ -37,6 +37,11 @@ class RunStatus(models.TextChoices):
 
 
 UNFINISHED = [RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.RETRYING]
+# Undoing a failed run takes back what it learned. The messages that it never reached are still to be read.
+STOPPED = models.Q(status__in=[RunStatus.FAILED, RunStatus.RETRYING]) | (
+    models.Q(status=RunStatus.UNDONE) & ~models.Q(error="")
+)
+WITH_WORK_LEFT = models.Q(status__in=UNFINISHED) | STOPPED
 
 
 class ConsolidationRun(TenantOwned):
@@ -80,6 +85,12 @@ class ConsolidationRun(TenantOwned):
 
     def __str__(self) -> str:
         return f"Run {str(self.uuid)[:8]}"
+
+    @property
+    def can_be_retried(self) -> bool:
+        """Whether it is among the `STOPPED`."""
+        failed_and_undone = self.status == RunStatus.UNDONE and bool(self.error)
+        return failed_and_undone or self.status in (RunStatus.FAILED, RunStatus.RETRYING)
 
 
 class Verdict(models.TextChoices):

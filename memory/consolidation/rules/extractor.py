@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.rules import lexicon as words
@@ -17,7 +16,6 @@ from memory.models import Kind, Memory, Message, Role
 from memory.text.dates import find_periods, spell_out
 
 CONFIDENCE = 0.8
-MOST_CLAUSES = 300  # of one message; more is a pasted document, which its excerpts keep recallable
 CONSEQUENCE = re.compile(
     r"(?:that(?:'s| is| was) why|this is why|because of (?:that|this)|as a result|therefore|so)\b[, ]*", re.I
 )
@@ -43,7 +41,7 @@ def _from_message(message: Message, now: datetime, latest_facts: dict[str, str])
     candidates: list[Candidate] = []
     previous: tuple[Clause, Candidate] | None = None
     someone = ""
-    for clause in islice(clauses(message.content), MOST_CLAUSES):
+    for clause in clauses(message.content):
         if BLANK in clause.text:
             continue
         opener = CONSEQUENCE.match(clause.text)

@@ -12,7 +12,8 @@ from agents.directory import access_agent, access_user
 from agents.tenants import DEFAULT_TENANT
 from memory.consolidation.queue import with_unclaimed_messages
 from memory.consolidation.runs import await_run, consolidate_session, preview_session, retry_run
-from memory.models import UNFINISHED, Collection, ConsolidationRun, RunStatus, Session
+from memory.models import Collection, ConsolidationRun, RunStatus, Session
+from memory.models.audit import WITH_WORK_LEFT
 
 
 class Command(commands.Command):
@@ -41,9 +42,7 @@ class Command(commands.Command):
         for where in pending:
             consolidate_session(actor, **where)
         with actor.scope():
-            open_runs = ConsolidationRun.objects.filter(
-                collection__in=collections, status__in=[*UNFINISHED, RunStatus.FAILED]
-            )
+            open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, collection__in=collections)
             runs = list(open_runs.order_by("pk"))
         self._finish(actor, runs)
 
@@ -56,8 +55,7 @@ class Command(commands.Command):
     def _finish(self, actor: Actor, runs: list[ConsolidationRun]) -> None:
         verdicts: Counter[str] = Counter()
         for run in tqdm(runs, unit=" runs", desc="Consolidating", leave=False):
-            stopped = run.status in (RunStatus.FAILED, RunStatus.RETRYING)
-            run = retry_run(actor, run.uuid, wait=True) if stopped else await_run(actor, run)
+            run = retry_run(actor, run.uuid, wait=True) if run.can_be_retried else await_run(actor, run)
             if run.status != RunStatus.SUCCEEDED:
                 raise CommandError(
                     f"Run {run.uuid} is {run.status}: {run.error} Its messages are kept; run this again."
