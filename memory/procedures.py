@@ -18,6 +18,8 @@ from agents.models import Scope
 from agents.providers.embeddings import embed
 from agents.validation import check_id, clean_text
 from memory import index, tombstones
+from memory.decay.passing import FULL
+from memory.known_ids import IdTaken
 from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
 from memory.owners import collections_of, open_collection
 from memory.text.terms import terms
@@ -60,18 +62,27 @@ def record_run(
         if digest and (tombstone := tombstones.of_report(collection, draft, digest)):
             return Procedure(collection=collection, memory=Memory(uuid=tombstone.memory or uuid4()), tools=[]), False
         procedure = _open_procedure(collection, draft, vectors, task_type=task_type.strip(), tools=list(tools))
-        if (
-            digest
-            and not ToolRun.objects.get_or_create(tenant_id=actor.tenant_id, procedure=procedure, digest=digest)[1]
-        ):
+        if digest and not _note_report(procedure, digest, success, duration_ms):
             return procedure, False
         procedure.runs += 1
         procedure.successes += success
         procedure.total_ms += duration_ms
         procedure.save()
         in_use = {"status": Status.ACTIVE, "archived_at": None, "last_accessed_at": timezone.now()}
-        Memory.objects.filter(pk=procedure.memory_id).update(**in_use, importance=draft.importance)
+        Memory.objects.filter(pk=procedure.memory_id).update(**in_use, importance=FULL, full_importance=None)
     return procedure, True
+
+
+def _note_report(procedure: Procedure, digest: str, success: bool, duration_ms: float) -> bool:
+    """False if it has been counted already. Raises if its id is another run's."""
+    known = ToolRun.objects.filter(procedure__collection=procedure.collection_id, digest=digest)
+    outcome = {"success": success, "duration_ms": duration_ms}
+    if not known.exists():
+        ToolRun.objects.create(tenant_id=procedure.tenant_id, procedure=procedure, digest=digest, **outcome)
+        return True
+    if not known.filter(Q(**outcome) | Q(success=None), procedure=procedure).exists():
+        raise IdTaken("A run with another task, other tools or another outcome has this id. Use a new id.")
+    return False
 
 
 def _check_run(task_type: str, tools: Sequence[str], duration_ms: float, *, is_shared: bool) -> None:

@@ -1,6 +1,8 @@
 """Adding and correcting memories. Every surface writes through here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -23,6 +25,7 @@ from memory.consolidation.rules.entities import read_graph
 from memory.graph import store as graph
 from memory.graph.facts import Facts
 from memory.graph.store import MOST_TAGS
+from memory.known_ids import IdTaken, has_words
 from memory.models import (
     LEARNED_KINDS,
     Collection,
@@ -81,11 +84,8 @@ def add_memory(
         check_learning(collection)
         if guard:
             guard(collection)
-        replayed = Memory.objects.filter(collection=collection, external_id=draft.external_id or "").first()
-        if replayed:
-            return access_memory(actor, replayed.uuid), False
-        if tombstone := tombstones.of_record(collection, draft):
-            return _in_place_of_forgotten(draft, tombstone, user, agent), False
+        if replayed := _replayed(actor, collection, draft, fields["text"]):
+            return replayed, False
         targets = [(link["relation"], _connected(actor, collection, link["to"])) for link in connections]
         decision = decide(
             collection, log_run(collection, trigger, actor.label), candidate, prepared, by_rules=reconcile
@@ -122,8 +122,30 @@ def remember_words(actor: Actor, *, user: str, agent: str, said_in: Message, tex
     )[0]
 
 
-def _in_place_of_forgotten(draft: Memory, tombstone: Tombstone, user: str | None, agent: str | None) -> Memory:
+def _replayed(actor: Actor, collection: Collection, draft: Memory, unmasked: str) -> Memory | None:
+    """The answer to a write that was made before. Raises if its id is known with other words."""
+    known = Memory.objects.filter(collection=collection, external_id=draft.external_id or "").first()
+    wordings = {draft.text, clean_fields({"text": unmasked})["text"]}
+    if known and any(has_words(known, text) for text in wordings):
+        return access_memory(actor, known.uuid)
+    if tombstone := tombstones.of_record(collection, draft):
+        return _in_place_of_forgotten(draft, tombstone, collection)
+    if known and _lost_its_first_wording(collection, known):
+        return access_memory(actor, known.uuid)
+    if known:
+        raise IdTaken("A memory with other words has this id. Correct that one, or use a new id.")
+    return None
+
+
+def _lost_its_first_wording(collection: Collection, known: Memory) -> bool:
+    """Forgetting has taken it from the log, so these may be the forgotten words. They stay out."""
+    added = Decision.objects.filter(memory=known, verdict__in=[Verdict.ADD, Verdict.SUPERSEDE])
+    return collection.forgot_at is not None and not added.exists()
+
+
+def _in_place_of_forgotten(draft: Memory, tombstone: Tombstone, collection: Collection) -> Memory:
     """A replay succeeds and stores nothing."""
+    user, agent = collection.user and collection.user.external_id, collection.agent and collection.agent.name
     memory: Any = Memory(external_id=draft.external_id, kind=draft.kind, status=tombstones.FORGOTTEN)
     memory.uuid, memory.user, memory.agent, memory.cited = tombstone.memory, user, agent, []
     return memory
@@ -193,7 +215,42 @@ def clean_fields(fields: dict[str, Any], *, mask: bool = False) -> dict[str, Any
     return cleaned
 
 
-def revise_memory(actor: Actor, memory_id: str | UUID, **fields: Any) -> Memory:
+@dataclass(frozen=True)
+class Revision:
+    """An edit that is checked and embedded, and waits for the lock."""
+
+    memory: Memory
+    fields: dict[str, Any]
+    vectors: Vectors
+    facts: Facts
+
+
+def revise_memory(
+    actor: Actor, memory_id: str | UUID, *, expected: Mapping[str, Any] | None = None, **fields: Any
+) -> Memory:
+    """`expected` has the values that the editor saw. If one has changed since, nothing is saved."""
+    revision = _prepare_revision(actor, memory_id, fields)
+    with actor.scope():
+        return _apply_revision(actor, revision, expected or {})
+
+
+def revise_memories(actor: Actor, edits: Mapping[UUID, dict[str, Any]]) -> None:
+    """All of them or none."""
+    revisions = [_prepare_revision(actor, memory_id, fields) for memory_id, fields in edits.items()]
+    with actor.scope():
+        lock_owners(revision.memory for revision in revisions)
+        for revision in revisions:
+            _apply_revision(actor, revision, {})
+
+
+def lock_owners(memories: Iterable[Memory]) -> None:
+    """User by user, so that two batches cannot each wait for the other."""
+    owners = Collection.objects.filter(pk__in={memory.collection_id for memory in memories})
+    for collection_id in owners.order_by("user", "pk").values_list("pk", flat=True):
+        lock_collection(collection_id)
+
+
+def _prepare_revision(actor: Actor, memory_id: str | UUID, fields: dict[str, Any]) -> Revision:
     actor.require(Scope.WRITE)
     preview: Any = access_memory(actor, memory_id)
     fields = clean_fields(fields, mask=access_agent(actor, preview.agent or actor.default_agent).mask_secrets)
@@ -208,21 +265,23 @@ def revise_memory(actor: Actor, memory_id: str | UUID, **fields: Any) -> Memory:
     embedded = embedded_text(preview)
     changes.set_fields(preview, fields)
     vectors = try_vectors_for([preview]) if embedded_text(preview) != embedded else Vectors()
-    facts = read_graph(preview.text, preview.speaker)
-    with actor.scope():
-        collection, memory = _locked(actor, memory_id)
-        if (
-            memory.kind != Kind.EXCERPT
-            and memory.status == Status.ACTIVE
-            and (twin := same_wording(collection, preview))
-        ):
-            raise Conflict(f"Memory {twin.uuid} already says this.", field="text")
-        before = changes.rewrite(collection, memory, fields, vectors, facts)
-        if "text" in before["fields"]:
-            excerpts.mark_outdated(memory, replaced_by=memory, until=timezone.now())
-        if before["fields"]:
-            reason = f"Edited directly: {', '.join(sorted(before['fields']))}."
-            _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, reason, before)
+    return Revision(preview, fields, vectors, read_graph(preview.text, preview.speaker))
+
+
+def _apply_revision(actor: Actor, revision: Revision, expected: Mapping[str, Any]) -> Memory:
+    collection, memory = _locked(actor, revision.memory.uuid)
+    if any(getattr(memory, name) != value for name, value in expected.items()):
+        raise Conflict("This memory was changed a moment ago, so nothing was saved. Look at it again.")
+    revised = copy(memory)
+    changes.set_fields(revised, revision.fields)
+    if memory.kind != Kind.EXCERPT and memory.status == Status.ACTIVE and (twin := same_wording(collection, revised)):
+        raise Conflict(f"Memory {twin.uuid} already says this.", field="text")
+    before = changes.rewrite(collection, memory, revision.fields, revision.vectors, revision.facts)
+    if "text" in before["fields"]:
+        excerpts.mark_outdated(memory, replaced_by=memory, until=timezone.now())
+    if before["fields"]:
+        reason = f"Edited directly: {', '.join(sorted(before['fields']))}."
+        _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, reason, before)
     return memory
 
 

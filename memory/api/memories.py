@@ -76,7 +76,7 @@ class Memories(View):
 
     @extend_schema(operation_id="add_memory", request=NewMemoryInput, responses={201: MemoryOutput, 200: MemoryOutput})
     def post(self, request: Request) -> Response:
-        """Store a memory. Answers 200 if its id or its wording is already known."""
+        """Store a memory. Answers 200 if it is already known, and 409 if its id is known with other words."""
         memory, is_new = add_memory(self.actor, **self.body(NewMemoryInput))
         return Response(show_memory(memory), 201) if is_new else Response(show_if_readable(self.actor, memory))
 

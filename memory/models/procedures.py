@@ -31,6 +31,9 @@ class ToolRun(TenantOwned):
 
     procedure = models.ForeignKey(Procedure, models.CASCADE, related_name="+", db_index=False)
     digest = models.TextField(help_text="Of the caller's id, which may name a user.")
+    # Empty for a report from before these were kept.
+    success = models.BooleanField(null=True)
+    duration_ms = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["procedure", "digest"], name="one_run_per_id")]

@@ -24,7 +24,7 @@ def test_a_memory_reads_back_as_it_was_written(api):
 
 def test_a_known_id_or_wording_is_not_stored_twice(api):
     first = api.remember("Likes tea", id="one")
-    by_id = api.post("memories", user="a", id="one", text="Something else")
+    by_id = api.post("memories", user="a", id="one", text="Likes tea")
     worded = api.remember("I like coffee", metadata={"a": 1})
     by_wording = api.post("memories", user="a", text="i like coffee!", metadata={"b": 2}, pinned=True)
 

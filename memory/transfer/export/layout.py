@@ -29,6 +29,7 @@ EXCERPT = tuple(
 )
 MEMORY = ("external_id", "kind", "text", "summary", "speaker", "occurred_at", "stated_at", "valid_from", *EXCERPT)
 PROCEDURE = ("task_type", "tools", "runs", "successes", "total_ms")
+OUTCOME = ("success", "duration_ms")  # of one tool run
 RUN = tuple("trigger actor status start reached end error extractor model raw_output prompt_tokens".split())
 RUN += ("completion_tokens", "duration_ms", "created_at", "finished_at")
 DECISION = tuple("verdict text importance reason start end origin created_at undone_at undone_by".split())
@@ -60,7 +61,7 @@ def _read(field: Any, value: Any) -> Any:
     if field.choices:
         field.validate(value, None)
     field.run_validators(value)
-    if isinstance(field, models.FloatField) and not 0 <= value <= (1e18 if field.name == "total_ms" else 1):
+    if isinstance(field, models.FloatField) and not 0 <= value <= (1e18 if field.name.endswith("_ms") else 1):
         raise ValueError
     if isinstance(value, datetime):
         return check_time(value, field.name)

@@ -9,7 +9,7 @@ from uuid import UUID, uuid5
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import DataError, IntegrityError, transaction
-from django.db.models import Model
+from django.db.models import F, Model
 from django.utils import timezone
 
 from agents.actor import Actor
@@ -21,8 +21,10 @@ from memory import excerpts, index
 from memory.consolidation.changes import cite
 from memory.consolidation.neighbours import slot_of
 from memory.consolidation.reconcile import same_wording
+from memory.decay.recovery import UNDONE_BY, bring_back
 from memory.graph import store as graph
 from memory.graph.facts import Facts, Named, Triple
+from memory.known_ids import has_words
 from memory.models import (
     UNFINISHED,
     Collection,
@@ -37,9 +39,10 @@ from memory.models import (
     Session,
     Status,
     ToolRun,
+    Trigger,
     Usage,
 )
-from memory.owners import open_collection
+from memory.owners import collections_of, open_collection
 from memory.scratchpad import check_key_count
 from memory.sessions import NewMessage, draft_message
 from memory.text.echoes import BLANK
@@ -75,6 +78,7 @@ class Restorer:
         self._actor, self._user, self._agent, self._guard = actor, user, agent, guard
         self._agents: dict[str | None, str | None] = {}
         self._exported_at: datetime | None = None
+        self._brought_back: set[int] | None = None  # until the memories are all in
         self.sessions = 0
         self.warnings: dict[str, None] = {}
 
@@ -252,9 +256,13 @@ class Restorer:
 
     def _is_known(self, collection: Collection, memory: Memory, values: Values) -> bool:
         stored = Memory.objects.filter(collection=collection)
+        if self._find(Memory, values["id"]):
+            return True
+        named = stored.filter(external_id=memory.external_id or "").first()
+        if named and "procedure" not in values and not has_words(named, memory.text):
+            raise Invalid("A memory with other words has this id.")
         return bool(
-            self._find(Memory, values["id"])
-            or stored.filter(external_id=memory.external_id or "").exists()
+            named
             or (memory.status == Status.ACTIVE and same_wording(collection, memory))
             or stored.filter(occurred_at=memory.occurred_at, created_at=memory.created_at, text=memory.text).exists()
         )
@@ -266,8 +274,14 @@ class Restorer:
         if not procedure.successes <= procedure.runs > 0:
             raise ValueError
         procedure.save()
+        outcomes = values.get("outcomes", {})
         ToolRun.objects.bulk_create(
-            ToolRun(**self._owner, procedure=procedure, digest=check_id(digest, "reports"))
+            ToolRun(
+                **self._owner,
+                procedure=procedure,
+                digest=check_id(digest, "reports"),
+                **read_columns(ToolRun, outcomes.get(digest, {}), layout.OUTCOME),
+            )
             for digest in values["reports"]
         )
 
@@ -295,6 +309,8 @@ class Restorer:
 
     def _restore_runs(self, values: Values) -> str:
         run = ConsolidationRun(**read_columns(ConsolidationRun, values, layout.RUN))
+        if self._brought_back is None:
+            self._bring_back()
         with self._locked(values) as collection:
             if (
                 self._find(ConsolidationRun, values["id"])
@@ -303,9 +319,10 @@ class Restorer:
                 return "known"
             if self._is_stale:
                 raise Invalid("Something was forgotten after this was exported, and its log may quote it.")
-            if run.status in (*UNFINISHED, RunStatus.FAILED):
+            if run.status in UNFINISHED or run.can_be_retried:
                 # The messages that it had not reached are marked as waiting, and get a run of their own.
-                run.status, run.end = RunStatus.SUCCEEDED, run.reached
+                run.status = run.status if run.status == RunStatus.UNDONE else RunStatus.SUCCEEDED
+                run.end = run.reached
             run.tenant_id, run.collection, run.shown = (
                 collection.tenant_id,
                 collection,
@@ -315,7 +332,15 @@ class Restorer:
             self._insert(run, values["id"], run.save)
             for decided in values.get("decisions", ()):
                 self._restore_decision(run, decided)
+        if run.trigger == Trigger.DECAY:
+            self._bring_back(pk__in=run.decisions.values("memory"), renewed_at__lt=F("archived_at"))
         return "other"
+
+    def _bring_back(self, **among: Any) -> None:
+        """An older release's export has standing facts in its archive. The log may show more of them to be so."""
+        with self._locked({}):
+            own = Memory.objects.filter(collection__in=collections_of(self._actor, self._user, self._actor.agent))
+            self._brought_back = {*(self._brought_back or ()), *bring_back(own.filter(**among))}
 
     def _restore_decision(self, run: ConsolidationRun, values: Values) -> None:
         memory = self._find(Memory, values["memory"])
@@ -330,6 +355,8 @@ class Restorer:
             **self._owner, run=run, memory=memory, before=before, **read_columns(Decision, values, layout.DECISION)
         )
         decision.message, decision.compared = self._message(run.collection, values), self._keys(values["compared"])
+        if run.trigger == Trigger.DECAY and decision.memory_id in (self._brought_back or ()) and not decision.undone_at:
+            decision.undone_at, decision.undone_by = timezone.now(), UNDONE_BY
         self._insert(decision, values["id"], decision.save)
 
     def _keys(self, exported: Sequence[str]) -> list[int]:

@@ -7,7 +7,6 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from memory.models import (
-    UNFINISHED,
     Collection,
     ConsolidationRun,
     Decision,
@@ -18,13 +17,13 @@ from memory.models import (
     Message,
     Procedure,
     Relation,
-    RunStatus,
     ScratchEntry,
     Session,
     Source,
     ToolRun,
     Usage,
 )
+from memory.models.audit import WITH_WORK_LEFT
 from memory.transfer.export import layout
 from memory.transfer.export.layout import columns
 
@@ -62,9 +61,7 @@ class Sections:
                 yield own | columns(session, layout.SESSION + layout.SUMMARIES) | {"scratchpad": notes[session.pk]}
 
     def messages(self) -> Rows:
-        open_runs = ConsolidationRun.objects.filter(
-            session__in=self._sessions, status__in=[*UNFINISHED, RunStatus.FAILED]
-        )
+        open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session__in=self._sessions)
         unlearned = dict(open_runs.order_by("-reached").values_list("session", "reached"))
         messages = Message.objects.filter(session__in=self._sessions).select_related("session")
         for batch in _batches(messages.order_by("session", "position")):
@@ -99,7 +96,8 @@ class Sections:
             ends = {"subject": "subject__name", "object": "object__name"}
             relations = _by(Relation.objects.filter(memory__in=batch), "memory", "predicate", **ends)
             procedures = _by(Procedure.objects.filter(memory__in=batch), "memory", *layout.PROCEDURE)
-            reports = _by(ToolRun.objects.filter(procedure__memory__in=batch), "procedure__memory", "digest")
+            reported = ToolRun.objects.filter(procedure__memory__in=batch)
+            reports = _by(reported, "procedure__memory", "digest", *layout.OUTCOME)
             for memory in batch:
                 record = {"agent": self._agents[memory.collection_id], "id": memory.uuid} | columns(
                     memory, layout.MEMORY
@@ -113,7 +111,8 @@ class Sections:
                     mentions[memory.pk], key=lambda mention: (mention["name"], mention["alias"])
                 )
                 for procedure in procedures[memory.pk]:
-                    record["procedure"] = procedure | {"reports": [report["digest"] for report in reports[memory.pk]]}
+                    outcomes = {report.pop("digest"): report for report in reports[memory.pk]}
+                    record["procedure"] = procedure | {"reports": list(outcomes), "outcomes": outcomes}
                 yield record
 
     def links(self) -> Rows:
