@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.errors import ProviderError
@@ -62,7 +63,13 @@ def try_vectors_for(memories: Sequence[Memory]) -> Vectors:
 
 
 def fill_missing(collection_id: int | None = None, tenant_id: int | None = None) -> Iterator[int]:
-    """Embed the memories that await a vector, yielding the size of each batch that is done."""
+    """Embed the memories that await a vector, yielding the size of each batch that is done.
+
+    Within a transaction, where no model may be called, it does so after the commit.
+    """
+    if connection.in_atomic_block:
+        transaction.on_commit(lambda: sum(fill_missing(collection_id, tenant_id)))
+        return
     waiting = Memory.objects.filter(embedding__isnull=True)
     if collection_id:
         waiting = waiting.filter(collection_id=collection_id)

@@ -13,12 +13,13 @@ from agents.models import Scope
 from memory.consolidation.runs import access_run, consolidate_session, decisions_of, visible_runs
 from memory.mem0.base import Mem0View, anything
 from memory.mem0.filters import read_expiry, read_moment
-from memory.mem0.scopes import IDS, owner_and_labels, reachable
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Kind, Role, RunStatus, Status, Verdict
+from memory.mem0.scopes import IDS, owner_and_labels
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Role, RunStatus, Verdict
 from memory.sessions import NewMessage, check_message_count, record_messages
 from memory.transfer.formats import messages as formats
 from memory.transfer.records import Reading, with_plain_keys
-from memory.writes import add_memory, clean_fields
+from memory.verbatim import store_verbatim
+from memory.writes import clean_fields
 
 STATUSES = {
     RunStatus.QUEUED: "PENDING",
@@ -77,20 +78,11 @@ class Add(Mem0View):
         return Response({"event_id": run.uuid, "status": event["status"], "results": event["results"]})
 
     def _store_verbatim(self, owner: dict[str, Any], texts: list[str], stamp: dict[str, Any]) -> dict[str, Any]:
-        cleaned = [clean_fields({"text": text, **stamp}) for text in texts]  # all or none
+        for text in texts:  # so that a bad one stores none
+            clean_fields({"text": text, **stamp})
         results, stored = [], []
-        for text, fields in zip(texts, cleaned, strict=True):
-            with self.actor.scope():
-                own = reachable(self.actor).filter(collection__user__external_id=owner["user"], status=Status.ACTIVE)
-                memory = own.exclude(kind=Kind.EXCERPT).filter(**{"expires_at": None} | fields).first()
-            # An id of its own keeps it apart from the same words in another run.
-            is_new = memory is None
-            memory = (
-                memory
-                or add_memory(
-                    self.actor, **owner, text=text, external_id=f"mem0-{uuid4().hex}", reconcile=False, **stamp
-                )[0]
-            )
+        for text in texts:
+            memory, is_new = store_verbatim(self.actor, **owner, id_prefix="mem0-", text=text, **stamp)
             results.append(_result(memory.uuid, "ADD" if is_new else "NONE", memory.text))
             stored.append(memory.pk)
         with self.actor.scope():

@@ -1,6 +1,8 @@
 """One memory, batches and feedback."""
 
+from collections import defaultdict
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -17,7 +19,7 @@ from memory.mem0.filters import read_expiry, read_moment, read_uuid
 from memory.mem0.scopes import ids_of, reachable
 from memory.models import Kind, Message, Verdict
 from memory.reads import for_display
-from memory.writes import clean_fields, note_feedback, revise_memory
+from memory.writes import clean_fields, lock_owners, note_feedback, revise_memories, revise_memory
 
 MOST_IN_A_BATCH = 1_000
 
@@ -131,14 +133,19 @@ class History(Changing):
 class Batch(Changing):
     def put(self, request: Request) -> Response:
         items = self.body(UpdateBatch)["memories"]
-        memories, changes = self.find(*(item["memory_id"] for item in items)), list(map(_changes, items))
-        for memory, change in zip(memories, changes, strict=True):
-            revise_memory(self.actor, memory.uuid, **change)
+        edits: dict[UUID, dict[str, Any]] = defaultdict(dict)
+        for memory, item in zip(self.find(*(item["memory_id"] for item in items)), items, strict=True):
+            edits[memory.uuid] |= _changes(item)
+        revise_memories(self.actor, edits)
         return Response({"message": f"Updated {len(items)} memories."})
 
     def delete(self, request: Request) -> Response:
         items = self.body(DeleteBatch)["memories"]
-        self.forget_all(self.find(*(item["memory_id"] for item in items)))
+        self.actor.require(Scope.ERASE)
+        memories = self.find(*(item["memory_id"] for item in items))
+        with self.actor.scope():  # one transaction, however many users they belong to
+            lock_owners(memories)
+            self.forget_all(memories)
         return Response({"message": f"Forgot {len(items)} memories."})
 
 

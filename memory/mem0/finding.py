@@ -22,7 +22,7 @@ from memory.reads import for_display
 from memory.recall import recall
 from memory.text.traits import Trait
 
-MOST_USERS = 25  # in one search
+MOST_USERS, MOST_RESULTS = 25, 1_000  # in one search
 BOUNDS = {"start_date": "gte", "end_date": "lte"}
 
 
@@ -39,8 +39,8 @@ class Shared(Input):
 
 class SearchInput(Shared):
     query = Text()
-    top_k = serializers.IntegerField(default=10, min_value=1, max_value=1_000)
-    limit = serializers.IntegerField(required=False, min_value=1, max_value=1_000)
+    top_k = serializers.IntegerField(default=10, min_value=1, max_value=MOST_RESULTS)
+    limit = serializers.IntegerField(required=False, min_value=1, max_value=MOST_RESULTS)
     threshold = Fraction(default=0.1)
     reference_date = anything()
     rerank, keyword_search = anything(), anything()  # the agent decides the first, and the second is always on
@@ -64,7 +64,7 @@ class Finding(Mem0View):
 class Search(Finding):
     def post(self, request: Request) -> Response:
         body = self.body(SearchInput)
-        limit = min(body.get("limit", body["top_k"]), settings.MAX_RESULTS)  # Mem0's clients may ask for more
+        limit = body.get("limit", body["top_k"])
         query = clean_text(body["query"], "query", limit=settings.MAX_QUERY_CHARS)  # even if no user matches
         # The user's own words stand in where nothing was learned from them, so that no add goes unfound.
         learned = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
@@ -85,6 +85,7 @@ class Search(Finding):
         options = {
             "query": query,
             "limit": limit,
+            "largest_limit": MOST_RESULTS,
             "filters": filters,
             "min_score": body["threshold"],
             "now": now,

@@ -60,6 +60,7 @@ def recall(
     agent: str,
     query: str,
     limit: int = 10,
+    largest_limit: int = 0,
     filters: Filters = Filters(),  # noqa: B008 (frozen)
     min_score: float = 0,
     hops: int | None = None,
@@ -68,9 +69,13 @@ def recall(
     explain: bool = False,
     asked_at: tuple[int, int] | None = None,
 ) -> Recalled:
-    """`asked_at` is the session and position of a stored message that is the query itself."""
+    """`asked_at` is the session and position of a stored message that is the query itself.
+
+    `largest_limit` is for a protocol that promises more results than the installation's limit.
+    """
     actor.require(Scope.READ)
-    check_limit(limit)
+    if not 1 <= limit <= largest_limit:
+        check_limit(limit)
     text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     now = check_time(now, "now") if now else timezone.now()
 
