@@ -14,6 +14,7 @@ from django.utils.html import format_html
 from agents.actor import Actor
 from agents.admin_site import ForgettingAdmin, actor_over
 from agents.errors import Invalid
+from agents.stale_forms import KeepsNewerValues
 from memory.forgetting import Forgotten, forget
 from memory.models import LEARNED_KINDS, Kind, Memory, Message, Session, Status
 from memory.text.sentences import gist
@@ -97,7 +98,7 @@ class MessageAdmin(ContentAdmin):
         return partial(_in_session(actor, row.session), message=row.external_id)
 
 
-class MemoryForm(forms.ModelForm):
+class MemoryForm(KeepsNewerValues, forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name in self.fields.keys() & {"tags", "metadata", "expires_at"}:
@@ -115,6 +116,7 @@ class MemoryForm(forms.ModelForm):
         return self.cleaned_data["metadata"] or {}
 
     def clean(self) -> None:
+        super().clean()
         try:
             clean_fields(self.cleaned_data)
         except Invalid as error:
@@ -133,7 +135,7 @@ class MemoryAdmin(ContentAdmin):
     readonly_fields = """uuid collection status outdated replaced_by session occurred_at valid_until created_at
         access_count last_accessed_at""".split()
     fieldsets: ClassVar[Any] = [
-        (None, {"fields": "text kind category tags importance pinned expires_at metadata".split()}),
+        (None, {"fields": "text kind category tags importance pinned expires_at metadata shown".split()}),
         ("Its life", {"fields": readonly_fields}),
     ]
 
@@ -151,10 +153,8 @@ class MemoryAdmin(ContentAdmin):
         return f"{memory.importance:.2f}"
 
     def save_model(self, request: HttpRequest, obj: Memory, form: Any, change: bool) -> None:
-        changes = {name: form.cleaned_data[name] for name in form.changed_data}
-
         def save() -> str:
-            revise_memory(actor_over(request, obj), obj.uuid, **changes)
+            revise_memory(actor_over(request, obj), obj.uuid, expected=form.replaced, **form.edits)
             return "The memory is saved."
 
         self.after_commit(request, save)

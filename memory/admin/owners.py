@@ -13,6 +13,7 @@ from agents.admin_site import ForgettingAdmin, actor_over
 from agents.directory import save_user
 from agents.errors import Invalid
 from agents.models import EndUser, Tenant
+from agents.stale_forms import KeepsNewerValues
 from agents.tenants import ensure_tenant
 from agents.validation import check_time_zone
 from memory.forgetting import erase_tenant, erase_user
@@ -23,9 +24,14 @@ def _receipt(counts: dict[str, int]) -> str:
     return "Erased: " + ", ".join(f"{count:,} {store.replace('_', ' ')}" for store, count in counts.items()) + "."
 
 
+class TenantForm(KeepsNewerValues, forms.ModelForm):
+    pass
+
+
 @admin.register(Tenant)
 class TenantAdmin(ForgettingAdmin):
     may, fixed_fields = ["add", "change", "delete"], ["name"]
+    form = TenantForm
     list_display = ["name", "daily_token_cap", "created_at"]
     search_fields, ordering = ["name"], ["name"]
 
@@ -46,7 +52,7 @@ class TenantAdmin(ForgettingAdmin):
         return _receipt(erase_tenant(actor).receipt)
 
 
-class EndUserForm(forms.ModelForm):
+class EndUserForm(KeepsNewerValues, forms.ModelForm):
     def clean_time_zone(self) -> str:
         try:
             return check_time_zone(self.cleaned_data["time_zone"])
@@ -61,7 +67,7 @@ class EndUserAdmin(ForgettingAdmin):
     list_filter = ["tenant", "learning_paused"]
     list_select_related = ["tenant", "account"]
     search_fields, ordering = ["external_id"], ["-pk"]
-    fields = ["external_id", "tenant", "account", "time_zone", "learning_paused", "look_inside"]
+    fields = ["external_id", "tenant", "account", "time_zone", "learning_paused", "look_inside", "shown"]
     readonly_fields = ["external_id", "tenant", "account", "look_inside"]
 
     def look_inside(self, user: EndUser) -> str:
@@ -74,7 +80,7 @@ class EndUserAdmin(ForgettingAdmin):
         )
 
     def save_model(self, request: HttpRequest, obj: EndUser, form: Any, change: bool) -> None:
-        save_user(actor_over(request, obj), obj.external_id, **form.cleaned_data)
+        save_user(actor_over(request, obj), obj.external_id, **form.edits)
 
     def preview(self, actor: Actor, row: EndUser) -> list[str]:
         memories, messages = (

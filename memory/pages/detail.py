@@ -8,6 +8,7 @@ from django.http import HttpResponse
 
 from agents.errors import NotFound, RecalleryError
 from agents.pages.visits import EITHER, Visit, page
+from agents.stale_forms import KeepsNewerValues
 from memory.consolidation.history import history_of
 from memory.decay.forecast import forecast_for
 from memory.models import LEARNED_KINDS, Kind, Memory, Source
@@ -16,7 +17,7 @@ from memory.surroundings import around
 from memory.writes import revise_memory
 
 
-class EditForm(forms.Form):
+class EditForm(KeepsNewerValues):
     text = forms.CharField(label="What is remembered", widget=forms.Textarea({"rows": 2}))
     kind = forms.ChoiceField(choices={kind: words.KINDS[kind] for kind in LEARNED_KINDS})
     category = forms.CharField(required=False)
@@ -29,12 +30,12 @@ class EditForm(forms.Form):
 def detail(visit: Visit, id: str) -> HttpResponse:
     history = history_of(visit.actor, id)
     memory: Any = history.memory
-    initial = {name: getattr(memory, name) for name in EditForm.base_fields}
+    initial = {name: getattr(memory, name) for name in ("text", "kind", "category")}
     form = EditForm(visit.request.POST or None, initial=initial, label_suffix="")
-    status = 200
+    status = 409 if form.has_conflict else 200
     if form.is_valid():
         try:
-            revise_memory(visit.actor, id, **form.cleaned_data)
+            revise_memory(visit.actor, id, expected=form.replaced, **form.edits)
             return visit.go("memory", id, notice="Corrected. The earlier wording is in its history.")
         except RecalleryError as error:
             form.add_error(None, str(error))
