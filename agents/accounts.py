@@ -2,10 +2,8 @@
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
-from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 from django.urls import reverse
-from django.utils.http import urlsafe_base64_encode
 
 from agents.actor import Actor
 from agents.directory import ensure_user
@@ -87,16 +85,3 @@ def operator_membership(account: User | AnonymousUser) -> Membership | None:
     with all_tenants("tenant look-up"):
         memberships = Membership.objects.filter(account=account.pk).exclude(role=Membership.Role.MEMBER)
         return memberships.select_related("tenant").order_by("pk").first()
-
-
-def reset_path(account: User, *, by: User) -> str:
-    """Whoever has the link can become that account, so it must reach no further than they do already."""
-    if not by.is_superuser:
-        own = operator_membership(by)
-        with all_tenants("tenant look-up"):
-            theirs = list(Membership.objects.filter(account=account))
-        is_within = own and theirs and all(one.tenant_id == own.tenant_id and own.may_grant(one.role) for one in theirs)
-        if account.is_superuser or account.is_staff or not is_within:
-            raise Forbidden("This account reaches further than yours. Ask a superuser.")
-    identity = urlsafe_base64_encode(str(account.pk).encode())
-    return reverse("password_reset_confirm", args=[identity, default_token_generator.make_token(account)])

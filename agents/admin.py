@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -6,23 +7,31 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from agents import invitations
-from agents.accounts import reset_path
+from agents.admin_access import EndsAccess, GrantsAccess, lock_operator
 from agents.admin_site import ScopedAdmin, membership_of
-from agents.errors import Forbidden
+from agents.errors import Forbidden, RecalleryError
 from agents.keys import issue, revoke_keys
 from agents.models import BUFFERS, Agent, ApiKey, DailyUse, Delivery, EndUser, Invitation, Membership, Scope, Webhook
+from agents.pages.resubmission import refuse_resubmission
 from agents.providers.trial import try_models
+from agents.resets import reset_path
 
 admin.site.unregister(User)
 
 
 @admin.register(User)
-class AccountAdmin(UserAdmin):
+class AccountAdmin(EndsAccess, UserAdmin):
+    ended_by = "Turning off “Active” or “Superuser status”"
+
+    def holdings(self, rows: Sequence[User]) -> Q:
+        return Q(holder__in=rows)
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Without the account, its owner could no longer erase what is remembered."""
         *listed, protected = super().get_deleted_objects(objs, request)
@@ -38,7 +47,7 @@ class DailyUseAdmin(ScopedAdmin):
     is_internal = True
 
 
-class GrantsRoles(ScopedAdmin):
+class GrantsRoles(GrantsAccess):
     def allows(self, request: HttpRequest, action: str, obj: Any) -> bool:
         own = membership_of(request)
         is_within = own is None or obj is None or (own.may_grant(obj.role) and obj != own)
@@ -51,12 +60,16 @@ class GrantsRoles(ScopedAdmin):
 
 
 @admin.register(Membership)
-class MembershipAdmin(GrantsRoles):
+class MembershipAdmin(EndsAccess, GrantsRoles):
     may, fixed_fields = ["add", "change", "delete"], ["tenant", "account"]
     list_display = ["account", "tenant", "role", "created_at"]
     list_filter = ["tenant", "role"]
     list_select_related = ["account", "tenant"]
     actions = ["make_reset_link"]
+    ended_by = "Lowering the role"
+
+    def holdings(self, rows: Sequence[Membership]) -> Q:
+        return Q(Q(pk=None), *(Q(holder=row.account_id, tenant=row.tenant_id) for row in rows), _connector=Q.OR)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         """An operator invites instead. A choice of accounts would show other tenants' people."""
@@ -67,23 +80,25 @@ class MembershipAdmin(GrantsRoles):
         try:
             if len(queryset) != 1:
                 raise Forbidden("Select one person.")
-            link = request.build_absolute_uri(reset_path(queryset[0].account, by=request.user))
-        except Forbidden as error:
+            with transaction.atomic():
+                path = reset_path(queryset[0], by=request.user)
+                refuse_resubmission(request)
+        except RecalleryError as error:
             messages.error(request, str(error))
             return None
         self.log_change(request, queryset[0], "Made a link to reset the password.")
-        return self.show_once(
-            request, "Reset link", link, f"Give it to {queryset[0].account}. It works once, for a day."
-        )
+        advice = f"Give it to {queryset[0].account}. It works once, for a day."
+        return self.show_once(request, "Reset link", request.build_absolute_uri(path), advice)
 
 
 @admin.register(Invitation)
 class InvitationAdmin(GrantsRoles):
     may = ["add", "delete"]
-    list_display = ["__str__", "tenant", "expires_at"]
-    list_select_related = ["tenant"]
+    list_display = ["__str__", "tenant", "holder", "expires_at"]
+    list_select_related = ["tenant", "holder"]
 
     def save_model(self, request: Any, obj: Invitation, form: Any, change: bool) -> None:
+        self.hold(request, obj)
         request.secret = request.build_absolute_uri(invitations.issue(obj))
 
     def response_add(self, request: Any, obj: Invitation, post_url_continue: Any = None) -> HttpResponse:
@@ -173,11 +188,11 @@ class KeyForm(forms.ModelForm):
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(ScopedAdmin):
+class ApiKeyAdmin(GrantsAccess):
     may = ["add"]
-    list_display = ["__str__", "name", "tenant", "scopes", "agent", "end_user", "last_used_at", "revoked_at"]
+    list_display = ["__str__", "name", "tenant", "scopes", "agent", "end_user", "holder", "last_used_at", "revoked_at"]
     list_filter = ["tenant"]
-    list_select_related = ["tenant", "agent", "end_user"]
+    list_select_related = ["tenant", "agent", "end_user", "holder"]
     autocomplete_fields = ["agent", "end_user"]
     actions = ["revoke"]
 
@@ -193,10 +208,11 @@ class ApiKeyAdmin(ScopedAdmin):
             "scopes",
             "agent",
             "end_user",
-            *(["created_at", "last_used_at", "revoked_at"] if obj else []),
+            *(["holder", "created_at", "last_used_at", "revoked_at"] if obj else []),
         ]
 
     def save_model(self, request: Any, obj: ApiKey, form: Any, change: bool) -> None:
+        self.hold(request, obj)
         request.secret = issue(obj)
 
     def response_add(self, request: Any, obj: ApiKey, post_url_continue: Any = None) -> HttpResponse:
@@ -212,9 +228,14 @@ class ApiKeyAdmin(ScopedAdmin):
 @admin.register(Webhook)
 class WebhookAdmin(ScopedAdmin):
     may = ["change"]
-    list_display = ["url", "tenant", "events", "enabled"]
-    list_select_related = ["tenant"]
-    readonly_fields = ["tenant", "url", "events"]
+    list_display = ["url", "tenant", "events", "holder", "enabled"]
+    list_select_related = ["tenant", "holder"]
+    readonly_fields = ["tenant", "url", "events", "holder"]
+
+    def save_model(self, request: HttpRequest, obj: Webhook, form: Any, change: bool) -> None:
+        if obj.enabled and form.has_changed():
+            obj.holder = lock_operator(request)
+        obj.save()
 
 
 @admin.register(Delivery)

@@ -12,7 +12,6 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.db.models import JSONField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
 
 from agents.accounts import operator_membership
@@ -164,10 +163,6 @@ class ScopedAdmin(admin.ModelAdmin):
         """Django would report success before the work is done, and quote the row in a cookie."""
         if not hasattr(request, "reports_later"):
             super().message_user(request, *args, **kwargs)
-
-    def show_once(self, request: HttpRequest, title: str, secret: str, advice: str) -> HttpResponse:
-        context = {"title": title, "secret": secret, "advice": advice, "opts": self.opts}
-        return render(request, "admin/shown_once.html", self.admin_site.each_context(request) | context)
 
     def _log(self, request: HttpRequest, row: Model, action: int, message: Any = "") -> LogEntry:
         """By number. The log cannot forget, so it gets neither a user's words nor their id."""

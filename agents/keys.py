@@ -1,7 +1,8 @@
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -9,6 +10,7 @@ from django.utils import timezone
 from agents.actor import Actor
 from agents.directory import access_agent, ensure_user
 from agents.errors import NotFound
+from agents.holders import lock_maker
 from agents.models import ApiKey, Scope, Tenant
 from agents.scope import read_once, tenant_scope
 from agents.validation import check_id, clean_text
@@ -50,8 +52,11 @@ def grant_key(
     actor.require(*wanted)
     actor.check_agent(agent)
     with actor.scope():
+        maker = lock_maker(actor)
         key = ApiKey(
             tenant_id=actor.tenant_id,
+            holder_id=maker.holder_id if maker else None,
+            origin_id=(maker.origin_id or maker.pk) if maker else None,
             name=clean_text(name, "name", limit=100, allow_blank=True),
             scopes=wanted,
             end_user=None if user is None else ensure_user(actor, user),
@@ -64,6 +69,18 @@ def list_keys(actor: Actor) -> QuerySet[ApiKey]:
     keys = ApiKey.objects.filter(tenant_id=actor.tenant_id).select_related("end_user", "agent")
     keys = keys.filter(end_user__external_id=actor.user) if actor.user else keys
     return keys.filter(agent__name=actor.agent) if actor.agent else keys
+
+
+def describe_keys(actor: Actor, user: str) -> list[dict[str, Any]]:
+    """The keys that are bound to a user, for their export. Nothing in it lets anyone use one."""
+    keys = list_keys(actor).filter(end_user__external_id=user).order_by("pk")
+    return [dict(key) for key in keys.values("name", "scopes", "created_at", "last_used_at", "revoked_at")]
+
+
+def clear_key_names(users: Iterable[int], tells: Callable[[str], bool]) -> int:
+    """Empty the names of these users' keys that repeat something forgotten, and count them. The keys keep working."""
+    named = ApiKey.objects.filter(end_user__in=users).exclude(name="")
+    return named.filter(pk__in=[key.pk for key in named if tells(key.name)]).update(name="")
 
 
 def revoke_key(actor: Actor, prefix: str) -> ApiKey:

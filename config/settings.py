@@ -227,6 +227,7 @@ PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"
+SESSION_ENGINE = "agents.sign_ins"
 # Cookies ignore ports, so the default names would clash with other Django sites on localhost.
 SESSION_COOKIE_NAME = "recallery_session"
 CSRF_COOKIE_NAME = "recallery_csrf"

@@ -2,7 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.models.agents import Agent
-from agents.models.tenants import TenantOwned
+from agents.models.tenants import Held
 from agents.models.users import EndUser
 
 
@@ -13,7 +13,7 @@ class Scope(models.TextChoices):
     ADMIN = "admin"
 
 
-class ApiKey(TenantOwned):
+class ApiKey(Held):
     name = models.CharField(max_length=100, blank=True)
     prefix = models.CharField(max_length=12, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
@@ -24,6 +24,8 @@ class ApiKey(TenantOwned):
     end_user = models.ForeignKey(
         EndUser, models.CASCADE, null=True, blank=True, related_name="+", help_text="Likewise."
     )
+    # For a key that was made by a key: the first of that line, which a person or the shell made.
+    origin = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)

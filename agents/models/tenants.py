@@ -1,5 +1,8 @@
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
+
+from agents.digests import current_key_mark
 
 
 class Tenant(models.Model):
@@ -8,6 +11,10 @@ class Tenant(models.Model):
         null=True, blank=True, help_text="For memory work. Blank: the installation's."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    # The ids of accounts that were members once. Erasing the tenant takes them too.
+    former_members = ArrayField(models.IntegerField(), default=list, editable=False)
+    # One for each secret key that its data has been hashed or encrypted with. See config/secret_key.py.
+    secret_key_marks = ArrayField(models.TextField(), default=current_key_mark, editable=False)
 
     def __str__(self) -> str:
         return self.name
@@ -22,6 +29,16 @@ class TenantOwned(models.Model):
         abstract = True
 
 
+class Held(TenantOwned):
+    """Access that ends when its holder is removed, demoted, deactivated or deleted. See agents/holders.py."""
+
+    # A trigger clears it when the account is deleted, which has to end the access first.
+    holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, editable=False, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
 class Membership(TenantOwned):
     class Role(models.TextChoices):
         OWNER = "owner"
@@ -31,6 +48,10 @@ class Membership(TenantOwned):
     account = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     role = models.CharField(max_length=16, choices=Role, default=Role.MEMBER)
     created_at = models.DateTimeField(auto_now_add=True)
+    # Who made the latest link to reset this member's password. A trigger clears it, which ends the link.
+    reset_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, editable=False, related_name="+"
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "account"], name="one_membership_per_tenant")]
@@ -43,7 +64,7 @@ class Membership(TenantOwned):
         return self.role == self.Role.OWNER or (self.role == self.Role.OPERATOR and role == self.Role.MEMBER)
 
 
-class Invitation(TenantOwned):
+class Invitation(Held):
     role = models.CharField(max_length=16, choices=Membership.Role, default=Membership.Role.MEMBER)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     expires_at = models.DateTimeField(editable=False)

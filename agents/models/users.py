@@ -11,6 +11,8 @@ class EndUser(TenantOwned):
     account = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     time_zone = models.CharField(max_length=64, default="UTC")
     learning_paused = models.BooleanField(default=False, help_text="Nothing new is remembered meanwhile.")
+    # When their account last lost its access. Portal links made before then are dead.
+    access_ended_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models.agents import Agent
-from agents.models.tenants import TenantOwned
+from agents.models.tenants import Held, TenantOwned
 from agents.models.users import EndUser
 
 
@@ -19,7 +19,7 @@ class Event(models.TextChoices):
     USER_ERASED = "user.erased"
 
 
-class Webhook(TenantOwned):
+class Webhook(Held):
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     url = models.CharField(max_length=2_000)
     events = ArrayField(models.CharField(max_length=32, choices=Event))

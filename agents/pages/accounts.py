@@ -15,7 +15,7 @@ from django.urls import path, reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from agents import accounts, invitations
+from agents import accounts, invitations, resets
 from agents.errors import RecalleryError
 from agents.pages.errors import error_page
 from agents.pages.forms import FROM_ONE_ADDRESS, NewAccountForm, SignInForm, count_attempt, counter, with_short_advice
@@ -99,6 +99,7 @@ class ChangePassword(PasswordForm, auth.PasswordChangeView):
 class AskForReset(PasswordForm, auth.PasswordResetView):
     success_url, notice = reverse_lazy("sign-in"), "If an account has that address, a link is on its way."
     email_template_name, subject_template_name = "accounts/reset_mail.txt", "accounts/reset_subject.txt"
+    token_generator = resets.mailed_tokens
     extra_context = {"heading": "Reset your password", "action": "Send a link", "back": reverse_lazy("sign-in")}
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
@@ -116,6 +117,7 @@ class AskForReset(PasswordForm, auth.PasswordResetView):
 
 class Reset(PasswordForm, auth.PasswordResetConfirmView):
     success_url, notice = reverse_lazy("sign-in"), "Your password is changed. Sign in with it."
+    token_generator = resets.AnyResetToken()
     extra_context = {"heading": "Choose a new password", "action": "Change it"}
 
 

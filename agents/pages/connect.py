@@ -4,8 +4,12 @@ import json
 
 from django.http import HttpResponse
 
+from agents.accounts import actor_for_account
+from agents.errors import Forbidden
+from agents.holders import ENDED, lock_account
 from agents.keys import grant_key, list_keys, revoke_key
 from agents.models import Scope
+from agents.pages.resubmission import refuse_resubmission
 from agents.pages.visits import EITHER, Visit, page
 
 
@@ -16,9 +20,7 @@ def connect(visit: Visit) -> HttpResponse:
         revoke_key(visit.actor, form["revoke"])
         return visit.go("connect", notice="The key is revoked.")
     if visit.request.method == "POST":
-        scopes = [Scope.READ, *(scope for scope in (Scope.WRITE, Scope.ERASE) if scope in form)]
-        bound = None if visit.agent == visit.actor.default_agent else visit.agent
-        _, secret = grant_key(visit.actor, name=form.get("name", ""), scopes=scopes, agent=bound)
+        secret = _make_key(visit)
         root = visit.request.build_absolute_uri("/")
         remote = {"type": "http", "url": f"{root}mcp", "headers": {"Authorization": f"Bearer {secret}"}}
         local = {"command": "recallery", "args": ["mcp"], "env": {"RECALLERY_API_KEY": secret}}
@@ -30,3 +32,14 @@ def connect(visit: Visit) -> HttpResponse:
     with visit.actor.scope():
         keys = list(list_keys(visit.actor).filter(revoked_at=None).order_by("-pk"))
     return visit.render("accounts/connect.html", {"keys": keys, **context})
+
+
+def _make_key(visit: Visit) -> str:
+    form = visit.request.POST
+    scopes = [Scope.READ, *(scope for scope in (Scope.WRITE, Scope.ERASE) if scope in form)]
+    bound = None if visit.agent == visit.actor.default_agent else visit.agent
+    with visit.actor.scope():
+        if actor_for_account(lock_account(visit.request.user)) != visit.actor:
+            raise Forbidden(ENDED)
+        refuse_resubmission(visit.request)
+        return grant_key(visit.actor, name=form.get("name", ""), scopes=scopes, agent=bound)[1]

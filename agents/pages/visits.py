@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,12 +19,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from agents.accounts import actor_for_account, operator_membership
 from agents.actor import Actor
-from agents.directory import agent_key, time_zone_of, visible_agents
+from agents.directory import time_zone_of, visible_agents
 from agents.errors import NotFound, RecalleryError
 from agents.models import Scope
 from agents.pages.errors import error_page
-from agents.portal import actor_for_token
+from agents.portal import actor_for_token, agents_in_portal
 from agents.rates import count_request
+from agents.validation import check_id
 
 READ, WRITE, EITHER = ["GET", "HEAD"], ["POST"], ["GET", "HEAD", "POST"]
 
@@ -49,12 +50,17 @@ class Visit:
         given = urlencode({key: value for key, value in query.items() if value not in (None, "")})
         return f"{path}?{given}" if given else path
 
-    def render(self, template: str, context: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:
+    @cached_property
+    def agents(self) -> list[str]:
+        """The names of those that this visitor may open."""
+        agents = agents_in_portal(self.actor) if self.portal else visible_agents(self.actor)
         with self.actor.scope():
-            agents = list(visible_agents(self.actor).order_by("name").values_list("name", flat=True))
+            return list(agents.order_by("name").values_list("name", flat=True))
+
+    def render(self, template: str, context: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:
         shared = {
             "visit": self,
-            "agents": agents,
+            "agents": self.agents,
             "may_write": Scope.WRITE in self.actor.scopes,
             "may_erase": Scope.ERASE in self.actor.scopes,
             "is_operator": not self.portal
@@ -113,10 +119,8 @@ def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Call
 def _visit(request: HttpRequest, portal: str | None) -> Visit:
     actor = actor_for_token(portal) if portal else actor_for_account(request.user)  # type: ignore[arg-type]
     count_request(actor)
-    agent = request.GET.get("agent") or actor.default_agent
-    try:
-        agent_key(actor, agent)
-    except NotFound:
-        raise NotFound("There is no such assistant.") from None
     assert actor.user
-    return Visit(request, actor, actor.user, agent, portal)
+    visit = Visit(request, actor, actor.user, request.GET.get("agent") or actor.default_agent, portal)
+    if check_id(visit.agent, "agent") not in visit.agents:
+        raise NotFound("There is no such assistant.")
+    return visit

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agents.actor import Actor
 from agents.errors import Conflict, Invalid, NotFound
+from agents.holders import lock_maker
 from agents.models import Delivery, DeliveryStatus, Event, Scope, Webhook
 from agents.outbound import check_url
 from agents.sealing import seal
@@ -41,16 +42,27 @@ def create_webhook(
         if list_webhooks(actor).count() >= MOST:
             raise Invalid(f"Over the limit of {MOST} webhooks.")
         fields = {"url": check_url(url, "url"), "events": events or Event.values, "enabled": enabled}
+        fields["holder_id"] = _holder_id(actor)
         return Webhook.objects.create(tenant_id=actor.tenant_id, sealed_secret=seal(secret), **fields), secret
 
 
 def change_webhook(actor: Actor, webhook_id: str, **changes: Any) -> Webhook:
     with actor.scope():
         webhook = access_webhook(actor, webhook_id)
+        if "url" in changes:
+            changes["url"] = check_url(changes["url"], "url")
+        # Whoever redirects it or turns it on answers for where the events go.
+        if changes.get("url", webhook.url) != webhook.url or (changes.get("enabled") and not webhook.enabled):
+            changes["holder_id"] = _holder_id(actor)
         for name, value in changes.items():
-            setattr(webhook, name, check_url(value, "url") if name == "url" else value)
-        webhook.save()
+            setattr(webhook, name, value)
+        webhook.save(update_fields=changes)
     return webhook
+
+
+def _holder_id(actor: Actor) -> int | None:
+    maker = lock_maker(actor)
+    return maker.holder_id if maker else None
 
 
 def delete_webhook(actor: Actor, webhook_id: str) -> None:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from agents.actor import Actor
 from agents.directory import visible_users
 from agents.errors import Forbidden
-from agents.models import Agent, ApiKey, Membership, Scope, Tenant
+from agents.models import Agent, ApiKey, EndUser, Membership, Scope, Tenant
 from agents.scope import all_tenants
 from agents.webhooks.events import emit_erasure
 from memory.buffers import cache
@@ -46,23 +46,30 @@ def erase_tenant(actor: Actor) -> Forgotten:
         users = list(visible_users(actor).values_list("external_id", flat=True))
     for user in users:  # one at a time, so that no transaction holds a whole tenant
         counts.update(erase_user(actor, user).counts)
-    with all_tenants("tenant look-up"):
-        members = Membership.objects.filter(tenant_id=actor.tenant_id).values("account")
-        elsewhere = Membership.objects.exclude(tenant_id=actor.tenant_id).values("account")
-        accounts = list(User.objects.filter(pk__in=members, is_superuser=False).exclude(pk__in=elsewhere))
     with actor.scope():
         tenants = Tenant.objects.filter(pk=actor.tenant_id)
         list(tenants.select_for_update())  # waits for writes in flight, and keeps new rows out
+        leaving = User.objects.filter(pk__in=_accounts_of_no_other_tenant(actor.tenant_id))
         for model in (Agent, ApiKey, Membership):
             counts.update(_clear_admin_log(model.objects.filter(tenant_id=actor.tenant_id)))
         counts.update(_clear_admin_log(tenants))
         cache.discard(Session.objects.filter(tenant_id=actor.tenant_id).values_list("pk", flat=True))
         counts.update(Memory.objects.filter(tenant_id=actor.tenant_id).only("pk").delete()[1])
         counts.update(tenants.delete()[1])
-        leaving = User.objects.filter(pk__in=[account.pk for account in accounts])
         counts.update(_clear_admin_log(leaving))
         counts.update(leaving.delete()[1])
     return Forgotten(counts=counts)
+
+
+def _accounts_of_no_other_tenant(tenant_id: int) -> list[int]:
+    """Its members and former members, except superusers and those with a membership or a memory elsewhere."""
+    with all_tenants("tenant look-up"):
+        members = Membership.objects.filter(tenant_id=tenant_id).values_list("account", flat=True)
+        former = [key for tenant in Tenant.objects.filter(pk=tenant_id) for key in tenant.former_members]
+        accounts = User.objects.filter(pk__in=[*members, *former], is_superuser=False)
+        for elsewhere in (Membership.objects.all(), EndUser.objects.exclude(account=None)):
+            accounts = accounts.exclude(pk__in=elsewhere.exclude(tenant_id=tenant_id).values_list("account", flat=True))
+        return list(accounts.values_list("pk", flat=True))
 
 
 def _clear_admin_log(rows: QuerySet) -> dict[str, int]:

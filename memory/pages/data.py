@@ -4,15 +4,17 @@ from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.views.decorators.http import require_POST
 
 from agents.directory import access_user, save_user
-from agents.errors import Invalid
+from agents.errors import Forbidden, Invalid
 from agents.pages.visits import READ, WRITE, Visit, page
 from memory import sample
 from memory.forgetting import erase_user
 from memory.models import UNFINISHED
+from memory.pages import memories
 from memory.pages.paging import paged
 from memory.transfer.export.download import FILES, download
 from memory.transfer.jobs import access_import, cancel_import, list_imports, start_upload
@@ -85,6 +87,18 @@ def save_settings(visit: Visit) -> HttpResponse:
     paused = {"pause": True, "resume": False}.get(form.get("do", ""))
     save_user(visit.actor, visit.user, time_zone=form.get("time_zone"), learning_paused=paused)
     return visit.go_back({True: "Learning is paused.", False: "Learning is on again.", None: "Saved."}[paused])
+
+
+@require_POST
+def toggle_sample(request: HttpRequest, portal: str | None = None) -> HttpResponseBase:
+    """A portal link's user is somebody's real customer, so it may remove the invented history but not load it."""
+    is_refused = portal and request.POST.get("do") != "unload"
+    return (_refuse_sample if is_refused else memories.toggle_sample)(request, portal=portal)
+
+
+@page(WRITE)
+def _refuse_sample(visit: Visit) -> HttpResponse:
+    raise Forbidden("The sample history cannot be loaded through this link.")
 
 
 @page(WRITE)

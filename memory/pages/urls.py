@@ -5,7 +5,7 @@ from memory.pages import activity, data, detail, graph, memories, timeline
 urlpatterns = [
     path("memories/", memories.memories, name="memories"),
     path("memories/change/", memories.change_many, name="change-memories"),
-    path("memories/sample/", memories.toggle_sample, name="sample"),
+    path("memories/sample/", data.toggle_sample, name="sample"),
     path("memories/<str:id>/", detail.detail, name="memory"),
     path("timeline/", timeline.timeline, name="timeline"),
     path("graph/", graph.graph, name="graph"),

@@ -42,7 +42,7 @@ def test_every_surface_names_the_outage_and_stores_nothing(api, tmp_path, state,
 
     with failing_writes(state):
         answers = [client.post(path, body, "application/json") for path, body in requests.items()]
-        answers.append(client.post(portal.partition("memories/")[0] + "memories/sample/"))
+        answers.append(client.post(portal, {"text": "Keeps bees"}))
         with pytest.raises(CommandError, match=words):
             call_command("import_history", file, tenant="acme", user="a")
 

@@ -149,9 +149,11 @@ def test_the_connect_page_shows_a_new_key_once(page):
     expect(page.locator("main")).to_contain_text("mcpServers")
     check(page)
 
-    page.goto("/connect/")
+    page.reload()
 
+    expect(page.locator("main")).to_contain_text("made already")
     expect(page.locator("main")).not_to_contain_text("mcpServers")
+    expect(page.get_by_role("button", name="Revoke")).to_have_count(1)
 
 
 def test_import_search_and_select(page):
@@ -223,6 +225,39 @@ def test_an_operator_undoes_a_run(served, page):
 
     expect(page.get_by_text("It is undone.")).to_be_visible()
     assert "Porto" in served.request("GET", "/api/v1/memories?user=customer&kind=semantic")[1]
+
+
+def test_an_owner_removes_an_operator_and_takes_over_one_key(served, owner, page):
+    page.goto("/admin/agents/invitation/add/")
+    page.get_by_label("Role").select_option("operator")
+    press(page, "Save")
+    operator, keys = owner.browser.new_page(base_url=served.url), []
+    operator.goto(page.locator("#secret").inner_text())
+    for name, value in {"username": "olga", "password1": PASSWORD, "password2": PASSWORD}.items():
+        operator.locator(f"[name={name}]").fill(value)
+    press(operator, "Create the account")
+    for name in ("Shop", MARKUP):
+        operator.goto("/admin/agents/apikey/add/")
+        operator.get_by_label("Name").fill(name)
+        press(operator, "Save")
+        keys.append(operator.locator("#secret").inner_text())
+    operator.reload()
+    expect(operator.get_by_text("made already")).to_be_visible()
+
+    page.goto("/admin/agents/membership/")
+    page.get_by_role("link", name="olga").click()
+    check(page)
+    page.get_by_role("link", name="Delete").click()
+    expect(page.get_by_role("checkbox")).to_have_count(2)
+    page.get_by_label("Take over the key Shop").check()
+    check(page)
+    press(page, "Yes, I’m sure")
+
+    expect(page.get_by_text("you took over: 1")).to_be_visible()
+    answers = [page.request.get("/api/v1/users", headers={"Authorization": f"Bearer {key}"}) for key in keys]
+    assert [answer.status for answer in answers] == [200, 401]
+    operator.goto("/")
+    assert "/accounts/login/" in operator.url
 
 
 def test_the_api_reference_renders(page):

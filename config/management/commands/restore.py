@@ -83,10 +83,18 @@ def _from_archive(file: Path) -> Iterator[bytes]:
         raise CommandError(f"{file} is damaged. Nothing was changed.")
 
 
+def _our_functions() -> list[str]:
+    """Those that migrations made. A backup makes them again."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT oid::regprocedure::text FROM pg_proc WHERE starts_with(proname, 'recallery_')")
+        return [name for (name,) in cursor.fetchall()]
+
+
 def _load(statements: Iterator[bytes], tables: list[str]) -> None:
     """psql rolls back unless it is sent the last line."""
     known = ", ".join(f"'{name}'" for _, name in MigrationLoader(None).disk_migrations)
     drops = "".join(f"DROP TABLE {connection.ops.quote_name(table)} CASCADE;" for table in tables)
+    drops += "".join(f"DROP FUNCTION {function} CASCADE;" for function in _our_functions())
     command = [*connected("psql"), "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
     with tempfile.TemporaryFile() as errors:
         with (
