@@ -44,7 +44,7 @@ def shell_actor(tenant: str) -> Actor:
 def confirm(what: str, *, agreed: bool) -> None:
     """Asks at a terminal. A script has said what it wants by naming it."""
     if not agreed and sys.stdin.isatty() and input(f"{what} This cannot be undone. Type yes: ").strip() != "yes":
-        raise CommandError("Nothing was erased.")
+        raise CommandError("Nothing was changed.")
 
 
 @contextmanager

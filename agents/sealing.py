@@ -16,6 +16,13 @@ def seal(secret: str) -> str:
     return _cipher().encrypt(secret.encode()).decode() if secret else ""
 
 
+def can_unseal(sealed: str) -> bool:
+    try:
+        return bool(unseal(sealed))
+    except ProviderError:
+        return False
+
+
 def unseal(sealed: str) -> str:
     try:
         return _cipher().decrypt(sealed).decode() if sealed else ""

@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ import django
 from asgiref.sync import ThreadSensitiveContext, sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from django.db import Error, connection
 from django.http import HttpRequest, HttpResponseBase
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
@@ -15,7 +17,9 @@ django.setup(set_prefix=False)
 
 from agents.errors import Unavailable  # noqa: E402 (these need the models)
 from agents.outages import as_outage  # noqa: E402
+from config import secret_key  # noqa: E402
 from config.body_limit import limit_body, refuse  # noqa: E402
+from config.errors import StartupError  # noqa: E402
 from config.logs import route_of  # noqa: E402
 from config.observing import HUNG_UP, observe, served  # noqa: E402
 from memory.mcp import http as mcp  # noqa: E402
@@ -63,7 +67,23 @@ class OneThreadHandler(ASGIHandler):
 django_application, mcp_application = OneThreadHandler(), mcp.Endpoint()
 
 
+def _refusal_over_secret_key() -> Unavailable | None:
+    """For a server other than `up`, which checks before it starts."""
+    try:
+        secret_key.require_secret_key()
+    except StartupError as error:
+        logging.getLogger(__name__).error("%s", error)
+        return Unavailable("The server has the wrong secret key. Its log and `recallery doctor` name the cure.")
+    except Error as error:
+        return as_outage(error) or Unavailable()
+    finally:
+        connection.close()
+    return None
+
+
 async def route(scope: Any, receive: Any, send: Any) -> None:
+    if not secret_key.is_checked.is_set() and (refusal := await asyncio.to_thread(_refusal_over_secret_key)):
+        return await refuse(send, refusal)
     if scope["path"] in mcp.PATHS:
         served.get().route = mcp.PATHS[0]
         return await mcp_application(scope, receive, send)

@@ -13,6 +13,8 @@ from config.errors import StartupError
 # `up` opens the database itself, after it has claimed its port, and `doctor` so as to report on it.
 NEEDS_NO_DATABASE = {"help", "version", "up", "doctor", "spectacular", "diffsettings", "findstatic", "collectstatic"}
 LEAVES_SCHEMA_ALONE = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell", "backup", "restore"}
+# Any other command could store something under the wrong secret key, or bring back what was forgotten.
+RUNS_WITH_ANY_KEY = LEAVES_SCHEMA_ALONE | {"accept_secret_key", "changepassword", "check", "export_user", "shell"}
 
 
 def main() -> None:
@@ -59,6 +61,10 @@ def _run(argv: list[str]) -> None:
             raise StartupError(f"A setting is wrong: {error}. Settings are listed in .env.example.") from error
         if command in get_commands().keys() - NEEDS_NO_DATABASE and not {"-h", "--help"} & set(argv):
             stack.enter_context(open_database(migrate=command not in LEAVES_SCHEMA_ALONE))
+            if command not in RUNS_WITH_ANY_KEY:
+                from config.secret_key import require_secret_key  # it needs the models
+
+                require_secret_key()
         execute_from_command_line(argv)
         for child in multiprocessing.active_children():  # `qcluster` returns while its cluster runs
             child.join()

@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.db import DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
+from agents.other_roles import tables_open_to_other_roles
 from config.errors import StartupError
 from config.postgres.server import EmbeddedServer
 
@@ -112,12 +113,12 @@ def pending_migrations() -> int:
 
 
 def migrate_if_needed() -> None:
-    if not pending_migrations():
+    if not (pending_migrations() or tables_open_to_other_roles()):
         return
     print("Preparing the database…", file=sys.stderr)
     try:
         with starting_alone():
-            call_command("migrate", verbosity=0, interactive=False)
+            call_command("migrate", verbosity=0, interactive=False)  # its last step closes the tables
     except DatabaseError as error:
         raise StartupError(
             f"Could not migrate the database ({_first_line(error)}). The role in DATABASE_URL must own the database."

@@ -20,12 +20,14 @@ from agents.checks import check_role_obeys_policies
 from agents.errors import ProviderError
 from agents.jobs.brokers import PROMPT, PostgresBroker, RedisBroker, broker_for
 from agents.models import Agent, Tenant, TenantOwned
+from agents.other_roles import tables_open_to_other_roles
 from agents.providers.embeddings import embed
 from agents.providers.language import chat_model, complete, memory_model
 from agents.providers.rerankers import get_reranker, rerank
 from agents.providers.trial import GREETING
 from agents.scope import POLICY, all_tenants, isolate
 from config.database import check_pgvector, is_behind_pooler, pending_migrations
+from config.secret_key import check_secret_key
 from memory.models import ConsolidationRun, RunStatus
 from memory.tasks import SCHEDULES
 from memory.vectors import count_waiting, has_vectors_of_another_model
@@ -93,6 +95,17 @@ def row_security() -> str:
     if _value(f"SELECT count(*) FROM {Tenant._meta.db_table}") != "0":
         raise Failure("Rows show with no tenant set. Remove `recallery.*` from the role's settings and DATABASE_URL.")
     return f"Forced on {len(tables)} tables."
+
+
+def other_roles() -> str:
+    if tables := tables_open_to_other_roles():
+        raise Failure(f"They could read {', '.join(tables)} if granted. As their owner, run `recallery migrate`.")
+    return "They see no rows, whatever they are granted."
+
+
+def secret_key() -> str:
+    check_secret_key()
+    return "It is the one that the data was stored with."
 
 
 def disk() -> str:
@@ -206,6 +219,8 @@ Checks = dict[str, Callable[[], str]]
 FOUNDATIONS: Checks = {"database": database, "pgvector": pgvector, "migrations": migrations}
 ON_THE_DATABASE: Checks = {
     "row-level security": row_security,
+    "other roles": other_roles,
+    "secret key": secret_key,
     "vectors": vectors,
     "worker": worker,
     "schedule": schedule,

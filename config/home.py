@@ -15,6 +15,7 @@ CONFIG_DIR = Path(__file__).resolve().parent
 IS_CHECKOUT = not (CONFIG_DIR / "templates").is_dir()
 ASSETS_DIR = CONFIG_DIR.parent if IS_CHECKOUT else CONFIG_DIR
 IS_ROOT = os.geteuid() == 0
+GENERATED_KEY_PREFIX = "recallery-"
 
 
 def read_env_files() -> None:
@@ -62,7 +63,7 @@ def kept_secret_key() -> str:
     path = prepare_data_folder() / "secret_key"
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(secrets.token_urlsafe(48))
+            draft.write(GENERATED_KEY_PREFIX + secrets.token_urlsafe(48))
             draft.flush()
             os.fsync(draft.fileno())
             try:
@@ -70,4 +71,6 @@ def kept_secret_key() -> str:
                 os.link(draft.name, path)
             except FileExistsError:
                 return path.read_text().strip()
-    return path.read_text().strip()
+    if key := path.read_text().strip():
+        return key
+    raise StartupError(f"{path} is empty. Put your copy of it back, or delete it to have a new key made.")

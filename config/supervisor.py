@@ -76,6 +76,8 @@ class Child:
         if home.IS_CHECKOUT:
             paths = [str(home.CONFIG_DIR.parent), os.environ.get("PYTHONPATH")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        # A child that restarts must use the key that `up` checked, even if its file has gone meanwhile.
+        environment["SECRET_KEY"] = settings.SECRET_KEY
         # glibc would keep a heap for each of a burst's threads.
         environment.setdefault("MALLOC_ARENA_MAX", "2")
         handles = [self.listener.fileno()] if self.listener else []

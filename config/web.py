@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import get_resolver
 
-from config import probes
+from config import probes, secret_key
 from config.body_limit import limit_body
 from memory.recall.warmup import warm_up
 
@@ -41,6 +41,7 @@ class Server(uvicorn.Server):
 def serve(listener: socket.socket) -> None:
     from config.asgi import application
 
+    secret_key.is_checked.set()  # by `up`
     # Only here: a pool does not survive the forks of the worker cluster.
     settings.DATABASES["default"]["OPTIONS"]["pool"] = {
         "min_size": 1,

@@ -13,7 +13,7 @@ from config.errors import StartupError
 
 
 class Command(BaseCommand):
-    help = "Check the database, row-level security, the models, the worker and the schedule, and name each cure."
+    help = "Check the database, row-level security, the secret key, the models and the workers, and name each cure."
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> str:

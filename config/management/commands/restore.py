@@ -12,7 +12,9 @@ from django.db.migrations.loader import MigrationLoader
 
 from agents.scope import all_tenants
 from config.database import migrate_if_needed
+from config.errors import StartupError
 from config.postgres.clients import connected, environment, program
+from config.secret_key import check_secret_key
 
 ARCHIVE, HEADING, ENDING = b"PGDMP", b"-- PostgreSQL database dump", b"-- PostgreSQL database dump complete"
 OURS = ("agents_", "memory_", "auth_", "django_")
@@ -44,6 +46,10 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
         migrate_if_needed()
+        try:
+            check_secret_key()
+        except StartupError as error:
+            self.stderr.write(str(error))
         return f"Restored {file}. Use the secret key that was kept with it, and forget again what was forgotten since."
 
 

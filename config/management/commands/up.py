@@ -14,6 +14,7 @@ from agents.commands import Command as BaseCommand
 from agents.keys import create_key
 from agents.tenants import DEFAULT_TENANT, ensure_tenant
 from config.database import open_database, starting_alone
+from config.secret_key import require_secret_key
 from config.supervisor import Child, listen, shared_counters, supervise
 from memory.recall.warmup import fetch_local_models
 from memory.tasks import install_schedules
@@ -73,6 +74,7 @@ class Command(BaseCommand):
         if is_part and not (settings.EMBEDDED_DATABASE or os.environ.get("SECRET_KEY")):
             self.stderr.write(OWN_KEY)
         with starting_alone():
+            require_secret_key()
             install_schedules()
             self.tenant = ensure_tenant(DEFAULT_TENANT)
 
