@@ -1,11 +1,8 @@
 """Conversations: storing their messages, and reading them back."""
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -14,43 +11,24 @@ from django.db.models.functions import Left
 from django.utils import timezone
 
 from agents.actor import Actor
-from agents.digests import digests
 from agents.directory import access_agent, visible_users
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Scope
-from agents.providers.language import ToolCall
 from agents.scope import all_tenants, tenant_scope
-from agents.validation import check_id, check_time, clean_text, storable
+from agents.validation import check_id, storable
 from memory import excerpts
 from memory.buffers import cache
 from memory.buffers.strategies import tell_strategy
 from memory.consolidation.queue import queue_if_due
+from memory.drafts import NewMessage, draft_message, mask_draft
 from memory.models import Collection, Message, Role, Session
 from memory.owners import lock_collection, open_collection, own_collection
+from memory.replays import Arrival, arrivals_of, new_among
 from memory.signals import announce_write
 from memory.text.echoes import BLANK
-from memory.text.secrets import mask_secrets, mask_within
-from memory.tool_calls import clean_calls
 from memory.vectors import try_vectors_for
 
 INCOGNITO_LIFE = timedelta(days=1)  # after its last message
-
-
-@dataclass(frozen=True)
-class NewMessage:
-    role: str
-    content: str
-    id: str | None = None
-    name: str | None = None
-    at: datetime | None = None
-    recallable: bool = True
-    off_record: bool = False
-    listing: bool = False
-    tool_calls: Sequence[ToolCall] = ()
-    tool_call_id: str | None = None
-    stamp: dict[str, Any] | None = None  # fields for its excerpts, which what is learned from it inherits
-    identified_by: "NewMessage | None" = None  # for a derived id, if its words were blanked on the way in
-    place: int | None = None  # for a derived id, if not its place in the request
 
 
 def record_messages(
@@ -63,7 +41,7 @@ def record_messages(
     incognito: bool | None = None,
     guard: Callable[[Collection], None] | None = None,
 ) -> list[Message]:
-    """Store and index the messages that are not known yet, all or none, and return those.
+    """Store and index the messages that are no replays, all or none, and return those.
 
     `guard` runs under the lock, and raises if the write should no longer happen.
     """
@@ -71,24 +49,42 @@ def record_messages(
     check_message_count(len(messages))
     actor.check_agent(agent)
     mask = access_agent(actor, agent).mask_secrets
-    drafts = [draft_message(message, place, mask=mask) for place, message in enumerate(messages)]
+    arrivals = arrivals_of(messages, [draft_message(message, place) for place, message in enumerate(messages)])
     with actor.scope():
-        sessions = sessions_of(actor, user, agent).filter(external_id=check_id(session, "session"))
-        drafts = _unknown(drafts, sessions)
-        private = incognito or sessions.filter(incognito=True).exists() or is_paused(actor, user)
-    if not drafts:
+        found = find_session(actor, user=user, agent=agent, session=session)
+        new = new_among(arrivals, found)
+        private = incognito or (found and found.incognito) or is_paused(actor, user)
+        latest = _latest_words(found) if mask and new else ""
+    if not new:
         return []
+    if mask:
+        _mask(new, arrivals, latest)
     if private:
-        _take_off_record(drafts)
-    cut = [excerpt for draft in drafts for excerpt in excerpts.cut(draft)]
+        _take_off_record([arrival.draft for arrival in new])
+    cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft)]
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():
         collection = open_collection(actor, user, agent)
         if guard:
             guard(collection)
-        stored = append_messages(collection, session, drafts, incognito=incognito)
+        opened = open_session(collection, session, incognito=incognito)
+        # Again under the lock: the same request may have got here first while this one was embedding.
+        still_new = set(new_among(arrivals, opened))
+        stored = _append(collection, opened, [arrival.draft for arrival in new if arrival in still_new])
         excerpts.store(collection, cut, vectors)
     return stored
+
+
+def _latest_words(session: Session | None) -> str:
+    latest = Message.objects.filter(session=session).order_by("-position").values_list("content", flat=True)
+    return (latest.first() or "") if session else ""
+
+
+def _mask(new: Sequence[Arrival], request: Sequence[Arrival], latest: str) -> None:
+    """Mask each in the light of the message before it: in the request, or else the session's `latest`."""
+    before = dict(zip(request, [latest, *(arrival.draft.content for arrival in request)], strict=False))
+    for arrival in new:
+        mask_draft(arrival.draft, after=before[arrival])
 
 
 def is_paused(actor: Actor, user: str) -> bool:
@@ -104,64 +100,6 @@ def _take_off_record(drafts: Sequence[Message]) -> None:
 def check_message_count(count: int) -> None:
     if count > settings.MAX_MESSAGES:
         raise Invalid(f"Over the limit of {settings.MAX_MESSAGES:,} messages in a request.", field="messages")
-
-
-def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Message:
-    """`place` is its position in the request."""
-    field = f"messages.{place}"
-    if message.role not in Role.values:
-        raise Invalid(f"Must be one of: {', '.join(Role.values)}.", field=f"{field}.role")
-    for name, role in (("tool_calls", Role.ASSISTANT), ("tool_call_id", Role.TOOL)):
-        if getattr(message, name) and message.role != role:
-            raise Invalid(f"Only a message with the role `{role}` has this.", field=f"{field}.{name}")
-    content = clean_text(message.content, f"{field}.content", limit=settings.MAX_MESSAGE_CHARS, allow_blank=True)
-    at = check_time(message.at, f"{field}.at") if message.at else None
-    offset = at.utcoffset() if at else None
-    ids = _derived_ids(message, place) if message.id is None else [check_id(message.id, f"{field}.id")]
-    draft = Message(
-        external_id=ids[0],
-        role=message.role,
-        name=check_id(message.name, f"{field}.name") if message.name else "",
-        content=mask_secrets(content) if mask else content,
-        at=at or timezone.now(),
-        # UTC is how machines write time, and says nothing about where the speaker was.
-        utc_offset=offset // timedelta(minutes=1) if offset else None,
-        # A system message is the application's prompt, not something that was said.
-        recallable=message.recallable and not message.off_record and message.role != Role.SYSTEM,
-        off_record=message.off_record,
-        listing=message.listing,
-        tool_calls=clean_calls(message.tool_calls, f"{field}.tool_calls", mask=mask),
-        tool_call_id=check_id(message.tool_call_id, f"{field}.tool_call_id") if message.tool_call_id else "",
-    )
-    draft.possible_ids = ids
-    draft.stamp = message.stamp and message.stamp | {
-        "metadata": mask_within(message.stamp["metadata"]) if mask else message.stamp["metadata"]
-    }
-    return draft
-
-
-def derived_id(message: NewMessage, place: int) -> str:
-    return _derived_ids(message, place)[0]
-
-
-def _derived_ids(message: NewMessage, place: int) -> list[str]:
-    """Keyed, because the id outlives a forgotten message and must not confirm a guess at its text."""
-    message = message.identified_by or message
-    at = check_time(message.at, "at").astimezone(UTC).isoformat() if message.at else None
-    tools = [list(message.tool_calls), message.tool_call_id] if message.tool_calls or message.tool_call_id else []
-    place = place if message.place is None else message.place
-    return digests("message id", json.dumps([place, message.role, message.name or None, at, message.content, *tools]))
-
-
-def _unknown(drafts: list[Message], sessions: QuerySet[Session]) -> list[Message]:
-    by_id: dict[str, Message] = {}
-    for draft in drafts:
-        if by_id.setdefault(draft.external_id, draft).content != draft.content:
-            raise Invalid("Two different messages have the same id.", field="messages")
-    possible = [key for draft in by_id.values() for key in draft.possible_ids]
-    stored = Message.objects.filter(session__in=sessions, external_id__in=possible)
-    known = set(stored.values_list("external_id", flat=True))
-    return [draft for draft in by_id.values() if known.isdisjoint(draft.possible_ids)]
 
 
 def open_session(collection: Collection, external_id: str, *, incognito: bool | None = None) -> Session:
@@ -183,14 +121,15 @@ def begin_session(actor: Actor, *, user: str, agent: str, session: str, incognit
         return open_session(open_collection(actor, user, agent), session, incognito=incognito)
 
 
-def append_messages(
-    collection: Collection, external_id: str, drafts: list[Message], *, incognito: bool | None = None
-) -> list[Message]:
-    """Returns those that were new. The caller holds the collection's lock."""
-    session = open_session(collection, external_id, incognito=incognito)
-    if session.message_count:
-        # The same request may have got here first while this one was embedding.
-        drafts = _unknown(drafts, Session.objects.filter(pk=session.pk))
+def append_messages(collection: Collection, external_id: str, drafts: list[Message]) -> list[Message]:
+    """Store the drafts whose ids are not known yet, and return them. The caller holds the collection's lock."""
+    session = open_session(collection, external_id)
+    stored = Message.objects.filter(session=session, external_id__in=[draft.external_id for draft in drafts])
+    known = set(stored.values_list("external_id", flat=True))
+    return _append(collection, session, [draft for draft in drafts if draft.external_id not in known])
+
+
+def _append(collection: Collection, session: Session, drafts: list[Message]) -> list[Message]:
     if not drafts:
         return []
     assert collection.user and collection.agent
@@ -232,11 +171,11 @@ def sessions_of(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
 
 
 def list_sessions(actor: Actor, *, user: str, agent: str, containing: str = "") -> QuerySet[Session]:
-    """Each with a `title`: the opening of what the user first said."""
+    """Each with a `title`: the opening of what the user first said. An incognito one is reached only by its id."""
     actor.require(Scope.READ)
     said = Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
     title = Left(Subquery(said.filter(role=Role.USER).order_by("position").values("content")[:1]), 80)
-    sessions = _unforgotten(sessions_of(actor, user, agent)).annotate(title=title)
+    sessions = _unforgotten(sessions_of(actor, user, agent)).filter(incognito=False).annotate(title=title)
     if wanted := storable(containing).strip()[:200]:
         return sessions.filter(Exists(said.filter(content__icontains=wanted, listing=False)))
     return sessions

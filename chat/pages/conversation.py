@@ -1,5 +1,6 @@
 """Showing a conversation, and sending a message."""
 
+import json
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -10,6 +11,7 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 
 from agents.api.errors import show_error
+from agents.digests import digests
 from agents.directory import access_agent
 from agents.errors import NotFound, RecalleryError
 from agents.pages.visits import EITHER, READ, Visit, page
@@ -24,16 +26,7 @@ from memory.consolidation.runs import list_decisions
 from memory.models import Kind, Message, Role, Session, Verdict
 from memory.recall import Hit
 from memory.replies import given_to
-from memory.sessions import (
-    NewMessage,
-    derived_id,
-    find_message,
-    find_session,
-    is_paused,
-    list_sessions,
-    messages_in,
-    read_session,
-)
+from memory.sessions import find_message, find_session, is_paused, list_sessions, messages_in, read_session
 from memory.text.echoes import BLANK
 
 SHOWN_SESSIONS, SHOWN_MESSAGES, SHOWN_LEARNED = 50, 100, 8
@@ -54,7 +47,7 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
     is_streamed = visit.request.headers.get("Accept") == "text/event-stream"
     try:
         # The same form with the same words is a retry, and is not stored twice. With other words it is new.
-        turn = {"message": text, "id": derived_id(NewMessage(Role.USER, text, name=form_id), 0)}
+        turn = {"message": text, "id": digests("chat form", json.dumps([form_id, text]))[0]}
         if "retry" in form:
             turn = _unanswered(visit, session, form["retry"])
         arguments: dict[str, Any] = visit.owner | turn | {"session": session, "incognito": "incognito" in form or None}

@@ -1,26 +1,33 @@
 """One proxied request: store what is new, add the context, and store the reply that comes back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
 from agents.actor import Actor
 from agents.directory import access_agent
+from agents.errors import NotFound
 from agents.models import Agent, Scope
-from agents.providers.language import Completion, chat_model
+from agents.providers.language import Completion, ToolCall, chat_model
 from chat import direct
-from chat.commands import Intent, read_command
 from chat.dialogue import Answer
 from chat.prompt import query_from
-from chat.proxy.history import catch_up, function_calls, read_messages, recognise, text_of
+from chat.proxy.history import function_calls, read_messages, text_of
+from chat.proxy.resuming import Headers, resume
 from chat.tools.execution import Toolbox
 from chat.turn import OpenTurn, open_turn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
+from memory.drafts import NewMessage, draft_message
 from memory.models import Role
+from memory.owners import collections_of
+from memory.replays import same_words, was_forgotten
 from memory.replies import Work
-from memory.sessions import NewMessage, find_message, messages_in, record_messages
-from memory.text.echoes import BLANK
+from memory.sessions import check_message_count, find_message, record_messages
+from memory.text.echoes import BLANK, Closeness, Echoes
+from memory.tombstones import Screen
+from memory.tool_calls import change_arguments
 
 # Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
 HOUSEKEEPING = "### Task:"
@@ -34,74 +41,111 @@ class Exchange:
     opened: OpenTurn | None = None
     context: Context = field(default_factory=Context)
     history: list[Said] = field(default_factory=list)
+    forgotten: list[str] = field(default_factory=list)  # what the client's history shows the model all the same
 
     def finish(self, said: Completion) -> None:
-        if self.opened and (said.text.strip() or said.tool_calls):
-            work = Work(self.history, "", [], chat_model(self.agent), said.prompt_tokens, said.completion_tokens)
-            known, calls = self.opened.known_reply, function_calls(said.tool_calls)
-            # A regenerated reply follows the first. One to forgotten words must not bring them back.
-            is_other = known and (calls or known.content != said.text) and BLANK not in self.opened.asked.content
-            reply_id = f"reply-{uuid4().hex}" if is_other and self.opened.asked.content else None
-            store_reply(self.opened, self.agent, Answer(said.text, self.context.hits, work=work), calls, id=reply_id)
+        opened = self.opened
+        if not opened or not (said.text.strip() or said.tool_calls):
+            return
+        work = Work(self.history, "", [], chat_model(self.agent), said.prompt_tokens, said.completion_tokens)
+        text, calls = self._without_forgotten(said.text, function_calls(said.tool_calls))
+        known = opened.known_reply
+        is_regenerated = known and (calls or not same_words(known.content, text))
+        reply_id = f"reply-{uuid4().hex}" if is_regenerated else None
+        store_reply(opened, self.agent, Answer(text, self.context.hits, work=work), calls, id=reply_id)
+
+    def _without_forgotten(self, text: str, calls: list[ToolCall]) -> tuple[str, list[ToolCall]]:
+        if not self.forgotten:
+            return text, calls
+        echoes = Echoes.of(self.forgotten)
+        for span in reversed(echoes.spans_in(text, Closeness.EXPOSED)):
+            text = text[: span.start] + BLANK + text[span.end :]
+        return text, change_arguments(calls, lambda value: echoes.blank_json(value, Closeness.EXPOSED))
 
 
-def begin(actor: Actor, *, user: str, agent: str, sent: Any, session: str | None) -> Exchange:
+def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -> Exchange:
     actor.require(Scope.READ, Scope.WRITE)
     actor.check_user(user)
     settings, messages = access_agent(actor, agent), read_messages(sent)
     question = next(said for said in reversed(messages) if said.role == Role.USER)
+    # If the last message will be refused, nothing before it may be stored.
+    draft_message(messages[-1], len(messages) - 1)
     if messages[-1] is question:
-        read_message(question.content)  # before anything that came earlier is stored
+        read_message(question.content)
     if question.content.startswith(HOUSEKEEPING):
         return Exchange(settings, sent, None if chat_model(settings) else direct.NO_MODEL)
-    where: dict[str, Any] = {
-        "user": user,
-        "agent": agent,
-        "session": session or recognise(actor, user, agent, messages),
-    }
-    catch_up(actor, messages=messages, **where)
+    resumed = resume(actor, user, agent, messages, headers)
+    where: dict[str, Any] = {"user": user, "agent": agent, "session": resumed.session}
+    incognito = headers.incognito or None
+    exchange = Exchange(settings, sent, forgotten=resumed.forgotten)
+    if not resumed.stores_last:
+        if not chat_model(settings):
+            return Exchange(settings, sent, direct.NO_MODEL)
+        query = query_from(question.content)
+        return _with_context(exchange, build_context(actor, user=user, agent=agent, query=query, incognito=incognito))
+    _catch_up(actor, where, resumed.missed, incognito)
     if messages[-1] is question:
-        is_told_again = _is_told_again(actor, where, question)
-        opened = open_turn(actor, **where, message=question.content, id=None if is_told_again else question.id)
-    else:  # in the middle of the caller's own tool loop
-        record_messages(actor, **where, messages=messages[-1:])
-        last = find_message(actor, **where, id=messages[-1].id or "")
-        assert last
-        opened = OpenTurn(Toolbox(actor, **where, incognito=last.session.incognito), last, None, None)
+        turn_id = None if resumed.is_said_again else question.id
+        opened = open_turn(actor, **where, message=question.content, id=turn_id, incognito=incognito)
+    else:
+        opened = _carry_on(actor, where, messages[-1], incognito)
     if opened.known_reply and opened.known_reply.listing and (opened.command or not chat_model(settings)):
         return Exchange(settings, sent, opened.known_reply.content)
     if answer := direct.answer(opened.toolbox, settings, opened.asked, opened.command):
         return Exchange(settings, sent, store_reply(opened, settings, answer).content)
-    return _with_context(Exchange(settings, sent, opened=opened), question.content, len(messages))
-
-
-def _is_told_again(actor: Actor, where: dict[str, Any], question: NewMessage) -> bool:
-    """Whether known words are a new turn, and not a retry or a request for another reply. Forgotten ones stay so."""
-    if (known := find_message(actor, **where, id=question.id or "")) is None:
-        return False
+    # A reply to forgotten words is not stored, since it could bring them back.
+    is_forgotten = was_forgotten(opened.asked, opened.asked.session) and opened.asked.content != messages[-1].content
+    exchange.opened = None if is_forgotten else opened
     with actor.scope():
-        later = list(messages_in(known.session).filter(position__gt=known.position).values_list("role", flat=True))
-    command = read_command(question.content)
-    if command and command.intent != Intent.REMEMBER:
-        return bool(later)
-    return Role.USER in later and bool(known.content) and BLANK not in known.content
+        exchange.history = latest(opened.asked.session, len(messages) - 1, opened.asked.position)
+    return _with_context(exchange, _context_of(opened, question.content, exchange.history))
 
 
-def _with_context(exchange: Exchange, query: str, in_view: int) -> Exchange:
-    assert exchange.opened
-    toolbox, asked = exchange.opened.toolbox, exchange.opened.asked
-    with toolbox.actor.scope():
-        exchange.history = latest(asked.session, in_view - 1, asked.position)
-    exchange.context = build_context(
+def _catch_up(actor: Actor, where: dict[str, Any], missed: Sequence[NewMessage], incognito: bool | None) -> None:
+    """Only what is new counts towards the limit on messages, or a long conversation could not go on."""
+    if not missed:
+        return
+    check_message_count(len(missed) + 1)
+    for place, said in enumerate(missed):
+        draft_message(said, place)
+    with actor.scope():
+        screen = Screen(collections_of(actor, where["user"], actor.agent), None)
+    screened = [
+        replace(
+            said,
+            content=screen.blanked(said.content, None),
+            tool_calls=[screen.blanked_call(call, None) for call in said.tool_calls],
+            identified_by=said,
+        )
+        for said in missed
+    ]
+    record_messages(actor, **where, messages=screened, incognito=incognito)
+
+
+def _carry_on(actor: Actor, where: dict[str, Any], last: NewMessage, incognito: bool | None) -> OpenTurn:
+    """Open a turn in the middle of the caller's own tool loop."""
+    record_messages(actor, **where, messages=[last], incognito=incognito)
+    if (stored := find_message(actor, **where, id=last.id or "")) is None:
+        raise NotFound("The conversation was deleted meanwhile.")
+    return OpenTurn(Toolbox(actor, **where, incognito=stored.session.incognito), stored, None, None)
+
+
+def _context_of(opened: OpenTurn, query: str, history: list[Said]) -> Context:
+    toolbox, asked = opened.toolbox, opened.asked
+    return build_context(
         toolbox.actor,
         user=toolbox.user,
         agent=toolbox.agent,
         query=query_from(query),
-        except_messages=[asked.pk, *(said.pk for said in exchange.history)],
+        except_messages=[asked.pk, *(said.pk for said in history)],
         session=asked.session,
-        history=exchange.history,
+        history=history,
         asked=Said.of(asked),
     )
+
+
+def _with_context(exchange: Exchange, context: Context) -> Exchange:
+    exchange.context = context
     # Joined to the caller's own system message, since some chat templates take only one.
     first, *rest = exchange.messages
     if first["role"] not in ("system", "developer"):

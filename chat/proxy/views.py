@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -12,12 +13,14 @@ from agents.api.errors import handle_exception
 from agents.directory import access_agent, visible_agents
 from agents.errors import Invalid, NotFound
 from agents.models import Agent, Scope
+from agents.validation import check_id
 from chat.proxy import exchange as exchanges
 from chat.proxy import forwarding
+from chat.proxy.resuming import Headers
 from chat.streaming import text_stream
 
 USER_HEADERS = ("X-Recallery-User", "X-OpenWebUI-User-Id")
-SESSION_HEADERS = ("X-Recallery-Session", "X-OpenWebUI-Chat-Id")
+TEMPORARY_CHAT = re.compile(r"temporary:|local(?::|$)")  # how Open WebUI's ids for them begin
 TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 NO_USER = (
     f"Say whose memory this is: use a key that is bound to a user, `user`, `safety_identifier` or {USER_HEADERS[0]}."
@@ -70,11 +73,12 @@ class Completions(ProxyView):
         if not isinstance(body := request.data, dict):
             raise Invalid("Send a JSON object.")
         agent = self.agent(body.get("model")).name
-        named = [body.get("user"), body.get("safety_identifier"), _header(request, USER_HEADERS)]
+        named = [body.get("user"), body.get("safety_identifier"), _header(request, *USER_HEADERS)]
         if not isinstance(user := self.actor.user or next(filter(None, named), None), str):
             raise Invalid(NO_USER, field="user")
-        session = _header(request, SESSION_HEADERS)
-        exchange = exchanges.begin(self.actor, user=user, agent=agent, sent=body.get("messages"), session=session)
+        exchange = exchanges.begin(
+            self.actor, user=user, agent=agent, sent=body.get("messages"), headers=_read_headers(request)
+        )
         if exchange.answer is not None:
             completion = forwarding.completion_of(exchange.answer, agent)
         else:
@@ -89,7 +93,16 @@ class Completions(ProxyView):
         return text_stream(forwarding.as_stream(completion, with_usage=with_usage), _error_chunk)
 
 
-def _header(request: Request, names: tuple[str, ...]) -> str | None:
+def _read_headers(request: Request) -> Headers:
+    chat = _header(request, "X-OpenWebUI-Chat-Id")
+    is_temporary = bool(chat and TEMPORARY_CHAT.match(chat))
+    session = chat if is_temporary else _header(request, "X-Recallery-Session") or chat
+    # Open WebUI always sends the whole chat, and OpenAI's own clients count their retries.
+    repeats = bool(chat) or _header(request, "X-Stainless-Retry-Count") not in (None, "0")
+    return Headers(session and check_id(session, "session"), is_temporary, repeats)
+
+
+def _header(request: Request, *names: str) -> str | None:
     """Django reads headers as Latin-1, and most clients send UTF-8."""
     found = next(filter(None, map(request.headers.get, names)), "")
     with suppress(UnicodeError):

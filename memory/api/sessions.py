@@ -41,7 +41,9 @@ class ToolCallShape(Input):
 class MessageInput(Input):
     role = Choice(Role.values)
     content = Text(allow_blank=True, allow_null=True, required=False, help_text="Required unless it calls tools.")
-    id = Text(required=False, allow_null=True, help_text="Unique within the session. A known id is skipped.")
+    id = Text(
+        required=False, allow_null=True, help_text="Unique in the session. With other words, a known one is a 409."
+    )
     name = Text(required=False, allow_null=True, allow_blank=True, help_text="Who spoke.")
     at = Time(required=False, allow_null=True)
     tool_calls = serializers.ListField(child=ToolCallShape(), required=False, allow_null=True, max_length=MOST_CALLS)
@@ -136,7 +138,7 @@ class Messages(View):
 class Sessions(View):
     @extend_schema(operation_id="list_sessions", parameters=[SessionsQuery], responses=page_of(SessionOutput))
     def get(self, request: Request) -> Response:
-        """List a user's sessions, newest first."""
+        """List a user's sessions, newest first. Incognito ones are left out."""
         query = self.query(SessionsQuery)
         return self.page(list_sessions(self.actor, **without_paging(query)), SessionOutput, query)
 

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 
 from django.contrib.postgres.functions import RandomUUID
@@ -75,7 +74,6 @@ class Message(TenantOwned):
     created_at = models.DateTimeField(auto_now_add=True)
 
     stamp: dict | None = None  # of a draft: fields for its excerpts
-    possible_ids: Sequence[str] = ()  # of a draft: its id, and what earlier secret keys would have derived
 
     class Meta:
         constraints = [

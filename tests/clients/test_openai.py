@@ -93,9 +93,9 @@ def test_words_said_again_later_and_a_regenerated_reply_are_stored(stub, ask, st
 
     for text in ("yes", "no", "yes"):
         ask(said(text), extra_headers={"X-Recallery-Session": "s"})
-    ask(said("Name a city"))
+    ask(said("Name a city"), extra_headers={"X-OpenWebUI-Chat-Id": "c"})
     stub.chat = "Rome."
-    ask(said("Name a city"))
+    ask(said("Name a city"), extra_headers={"X-OpenWebUI-Chat-Id": "c"})
 
     assert sorted(stored()) == [["Name a city", "Four.", "Rome."], ["yes", "One.", "no", "Two.", "yes", "Three."]]
 
