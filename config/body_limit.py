@@ -13,11 +13,12 @@ from django.db import connection
 from django.http import parse_cookie
 
 from agents.api.errors import show_error
-from agents.errors import RecalleryError, TooLarge, Unavailable
+from agents.errors import Invalid, RecalleryError, TooLarge, Unavailable
 from agents.keys import actor_for_key
 from agents.models import Scope
 from agents.outages import naming_outages
 from agents.portal import actor_for_token
+from config.json_limit import ValueCounter
 
 Event = dict[str, Any]
 Receive = Callable[[], Awaitable[Event]]
@@ -43,7 +44,7 @@ def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Applicati
         if int(headers.get(b"content-length", 0)) > limit:
             return await _refuse(send, limit)
         if b"transfer-encoding" not in headers:
-            return await application(scope, receive, send)
+            return await _pass_counted(application, scope, receive, send)
         body = bytearray()
         event: Event = {"more_body": True}
         while event.get("more_body"):
@@ -60,9 +61,26 @@ def limit_body(application: Any, limit: int, upload_limit: int = 0) -> Applicati
 
         # DRF takes a body with no Content-Length for empty, which would drop a request's filters.
         sized = [*scope["headers"], (b"content-length", b"%d" % len(body))]
-        await application({**scope, "headers": sized}, replay, send)
+        await _pass_counted(application, {**scope, "headers": sized}, replay, send)
 
     return limited
+
+
+async def _pass_counted(application: Any, scope: Event, receive: Receive, send: Send) -> None:
+    kinds = b"".join(value for name, value in scope.get("headers", ()) if name == b"content-type").lower()
+    if kinds.startswith((b"multipart/", b"application/x-www-form-urlencoded")):  # Django counts a form's fields
+        return await application(scope, receive, send)
+    values = ValueCounter()
+
+    async def counted() -> Event:
+        event = await receive()
+        values.add(event.get("body", b""))
+        return event
+
+    try:
+        await application(scope, counted, send)
+    except Invalid as error:
+        await refuse(send, error)
 
 
 @naming_outages()

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from agents.api.base import View, without_paging
 from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, UserInput
 from agents.api.schema import page_of
-from agents.errors import NotFound
+from agents.errors import Invalid, NotFound
 from memory.api.shapes import IncognitoInput, ReceiptOutput, UsageOutput
 from memory.forgetting import forget
 from memory.models import Role, Session
@@ -24,6 +24,8 @@ from memory.sessions import (
 )
 from memory.signals import announce_read
 from memory.tool_calls import MOST_CALLS
+
+MOST_CALLS_IN_A_REQUEST = 5_000
 
 
 class FunctionShape(Input):
@@ -68,8 +70,16 @@ class MessagesInput(NewSessionInput):
 
     def to_internal_value(self, data: object) -> object:
         if isinstance(data, dict) and isinstance(data.get("messages"), list):
-            check_message_count(len(data["messages"]))  # before the work of reading each one
+            _check_counts(data["messages"])
         return super().to_internal_value(data)
+
+
+def _check_counts(messages: list[Any]) -> None:
+    """Before the work of reading each message and each of its calls."""
+    check_message_count(len(messages))
+    calls = [one.get("tool_calls") for one in messages if isinstance(one, dict)]
+    if sum(len(listed) for listed in calls if isinstance(listed, list)) > MOST_CALLS_IN_A_REQUEST:
+        raise Invalid(f"Over the limit of {MOST_CALLS_IN_A_REQUEST:,} tool calls in a request.", field="messages")
 
 
 class SessionsQuery(OwnerInput, PageQuery):
