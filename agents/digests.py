@@ -11,7 +11,3 @@ def digests(purpose: str, text: str) -> list[str]:
 def secret_key_marks() -> list[str]:
     """Hashes that identify the secret key and then its fallbacks, without giving them away."""
     return digests("secret key mark", "")
-
-
-def current_key_mark() -> list[str]:
-    return secret_key_marks()[:1]

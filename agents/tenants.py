@@ -1,6 +1,7 @@
 from django.core.exceptions import ValidationError
 
 from agents.actor import Actor
+from agents.digests import secret_key_marks
 from agents.errors import Invalid, NotFound
 from agents.models import DEFAULT_AGENT, Agent, Tenant
 from agents.scope import all_tenants
@@ -15,7 +16,7 @@ def ensure_tenant(name: str) -> Tenant:
     except ValidationError as error:
         raise Invalid("Use up to 100 letters, digits, hyphens and underscores.", field="tenant") from error
     with all_tenants("tenant look-up"):
-        tenant, _ = Tenant.objects.get_or_create(name=name)
+        tenant, _ = Tenant.objects.get_or_create(name=name, defaults={"secret_key_marks": secret_key_marks()[:1]})
         Agent.objects.get_or_create(tenant=tenant, name=DEFAULT_AGENT)
     return tenant
 

@@ -23,7 +23,7 @@ def store_verbatim(actor: Actor, *, user: str, agent: str, id_prefix: str, **fie
     def stop_at_a_copy(collection: Collection) -> None:
         own = Memory.objects.filter(collection__in=collections_of(actor, user, agent), status=Status.ACTIVE)
         # A passing copy will not do: decay would take it.
-        if copy := own.filter(kind__in=LEARNED_KINDS, **wanted).exclude(is_passing(Memory)).first():
+        if copy := own.filter(kind__in=LEARNED_KINDS, **wanted).exclude(is_passing()).first():
             raise AlreadyStored(copy)
 
     # An id of its own keeps it apart from the same words with other metadata.

@@ -10,6 +10,14 @@ def test_no_migration_is_missing(database):
     call_command("makemigrations", "--check", "--dry-run", verbosity=0)
 
 
+def test_migrations_import_only_the_modules_that_released_ones_already_need():
+    """A released migration is never edited, so whatever it imports can never move or change its meaning."""
+    sources = "\n".join(path.read_text() for path in ROOT.glob("*/migrations/*.py"))
+    imported = re.findall(r"^ *(?:from|import) ((?:agents|memory|chat|config)\b[\w.]*)", sources, re.M)
+
+    assert set(imported) == {"agents.scope", "agents.models", "memory.models.memories"}
+
+
 def test_the_example_env_file_lists_exactly_the_settings():
     source = "".join((ROOT / "config" / name).read_text() for name in ("settings.py", "home.py"))
     read = set(re.findall(r'(?:setting|environ\.get)\(\s*"([A-Z_]+)"', source))

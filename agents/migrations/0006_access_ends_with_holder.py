@@ -5,8 +5,6 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import agents.digests
-
 FUNCTIONS = """
 -- What an account has made as an operator: in one tenant, or with NULL in all.
 CREATE FUNCTION recallery_end_held_access(account integer, tenant bigint) RETURNS void LANGUAGE plpgsql AS $$
@@ -167,13 +165,6 @@ class Migration(migrations.Migration):
             name="secret_key_marks",
             field=django.contrib.postgres.fields.ArrayField(
                 base_field=models.TextField(), default=list, editable=False, size=None
-            ),
-        ),
-        migrations.AlterField(
-            model_name="tenant",
-            name="secret_key_marks",
-            field=django.contrib.postgres.fields.ArrayField(
-                base_field=models.TextField(), default=agents.digests.current_key_mark, editable=False, size=None
             ),
         ),
         migrations.AddField(

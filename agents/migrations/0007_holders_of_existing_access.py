@@ -6,8 +6,6 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import migrations
 
-from agents.scope import all_tenants
-
 # The admin's log says who added a row. It cannot say which key made another, or a webhook.
 FIND_HOLDERS = """
     UPDATE agents_{0} held SET holder_id = log.user_id
@@ -48,7 +46,8 @@ END_SIGN_INS = """
 
 
 def find_holders(apps: Any, editor: Any) -> None:
-    with all_tenants("migration"), editor.connection.cursor() as cursor:
+    with editor.connection.cursor() as cursor:
+        cursor.execute("SELECT set_config('recallery.all_tenants', 'migration', true)")
         for session in apps.get_model("sessions", "Session").objects.all():
             account = SessionStore().decode(session.session_data).get(SESSION_KEY)
             cursor.execute("UPDATE django_session SET account_id = %s WHERE session_key = %s", [account, session.pk])

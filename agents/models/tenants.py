@@ -2,8 +2,6 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
-from agents.digests import current_key_mark
-
 
 class Tenant(models.Model):
     name = models.SlugField(max_length=100, unique=True)
@@ -14,7 +12,7 @@ class Tenant(models.Model):
     # The ids of accounts that were members once. Erasing the tenant takes them too.
     former_members = ArrayField(models.IntegerField(), default=list, editable=False)
     # One for each secret key that its data has been hashed or encrypted with. See config/secret_key.py.
-    secret_key_marks = ArrayField(models.TextField(), default=current_key_mark, editable=False)
+    secret_key_marks = ArrayField(models.TextField(), default=list, editable=False)
 
     def __str__(self) -> str:
         return self.name

@@ -39,8 +39,8 @@ class TenantAdmin(ForgettingAdmin):
         return request.user.is_superuser
 
     def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
-        obj.save()
-        ensure_tenant(obj.name)
+        obj.pk = ensure_tenant(obj.name).pk
+        obj.save(update_fields=["daily_token_cap"])
 
     def preview(self, actor: Actor, row: Tenant) -> list[str]:
         return [

@@ -10,7 +10,7 @@ from django.db.models.lookups import Exact, GreaterThanOrEqual, LessThan
 
 from agents.models import Agent
 from memory.decay.passing import FULL, has_history, is_passing
-from memory.models import LEARNED_KINDS, Memory, Status
+from memory.models import LEARNED_KINDS, Status
 
 # By when we learned it, so that imported history does not fade on its first night.
 IDLE_SINCE = Greatest("created_at", "last_accessed_at", "renewed_at")
@@ -21,7 +21,7 @@ FLOOR = 0.1  # of the importance at which a memory is archived. What stays is th
 def may_be_deleted() -> Q:
     """From the archive: what is passing, was undone, or was merged into another. Not a fact that a model put away."""
     undone_or_merged = Q(valid_until__isnull=False) | Q(replaced_by__isnull=False)
-    return is_passing(Memory) | (undone_or_merged & ~has_history(Memory))
+    return is_passing() | (undone_or_merged & ~has_history())
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Rates:
     def to_archive(self) -> Q:
         unused = Q(status=Status.ACTIVE, kind__in=LEARNED_KINDS, access_count__lt=self.agent.archive_under_accesses)
         faded = Q(LessThan(self.importance, self.agent.archive_under_importance))
-        return unused & ~self.protected & faded & is_passing(Memory)
+        return unused & ~self.protected & faded & is_passing()
 
     @property
     def to_delete(self) -> Q:

@@ -33,7 +33,7 @@ def forecast_for(actor: Actor, memory: Any) -> Forecast:
     agent = access_agent(actor, memory.agent or actor.default_agent)
     is_archived = memory.status == Status.ARCHIVED
     with actor.scope():
-        may_go = Memory.objects.filter(may_be_deleted() if is_archived else is_passing(Memory), pk=memory.pk).exists()
+        may_go = Memory.objects.filter(may_be_deleted() if is_archived else is_passing(), pk=memory.pk).exists()
     found = _in_the_archive(memory, agent, may_go) if is_archived else _in_use(memory, agent, may_go, timezone.now())
     return _ending_by(found, _last_day(memory, agent))
 

@@ -1,15 +1,12 @@
-"""Tells the passing memories, which decay may archive and delete, from the standing ones, which it may not.
-
-Each function takes the model, because a migration passes its own version of `Memory`.
-"""
+"""Tells the passing memories, which decay may archive and delete, from the standing ones, which it may not."""
 
 from datetime import timedelta
 
-from django.db.models import Exists, F, Model, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan, GreaterThanOrEqual
 
-from memory.models import Kind, Status, Trigger, Verdict
+from memory.models import Decision, Kind, Memory, Status, Trigger, Verdict
 from memory.text.traits import Trait
 
 FULL = Coalesce("full_importance", "importance")  # before any fading
@@ -25,21 +22,21 @@ LIFE_EVENT = (
 YEAR = r"\m(19|20)\d\d\M"
 
 
-def is_passing(model: type[Model]) -> Q:
+def is_passing() -> Q:
     """An episode, or something of little importance, unless there is a sign that it lasts."""
     slight = Q(kind=Kind.EPISODIC) | ~_weighs(STANDING_FROM)
     learned = Q(position__isnull=False) & ~Q(kind=Kind.EXCERPT)
     lasts = (
         _has(Trait.VITAL | Trait.INSTRUCTION)
-        | has_history(model)
-        | (learned & (_reads_as_standing() | _was_written_directly_since(model)))
+        | has_history()
+        | (learned & (_reads_as_standing() | _was_written_directly_since()))
     )
     return slight & ~lasts
 
 
-def has_history(model: type[Model]) -> Q:
+def has_history() -> Q:
     """It replaced another. Without "moved to Graz", the user who lived in Porto would have no home."""
-    return Q(Exists(model._default_manager.filter(replaced_by=OuterRef("pk"), status=Status.SUPERSEDED)))
+    return Q(Exists(Memory.objects.filter(replaced_by=OuterRef("pk"), status=Status.SUPERSEDED)))
 
 
 def _reads_as_standing() -> Q:
@@ -50,10 +47,9 @@ def _reads_as_standing() -> Q:
     return fact | (_weighs(STANDING_FROM) & (told_long_after | undated_and_personal | Q(text__iregex=LIFE_EVENT)))
 
 
-def _was_written_directly_since(model: type[Model]) -> Q:
+def _was_written_directly_since() -> Q:
     """A direct write that repeats a learned memory, or rewords it, has no row of its own."""
-    decisions = model._meta.apps.get_model("memory", "Decision")._default_manager
-    direct = decisions.filter(memory=OuterRef("pk"), run__trigger__in=DIRECT, undone_at=None)
+    direct = Decision.objects.filter(memory=OuterRef("pk"), run__trigger__in=DIRECT, undone_at=None)
     return Q(Exists(direct.filter(Q(verdict=Verdict.REPEAT) | Q(before__fields__has_key="text"))))
 
 

@@ -19,6 +19,7 @@ from memory.consolidation.queue import log_run
 from memory.decay import expiry
 from memory.decay.fading import Rates
 from memory.decay.passing import FULL
+from memory.decay.upgrade import review_archives
 from memory.models import Collection, DecayRun, Decision, Memory, ScratchEntry, Status, Trigger, Verdict
 from memory.owners import lock_collection
 from memory.signals import announce_write
@@ -29,6 +30,8 @@ STEPS = ("examined", "expired", "faded", "archived", "deleted", "messages", "scr
 
 def advance(run: DecayRun, *, dry_run: bool = False) -> Iterator[int]:
     """Yields the size of each group of collections that is done. A later call goes on from there."""
+    if not dry_run:
+        review_archives(run.tenant_id)
     counts = Counter(dict.fromkeys(STEPS, 0) | run.counts)
     for agent, group in _groups(run):
         rates = Rates(agent, run.as_of)

@@ -18,6 +18,8 @@ class Collection(TenantOwned):
     embedder = models.TextField(blank=True, help_text="The model that made every vector here.")
     spare_embedder = models.TextField(blank=True, help_text="The model that made every spare vector.")
     forgot_at = models.DateTimeField(null=True, help_text="When something was last forgotten.")
+    # An earlier release's decay may have archived standing facts here. Set by a migration, cleared by the review.
+    archive_needs_review = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
         constraints = [

@@ -1,8 +1,10 @@
 """What an earlier release's decay archived wrongly comes back, from a database and from an export."""
 
+from importlib import import_module
+
 import pytest
-from django.db import connection
-from django.db.migrations.loader import MigrationLoader
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import connection, transaction
 from django.db.models import Q
 
 from memory.decay import fading
@@ -10,12 +12,20 @@ from tests.life.test_decay import decay
 from tests.life.test_standing_facts import let_years_pass, tool
 from tests.support import texts
 
+MIGRATION = import_module("memory.migrations.0008_bring_back_standing_facts")
+
+
+def mark_archives():
+    with transaction.atomic(), connection.cursor() as cursor:
+        for statement in MIGRATION.MARK:
+            cursor.execute(statement)
+
 
 @pytest.fixture
 def old_archive(api, monkeypatch):
     def decay_everything():
         with monkeypatch.context() as earlier_release:
-            earlier_release.setattr(fading, "is_passing", lambda model: Q(pk__gt=0))
+            earlier_release.setattr(fading, "is_passing", lambda: Q(pk__gt=0))
             earlier_release.setattr(fading, "may_be_deleted", lambda: Q(pk=0))
             decay(400)
 
@@ -53,16 +63,25 @@ def check_recovered(api, user):
     assert set(texts(api.facts(user))) == by_text.keys()
 
 
-def test_the_migration_brings_back_standing_facts_and_nothing_else(api, old_archive):
-    loader = MigrationLoader(connection)
-    migration = next(found for (_, name), found in loader.disk_migrations.items() if "bring_back" in name)
+def test_upgrading_brings_back_standing_facts_and_nothing_else(api, old_archive):
+    mark_archives()
 
-    migration.operations[0].code(loader.project_state(migration.dependencies).apps, None)
+    emit_post_migrate_signal(0, False, "default", plan=[(MIGRATION.Migration, False)])
 
     check_recovered(api, "a")
 
 
-def test_so_does_importing_an_older_export(api, outsider, old_archive):
+def test_the_next_decay_finishes_an_upgrade_that_was_interrupted(api, old_archive):
+    mark_archives()
+    decay(0, "--dry-run")
+    assert "Owns a kayak" not in texts(api.facts())
+
+    decay(0)
+
+    check_recovered(api, "a")
+
+
+def test_importing_an_older_export_brings_them_back_too(api, outsider, old_archive):
     assert outsider.load(api.export(), user="b")["skipped"] == []
 
     check_recovered(outsider, "b")

@@ -4,9 +4,11 @@ import asyncio
 import io
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.utils.module_loading import import_string
 
+from agents.digests import secret_key_marks
 from agents.models import Tenant
 from agents.scope import all_tenants
 from config import secret_key
@@ -34,6 +36,16 @@ def test_rotating_works_and_every_key_that_was_used_is_needed(starts, settings):
     assert [starts("second"), starts(first), starts("second", first, "never used")] == [False, True, True]
     assert [starts("second"), starts(first), starts("third", "second")] == [False] * 3
     assert starts("third", "second", first)
+
+
+def test_a_tenant_made_in_the_admin_notes_its_key_too(database, client):
+    client.force_login(User.objects.create_superuser("root"))
+
+    client.post("/admin/agents/tenant/add/", {"name": "new", "daily_token_cap": 5})
+
+    with all_tenants("sweep"):
+        stored = Tenant.objects.values_list("secret_key_marks", "daily_token_cap").get(name="new")
+    assert stored == (secret_key_marks(), 5)
 
 
 def test_accepting_gives_up_only_the_keys_that_are_missing(starts, settings):

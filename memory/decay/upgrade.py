@@ -1,0 +1,17 @@
+"""Reviews, once, each archive that an earlier release's decay filled. A migration has marked them."""
+
+from agents.scope import all_tenants, tenant_scope
+from memory.decay.recovery import bring_back
+from memory.models import Collection, Memory
+from memory.owners import lock_collection
+
+
+def review_archives(tenant_id: int | None = None) -> None:
+    """Runs after `migrate`, and before each decay in case that was interrupted."""
+    marked = Collection.objects.filter(archive_needs_review=True)
+    with tenant_scope(tenant_id) if tenant_id else all_tenants("migration"):
+        waiting = list((marked.filter(tenant_id=tenant_id) if tenant_id else marked).values_list("tenant", "pk"))
+    for owner, key in waiting:
+        with tenant_scope(owner):
+            if lock_collection(key) and marked.filter(pk=key).update(archive_needs_review=False):
+                bring_back(Memory.objects.filter(collection=key))
