@@ -4,18 +4,10 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from django.conf import settings
-
+from chat.forget_phrases import ASKING, POLITE, ForgetRequest, read_forget
 from memory.text.sentences import sentences
 from memory.text.traits import is_question
 
-POLITE = r"\s*(?:(?:ok|okay|also|and|oh|hey|so|now|actually|please)[,!]?\s+){0,3}"
-ASKING = r"(?P<asking>(?:can|could|would) you (?:please )?|i(?: want| need| would like|['’]d like) you to )?"
-THANKS = re.compile(
-    r"(?:,? (?:please|thanks|thank you|ok|okay|will you))?(?:(?<![.!?])[.!?]++)?"
-    r"(?: (?:please|thanks|thank you)\W*+)?$",
-    re.I,
-)
 SLASH = re.compile(r"\s*/(?P<name>forget|remember|help)(?:\s+(?P<subject>.*))?", re.I | re.S)
 
 REMEMBER = re.compile(
@@ -40,41 +32,23 @@ ABOUT = re.compile(
     re.I,
 )
 
-FORGET = re.compile(rf"{POLITE}{ASKING}forget:? (?P<subject>\S.*)", re.I | re.S)
-# "Forget the flight" may only change the subject. These ways of putting it mean memory.
-MEANS_MEMORY = re.compile(
-    r"(?:about )?(?:my|our) |that \w|(?:everything|anything|all|what|where|when|who|which|the fact)\b", re.I
-)
-FIGURE_OF_SPEECH = re.compile(
-    r"(?:all )?(?:about )?(?:it\b|(?:that|this|them|him|her|those|these)"
-    r"(?: (?:then|now|for now|all|one|already|please|man))*\s*(?:$|[,;.!?—-]))"
-    r"|(?:that )?i (?:ever |even )?(?:asked|said anything|mentioned it)\b|me.nots?\b",
-    re.I,
-)
-GOES_ON = re.compile(
-    r" ?[,;—] *(?=(?:and |but )?(?:just|let'?s|let us|i|it|what|how|tell|give|show|start|can you)\b)"
-    r"| for (?:now|a (?:moment|second|minute))\b",
-    re.I,
-)
-LAST_MESSAGE = re.compile(
-    r"what i (?:just )?(?:said|told you|wrote)|(?:my|the) (?:last|previous) message|it|that|this", re.I
-)
-
 YES = re.compile(
     r"\W*(?:(?:yes|y|yeah|yep|sure|ok|okay|please|do it|go ahead|confirm|all|both|of them"
-    r"|(?<=yes, )forget it|(?<=yes )forget it|forget (?:them|all|both))\b[\s,.!]*)+",
+    r"|yup|correct|(?:(?<=yes, )|(?<=yes ))(?:forget|delete|remove|erase) (?:it|that)"
+    r"|(?:forget|delete|remove|erase) (?:them|all|both)|(?:delete|remove|erase) it)\b[\s,.!]*)+",
     re.I,
 )
 NO = re.compile(r"\W*(?:(?:no|n|nope|cancel|stop|thanks|don['’]?t|keep (?:it|them)|never ?mind)\b\W*)+", re.I)
 ORDINALS = ["first", "second", "third", "fourth", "fifth"]
 NUMBERS = re.compile(
-    rf"\W*(?:(?:yes|just|only|numbers?|and|to|the|one|forget|please|{'|'.join(ORDINALS)}|\d\d?)\b[\s,.!&#–-]*)+", re.I
+    rf"\W*(?:(?:yes|just|only|numbers?|and|to|the|one|forget|delete|remove|please|{'|'.join(ORDINALS)}|\d\d?)\b[\s,.!&#–-]*)+",
+    re.I,
 )
 LONGEST_CHOICE = 60
 
 HELP = """These work in any chat:
 - /remember FACT, or “remember that …”
-- /forget DESCRIPTION, or “forget …”
+- /forget DESCRIPTION, or “forget …”, “delete what I said about …”
 - /memories, or “what do you remember about me?”
 - /memories TOPIC, or “what do you remember about …?”"""
 
@@ -92,12 +66,12 @@ class Command:
     intent: Intent
     subject: str = ""
     numbers: tuple[int, ...] | None = None  # of a choice: None for all
-    is_plain: bool = True  # it cannot be a figure of speech
-    goes_on: bool = False  # the message says more
+    request: ForgetRequest | None = None  # of a forget: how it was put
 
     @property
-    def is_about_last_message(self) -> bool:
-        return bool(LAST_MESSAGE.fullmatch(self.subject))
+    def is_plain(self) -> bool:
+        """It cannot be a figure of speech."""
+        return self.request is None or self.request.is_plain
 
 
 def read_command(message: str) -> Command | None:
@@ -105,14 +79,17 @@ def read_command(message: str) -> Command | None:
         return Command(Intent.REMEMBER, fact)
     if slash := SLASH.fullmatch(message):
         subject = (slash["subject"] or "").strip()
-        return (
-            Command(Intent.FORGET, subject) if subject and slash["name"].lower() == "forget" else Command(Intent.HELP)
-        )
+        if subject and slash["name"].lower() == "forget":
+            return Command(Intent.FORGET, subject, request=ForgetRequest(subject, True, False, False))
+        return Command(Intent.HELP)
     if asks_for_overview(message):
         return Command(Intent.RECALL)
     if about := ABOUT.fullmatch(message):
         return Command(Intent.RECALL, about["subject"].strip())
-    return _read_choice(message) or _read_forget(message)
+    if choice := _read_choice(message):
+        return choice
+    request = read_forget(message)
+    return Command(Intent.FORGET, request.subject, request=request) if request else None
 
 
 def asks_for_overview(message: str) -> bool:
@@ -142,25 +119,10 @@ def _stated(match: re.Match[str]) -> str:
         return ""
     end = 0
     for span in sentences(fact):
-        if is_question(span.of(fact)) or (end and FORGET.match(span.of(fact))):
+        if is_question(span.of(fact)) or (end and read_forget(span.of(fact))):
             break
         end = span.end
     return fact[:end]
-
-
-def _read_forget(message: str) -> Command | None:
-    match = FORGET.match(message) if len(message) <= settings.MAX_QUERY_CHARS else None
-    if match is None or FIGURE_OF_SPEECH.match(request := match["subject"].strip()):
-        return None
-    sentence = next(sentences(request)).of(request)
-    if is_question(sentence) and sentence.endswith("?") and not match["asking"]:
-        return None
-    subject = THANKS.sub("", GOES_ON.split(sentence, maxsplit=1)[0], count=1)
-    goes_on = subject != THANKS.sub("", request, count=1)
-    is_plain = bool(match["asking"] or MEANS_MEMORY.match(subject) or LAST_MESSAGE.fullmatch(subject))
-    if goes_on and (not is_plain or LAST_MESSAGE.fullmatch(subject)):
-        return None
-    return Command(Intent.FORGET, subject, is_plain=is_plain, goes_on=goes_on)
 
 
 def _read_choice(message: str) -> Command | None:

@@ -38,6 +38,7 @@ class Answer:
     hits: list[Hit] = field(default_factory=list)
     degraded: list[str] = field(default_factory=list)
     work: Work = field(default_factory=Work)
+    unstored: str = ""  # shown after the text, once, and kept nowhere: what has just been forgotten
 
 
 def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool) -> Generator[Event, None, Answer]:

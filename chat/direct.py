@@ -45,7 +45,7 @@ def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool)
         is_talk = has_model and (command.intent == Intent.REMEMBER or not command.is_plain)
         return None if is_talk else Answer(INCOGNITO)
     if command.intent == Intent.FORGET:
-        return forgetting.begin(toolbox, asked, command)
+        return forgetting.begin(toolbox, asked, command, has_model=has_model)
     if command.intent == Intent.REMEMBER:
         return _remember(toolbox, asked, command.subject, has_model)
     if command.subject:

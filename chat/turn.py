@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Generator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -17,6 +18,7 @@ from agents.validation import check_id, clean_text
 from chat import direct
 from chat.commands import Command, Intent, read_command
 from chat.dialogue import Answer, Event, converse
+from chat.forgetting import is_asking
 from chat.tools.execution import Toolbox
 from memory.models import Message, Role
 from memory.recall import Hit
@@ -36,6 +38,7 @@ class Turn:
     reply: Message
     memories: list[Hit]
     degraded: list[str]
+    is_shown_once: bool = False  # the reply names what was forgotten, and is stored without that
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,9 @@ def open_turn(
     where: dict[str, Any] = {"user": user, "agent": agent, "session": session}
 
     # A memory holds all that "remember" says, so an excerpt would only double it. Other commands tell nothing.
-    is_told = command is None or command.intent in (Intent.REMEMBER, Intent.CHOOSE)
-    recallable = command is None or command.intent == Intent.CHOOSE
-    new = NewMessage(Role.USER, text, check_id(id, "id"), recallable=recallable, off_record=not is_told)
+    is_talk = command is None or (command.intent == Intent.CHOOSE and not is_asking(actor, **where))
+    is_told = is_talk or bool(command and command.intent == Intent.REMEMBER)
+    new = NewMessage(Role.USER, text, check_id(id, "id"), recallable=is_talk, off_record=not is_told)
     record_messages(actor, **where, messages=[new], incognito=incognito)
     asked = find_message(actor, **where, id=id)
     known = find_message(actor, **where, id=f"reply-{_digest(id)}")
@@ -126,11 +129,10 @@ def _unanswered(actor: Actor, user: str, agent: str, session: str, text: str) ->
 def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, Turn]:
     """Closing it early stops the model and stores no reply."""
     actor, asked = opened.toolbox.actor, opened.asked
-    reply = opened.known_reply
-    degraded: list[str] = []
+    reply, answer = opened.known_reply, Answer("")
     try:
         if reply is None:
-            reply, degraded = yield from _make_reply(opened, streaming)
+            reply, answer = yield from _make_reply(opened, streaming)
     except GeneratorExit:
         record_failure(actor, asked, DROPPED)
         raise
@@ -140,16 +142,17 @@ def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, 
         raise
     if opened.known_reply or not reply.model:
         yield Event("token", {"text": reply.content})
-    return Turn(asked.session.external_id, asked, reply, given_to(actor, [reply])[reply.pk], degraded)
+    given = given_to(actor, [reply])[reply.pk]
+    return Turn(asked.session.external_id, asked, reply, given, answer.degraded, bool(answer.unstored))
 
 
-def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[Event, None, tuple[Message, list[str]]]:
+def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[Event, None, tuple[Message, Answer]]:
     toolbox, asked = opened.toolbox, opened.asked
     agent = access_agent(toolbox.actor, toolbox.agent)
     answer = direct.answer(toolbox, agent, asked, opened.command)
     if answer is None:
         answer = yield from converse(toolbox, agent, asked, streaming=streaming)
-    return store_reply(opened, agent, answer), answer.degraded
+    return store_reply(opened, agent, answer), answer
 
 
 def store_reply(
@@ -166,4 +169,8 @@ def store_reply(
         tool_calls=calls,
     )
     actor = opened.toolbox.actor
-    return record_reply(actor, to=asked, reply=reply, given=answer.hits, mask=agent.mask_secrets, work=answer.work)
+    stored = record_reply(actor, to=asked, reply=reply, given=answer.hits, mask=agent.mask_secrets, work=answer.work)
+    if answer.unstored:
+        stored = copy(stored)
+        stored.content += f"\n\n{answer.unstored}"
+    return stored

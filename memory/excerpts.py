@@ -1,10 +1,11 @@
 """Verbatim pieces of messages, which make them recallable before anything has been learned from them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from memory import index
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
@@ -67,18 +68,22 @@ def citation(memory: Memory, message: Message, span: Span) -> Source:
 
 def sharing_words_with(memories: Iterable[Memory] | QuerySet[Memory]) -> QuerySet[Memory]:
     """Every memory that was taken from the same characters of a message as one of these."""
-    theirs = Source.objects.filter(memory__in=memories)
-    overlapping = theirs.filter(message=OuterRef("message"), start__lt=OuterRef("end"), end__gt=OuterRef("start"))
-    shared = Source.objects.filter(Exists(overlapping), message__in=theirs.values("message"))
-    return Memory.objects.filter(pk__in=shared.values("memory"))
+    # Compared here: as nested subqueries, with statistics from when the tables were empty, it took minutes.
+    spans = defaultdict(list)
+    for source in Source.objects.filter(memory__in=memories):
+        spans[source.message_id].append(Span(source.start, source.end))
+    return Memory.objects.filter(pk__in=_citing(spans, Source.objects.all()))
 
 
 def covering(spans: Mapping[int, Sequence[Span]]) -> set[int]:
     """The excerpts that hold any of these characters, which are given by message."""
-    sources = Source.objects.filter(message__in=list(spans), memory__kind=Kind.EXCERPT)
+    return _citing(spans, Source.objects.filter(memory__kind=Kind.EXCERPT))
+
+
+def _citing(spans: Mapping[int, Sequence[Span]], sources: QuerySet[Source]) -> set[int]:
     return {
         source.memory_id
-        for source in sources
+        for source in sources.filter(message__in=list(spans))
         if any(map(Span(source.start, source.end).overlaps, spans[source.message_id]))
     }
 

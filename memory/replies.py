@@ -64,7 +64,7 @@ def record_reply(
             if hit.memory.pk in left
         )
         if repeats := lost.spans_in(draft.content, Closeness.ANSWER):
-            blank(collection, draft, repeats)
+            blank(collection, {draft: repeats})
             drop_copies(Session.objects.filter(pk=draft.session_id))
     return draft
 
@@ -94,10 +94,10 @@ def blank_messages(actor: Actor, messages: Sequence[Message]) -> None:
     """Whole messages of one session, such as a command that named what to forget."""
     with actor.scope():
         if collection := lock_collection(messages[0].session.collection_id):
+            stored = dict(Message.objects.filter(pk__in=[said.pk for said in messages]).values_list("pk", "content"))
             for message in messages:
-                if Message.objects.filter(pk=message.pk).exists():
-                    message.refresh_from_db(fields=["content"])
-                    blank(collection, message, [Span(0, len(message.content))] if message.content else [])
+                message.content = stored.get(message.pk, "")
+            blank(collection, {message: [Span(0, len(message.content))] for message in messages if message.content})
             drop_copies(Session.objects.filter(pk=messages[0].session_id))
 
 

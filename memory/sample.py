@@ -10,8 +10,10 @@ from django.utils import timezone
 from agents.actor import Actor
 from agents.errors import Conflict, LearningPaused
 from memory.consolidation.runs import consolidate_session
-from memory.forgetting import Forgotten, forget
-from memory.models import ConsolidationRun, Memory, Role, Session, Trigger
+from memory.forgetting import Forgotten
+from memory.forgetting.requests import forgetting
+from memory.forgetting.sources import forget_opening
+from memory.models import Memory, Message, Role, Session
 from memory.owners import collections_of
 from memory.sessions import NewMessage, is_paused, list_sessions, record_messages
 
@@ -49,7 +51,7 @@ CHATS = {
 
 
 def _loaded(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
-    return list_sessions(actor, user=user, agent=agent).filter(external_id__startswith=PREFIX)
+    return list_sessions(actor, user=user, agent=agent).filter(external_id__startswith=PREFIX, forgotten_count=0)
 
 
 def state(actor: Actor, *, user: str, agent: str) -> Literal["loaded", "offered", ""]:
@@ -75,18 +77,12 @@ def load(actor: Actor, *, user: str, agent: str) -> None:
         consolidate_session(actor, user=user, agent=agent, session=session, end=True, wait=True)
 
 
-def unload(actor: Actor, *, user: str, agent: str, dry_run: bool = False) -> list[Forgotten]:
-    """What the user has since said in these chats, or repeated from them, goes too. A dry run shows it."""
-    with actor.scope():
-        sessions = list(_loaded(actor, user, agent).values_list("external_id", flat=True))
-    return [forget(actor, user=user, agent=agent, session=session, dry_run=dry_run) for session in sessions]
-
-
-def is_mixed(actor: Actor, *, user: str, agent: str) -> bool:
-    """Whether the user has said or stored anything since the sample was loaded."""
-    with actor.scope():
-        sessions = list_sessions(actor, user=user, agent=agent)
-        said = sum(session.message_count - session.forgotten_count for session in sessions)
-        runs = ConsolidationRun.objects.filter(collection__in=collections_of(actor, user, agent))
-        stored = runs.filter(trigger__in=[Trigger.WRITE, Trigger.EDIT], decisions__isnull=False).exists()
-    return stored or said > sum(map(len, CHATS.values()))
+def unload(actor: Actor, *, user: str, agent: str) -> Forgotten:
+    """Takes the invented messages and what rests on them alone. All that the user said or stored stays."""
+    with forgetting(actor, user, agent) as (collections, forgotten):
+        for session in _loaded(actor, user, agent):
+            # The sample is dated before it was loaded. The user's own messages follow it.
+            invented = Message.objects.filter(session=session, at__lt=session.created_at - timedelta(days=1))
+            count = invented.filter(position__lt=max(map(len, CHATS.values()))).count()
+            forget_opening(collections, session, count, forgotten, was_true=False)
+    return forgotten

@@ -4,6 +4,7 @@ A tombstone stops a replayed write and an import. It does not stop a person from
 """
 
 from collections import defaultdict
+from collections.abc import Collection as Ids
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
@@ -15,13 +16,17 @@ from agents.digests import digests
 from agents.providers.language import ToolCall
 from agents.validation import storable
 from memory.consolidation.rules.clauses import clauses
-from memory.models import Collection, Decision, Kind, Memory, Tombstone, ToolRun
-from memory.text.echoes import BLANK, is_identifier
+from memory.models import UNFINISHED, Collection, Decision, ImportJob, Kind, Memory, Tombstone, ToolRun
+from memory.text.echoes import BLANK, Echoes, is_identifier
+from memory.text.labels import labelled
+from memory.text.parts import Part, parts
 from memory.text.sentences import Span, sentences
-from memory.text.terms import fingerprint, terms
+from memory.text.terms import fingerprint
+from memory.text.wording import Key, Wording
 
 FORGOTTEN = "forgotten"
-IDENTIFIER, DESCRIPTION = "\0identifier", "\0description"  # in place of an id, which cannot hold a NUL
+# In place of an id, which cannot hold a NUL.
+IDENTIFIER, STATEMENT, DESCRIPTION, LEADS_ON = "\0identifier", "\0statement", "\0described", "\0leads on"
 WAS_FORGOTTEN = "It was forgotten on request, and an import does not bring it back."
 
 
@@ -49,26 +54,36 @@ def for_memories(memories: Sequence[Memory]) -> None:
 
 
 def for_words(collection: Collection, words: Iterable[str], least_terms: int = 1) -> None:
-    said = [span.of(text) for text in words for span in sentences(text)]
-    _save(
-        collection.tenant_id,
-        collection.pk,
-        {_digests(sentence)[0]: None for sentence in said if len(terms(sentence)) >= least_terms},
-    )
+    """A lone everyday word, such as "Yes", leaves none: it would blank every other in later imports."""
+    said = [Wording(span.of(text)) for text in words for span in sentences(text)]
+    telling = [one.text for one in said if len(one.terms) >= (least_terms if one.values else 2)]
+    _save(collection.tenant_id, collection.pk, {_digests(sentence)[0]: None for sentence in telling})
 
 
-def for_identifiers(collection: Collection, identifiers: Iterable[str]) -> None:
-    _save(collection.tenant_id, collection.pk, {_digests(term, IDENTIFIER)[0]: None for term in identifiers})
+def for_echoes(collection: Collection, echoes: Echoes) -> None:
+    """Its identifiers and its statements, which an import may have in other company."""
+    marks = [_digests(term, IDENTIFIER) for term in echoes.identifiers]
+    marks += [_digests(says(key), STATEMENT) for (_, key), said in echoes.statements.items() if said.values]
+    _save(collection.tenant_id, collection.pk, {mark[0]: None for mark in marks})
 
 
-def for_description(collection: Collection, text: str) -> None:
-    _save(collection.tenant_id, collection.pk, {_digests(text, DESCRIPTION)[0]: None})
+def says(key: Key) -> str:
+    """Stands among a sentence's terms for its whole statement, or for the label whose value it gives."""
+    return "says " + " ".join(key)
 
 
-def of_description(collections: Iterable[int], text: str) -> datetime | None:
-    """When something was last forgotten by it."""
-    found = Tombstone.objects.filter(collection__in=collections, digest__in=_digests(text, DESCRIPTION))
-    return max(found.values_list("forgotten_at", flat=True), default=None)
+def for_running_imports(collections: Ids[int], marks: Sequence[str]) -> bool:
+    """Tells the imports that are running to leave out each sentence with all of these marks. False if none is.
+
+    A hash cannot be searched for a subset, so each leading run of the sorted marks gets a tombstone of its own.
+    """
+    job = ImportJob.objects.filter(collection__in=collections, status__in=UNFINISHED).first()
+    if job:
+        ordered = sorted(marks)
+        found = [_digests(" ".join(ordered[:count]), LEADS_ON) for count in range(len(ordered))]
+        found.append(_digests(" ".join(ordered), DESCRIPTION))
+        _save(job.tenant_id, job.collection_id, {mark[0]: None for mark in found})
+    return job is not None
 
 
 def _save(tenant_id: int, collection_id: int, marks: dict[str, UUID | None]) -> None:
@@ -96,40 +111,65 @@ def of_report(collection: Collection, procedure: Memory, report: str) -> Tombsto
 
 
 class Screen:
-    """Checks what is being imported against what the user has had forgotten, with any agent."""
+    """Checks what is being imported against what the user has had forgotten, with any agent.
 
-    def __init__(self, collections: QuerySet[Collection], forgot_at: datetime | None) -> None:
-        self.forgot_at = forgot_at
+    An import that `began` before a description was forgotten also leaves out what fits that description.
+    """
+
+    def __init__(
+        self, collections: QuerySet[Collection], forgot_at: datetime | None, began: datetime | None = None
+    ) -> None:
+        self.forgot_at, self._began = forgot_at, began
         self._since = dict(
             Tombstone.objects.filter(collection__in=collections)
             .order_by("forgotten_at")
             .values_list("digest", "forgotten_at")
         )
+        self._has_descriptions = self._is_recent("", LEADS_ON)
 
-    def stops(self, text: str, said_at: datetime | None, *, by_identifier: bool = True) -> bool:
-        """What was said after the forgetting was said again on purpose."""
-        if not self._since:
-            return False
-        text = storable(text)  # as it was when it was forgotten
-        marks = (
-            _digests(text)
-            + [mark for term in terms(text) if is_identifier(term) for mark in _digests(term, IDENTIFIER)]
-            * by_identifier
-        )
-        found = [self._since[digest] for digest in marks if digest in self._since]
-        return bool(found) and (said_at is None or said_at <= max(found))
+    def stops(self, text: str, said_at: datetime | None) -> bool:
+        """Whether any of it was forgotten."""
+        return self.blanked(text, said_at) != text
 
     def blanked(self, text: str, said_at: datetime | None) -> str:
         if not self._since:
             return text
         whole_sentences = set(sentences(text))
-        parts = [Span(0, len(text)), *whole_sentences, *(clause.span for clause in clauses(text))]
+        learnable = [Span(0, len(text)), *(clause.span for clause in clauses(text))]
+        found = {*parts(text), *(Part(span, span.of(text)) for span in learnable)}
         kept, reached = [], 0
-        for span in sorted(parts, key=lambda span: (span.start, -span.end)):
-            if span.start >= reached and self.stops(span.of(text), said_at, by_identifier=span in whole_sentences):
+        for span, words in sorted(found, key=lambda part: (part.span.start, -part.span.end)):
+            if span.start >= reached and self._was_forgotten(storable(words), said_at, span in whole_sentences):
                 kept += [text[reached : span.start], BLANK]
                 reached = span.end
         return "".join([*kept, text[reached:]])
+
+    def _was_forgotten(self, text: str, said_at: datetime | None, is_sentence: bool) -> bool:
+        """What was said after the forgetting was said again on purpose."""
+        said, is_one_statement = Wording(text), len(list(sentences(text))) == 1
+        marks = _digests(text) + _digests(says(said.key), STATEMENT) * is_one_statement
+        if is_sentence:
+            marks += [mark for term in said.terms if is_identifier(term) for mark in _digests(term, IDENTIFIER)]
+        found = [self._since[digest] for digest in marks if digest in self._since]
+        if found and (said_at is None or said_at <= max(found)):
+            return True
+        if not (self._has_descriptions and is_one_statement):
+            return False
+        label = [says(pair.label)] if (pair := labelled(text)) else []
+        return self._is_described([], sorted([*(said.terms if is_sentence else ()), says(said.key), *label]))
+
+    def _is_described(self, taken: list[str], marks: list[str]) -> bool:
+        for place, mark in enumerate(marks, 1):
+            run = " ".join([*taken, mark])
+            if self._is_recent(run, DESCRIPTION) or (
+                self._is_recent(run, LEADS_ON) and self._is_described([*taken, mark], marks[place:])
+            ):
+                return True
+        return False
+
+    def _is_recent(self, text: str, kind: str) -> bool:
+        found = (self._since.get(digest) for digest in _digests(text, kind))
+        return any(self._began and at and at >= self._began for at in found)
 
     def blanked_call(self, call: ToolCall, said_at: datetime | None) -> ToolCall:
         """Its arguments were marked as one text when they were blanked."""

@@ -39,11 +39,13 @@ function write(reply, token) {
   if (isFollowing) showLatest();
 }
 
-async function showStored(address) {
+async function showStored(address, replyText) {
   const findBox = () => document.querySelector("[name=find]");
   const [draft, sought, isSeeking] = [byId("message").value, findBox()?.value, document.activeElement === findBox()];
   history.replaceState(null, "", address);
   await htmx.ajax("GET", address, { target: "#app", select: "#app", swap: "outerHTML" });
+  const listing = [...document.querySelectorAll(".message.assistant")].pop()?.querySelector(".words");
+  if (listing && replyText) listing.textContent = replyText;
   byId("message").value = draft;
   if (sought) findBox().value = sought;
   (isSeeking ? findBox() : byId("message")).focus();
@@ -54,7 +56,7 @@ async function showStored(address) {
 
 async function takeTurn(form) {
   const body = new URLSearchParams(new FormData(form));
-  let address, reply, problem = "";
+  let address, reply, replyText, problem = "";
   turn = new AbortController();
   byId("send").hidden = true;
   byId("stop").hidden = false;
@@ -77,13 +79,14 @@ async function takeTurn(form) {
         showLatest();
       }
       if (name === "token") write(reply, data);
+      if (name === "done") replyText = data.text;
       if (name === "error" && !data.error.retry) problem = data.error.message;
     }
   } catch (error) {
     if (error.name !== "AbortError") problem = "The server did not answer. Nothing is lost: send it again.";
   }
   if (turn.signal.aborted) await new Promise((done) => setTimeout(done, 400)); // for the server to note it
-  if (address) await showStored(address).catch(() => {});
+  if (address) await showStored(address, replyText).catch(() => {});
   turn = null;
   byId("send").hidden = false;
   byId("stop").hidden = true;

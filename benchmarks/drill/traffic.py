@@ -103,7 +103,7 @@ class Client(threading.Thread):
     def forget(self) -> None:
         """Often something that a worker has in hand. Its request is then sent again, as a late retry would be."""
         write = self.chance.choice([write for write in self.own if write.route != "chat"][-3:])
-        self.post("forget", {"user": self.name, "query": write.marker})
+        self.post("forget", {"user": self.name, "query": write.marker, "all_matches": True})
         write.forgotten = True
         self.post(write.route, write.body)
 

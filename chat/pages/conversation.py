@@ -53,7 +53,7 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
         arguments: dict[str, Any] = visit.owner | turn | {"session": session, "incognito": "incognito" in form or None}
         if is_streamed:
             return event_stream(_events(visit, open_turn(visit.actor, **arguments)))
-        take_turn(visit.actor, **arguments)
+        taken = take_turn(visit.actor, **arguments)
     except RecalleryError as error:
         if is_streamed:
             return JsonResponse(show_error(error), status=error.status)
@@ -61,6 +61,8 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
             failed = {"error": str(error), "draft": text, "form_id": form_id}
             found = find_session(visit.actor, **visit.owner, session=session)
             return visit.render("chat/page.html", _context(visit, found) | failed, error.status)
+    if taken.is_shown_once:
+        return visit.render("chat/page.html", _context(visit, taken.message.session, latest=taken.reply))
     return redirect(visit.url("conversation", session) + "#notices")  # below the newest message
 
 
@@ -84,7 +86,8 @@ def _events(visit: Visit, opened: OpenTurn) -> Generator[Event, None, None]:
                 event = Event("token", {"html": as_html(written)})
                 due = time.monotonic() + RENDER_SECONDS + len(written) / 50_000
             yield event
-    yield Event("done", {})
+    # The stored reply does not name what was forgotten, so the browser keeps this one.
+    yield Event("done", {"text": written} if opened.command else {})
 
 
 def _sessions(visit: Visit) -> list[Session]:
@@ -92,7 +95,7 @@ def _sessions(visit: Visit) -> list[Session]:
     return list(sessions.order_by("-active_at")[:SHOWN_SESSIONS])
 
 
-def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
+def _context(visit: Visit, session: Session | None, latest: Message | None = None) -> dict[str, Any]:
     wanted = visit.request.GET.get("before", "")
     with visit.actor.scope():
         said = messages_in(session) if session else Message.objects.none()
@@ -100,7 +103,7 @@ def _context(visit: Visit, session: Session | None) -> dict[str, Any]:
         messages = list(
             (said.filter(position__lt=int(wanted[:9])) if wanted.isdecimal() else said)[: SHOWN_MESSAGES + 1]
         )
-        shown = messages[:SHOWN_MESSAGES][::-1]
+        shown = [latest if latest and said.pk == latest.pk else said for said in messages[:SHOWN_MESSAGES][::-1]]
         given = given_to(visit.actor, shown)
         is_open = bool(session and shown and not wanted and not session.ended_at)
         return _learned(visit, session) | {

@@ -6,11 +6,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
+from agents.api.errors import show_error
 from agents.api.fields import Input, Text, UserInput
 from agents.models import Scope
 from agents.tenants import check_own_tenant
-from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable
-from memory.forgetting import erase_tenant, erase_user, forget
+from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable, show_memory
+from memory.forgetting import InDoubt, erase_tenant, erase_user, forget, forget_described
 
 
 class ForgetInput(UserInput):
@@ -18,7 +19,8 @@ class ForgetInput(UserInput):
     ids = serializers.ListField(child=Text(), required=False, allow_empty=False, max_length=1_000)
     session = Text(required=False)
     message = Text(required=False, help_text="With `session`: only this message.")
-    query = Text(required=False, help_text="A description. What has all of its words goes.")
+    query = Text(required=False, help_text="A description. It deletes only if it surely means one fact.")
+    all_matches = serializers.BooleanField(required=False, help_text="With `query`: all that has its words goes.")
     dry_run = serializers.BooleanField(default=False, help_text="Show what would go, and change nothing.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -26,6 +28,8 @@ class ForgetInput(UserInput):
             raise serializers.ValidationError("Give exactly one of `query`, `ids` and `session`.")
         if "message" in attrs and "session" not in attrs:
             raise serializers.ValidationError({"message": ["Needs `session`."]})
+        if attrs.get("all_matches") and "query" not in attrs:
+            raise serializers.ValidationError({"all_matches": ["Needs `query`."]})
         return super().validate(attrs)
 
 
@@ -35,25 +39,46 @@ class BlankedOutput(serializers.Serializer):
     words = serializers.ListField(child=serializers.CharField())
 
 
+class ShortenedOutput(serializers.Serializer):
+    memory = MemoryOutput(help_text="As it is now.")
+    lost = serializers.ListField(child=serializers.CharField(), help_text="The parts that went.")
+
+
+class InDoubtOutput(serializers.Serializer):
+    error = serializers.DictField()
+    candidates = MemoryOutput(many=True, help_text="Best first. One that is a part of a memory has an id of its own.")
+
+
 class ForgottenOutput(ReceiptOutput):
     memories = MemoryOutput(many=True)
+    shortened = ShortenedOutput(many=True, required=False, help_text="Memories that lost a part, such as an item.")
     similar = MemoryOutput(many=True, required=False, help_text="Near the query, and left alone.")
     scratchpad = serializers.ListField(child=serializers.DictField(child=serializers.CharField()), required=False)
     messages = BlankedOutput(many=True, required=False, help_text="The words that are blanked, if any.")
 
 
 class Forget(View):
-    @extend_schema(operation_id="forget", request=ForgetInput, responses=ForgottenOutput)
+    @extend_schema(operation_id="forget", request=ForgetInput, responses={200: ForgottenOutput, 409: InDoubtOutput})
     def post(self, request: Request) -> Response:
         """Forget memories, a description or a session. Needs the `erase` scope."""
         body = self.body(ForgetInput)
-        forgotten = forget(self.actor, **body)
+        all_matches = body.pop("all_matches", False)
+        try:
+            if "query" in body:
+                forgotten = forget_described(self.actor, **body, all_matches=all_matches)
+            else:
+                forgotten = forget(self.actor, **body)
+        except InDoubt as doubt:
+            candidates = [show_if_readable(self.actor, candidate.memory) for candidate in doubt.candidates]
+            return Response(show_error(doubt) | {"candidates": candidates}, doubt.status)
         shown = {
             "memories": [show_if_readable(self.actor, memory) for memory in forgotten.memories],
             "receipt": forgotten.receipt,
         }
         if "query" in body:
             shown["similar"] = [show_if_readable(self.actor, memory) for memory in forgotten.similar]
+        if forgotten.shortened and Scope.READ in self.actor.scopes:
+            shown["shortened"] = [{"memory": show_memory(rest), "lost": lost} for rest, lost in forgotten.shortened]
         if forgotten.blanked and Scope.READ in self.actor.scopes:
             shown["messages"] = [blanked._asdict() for blanked in forgotten.blanked]
         if forgotten.notes and Scope.READ in self.actor.scopes:

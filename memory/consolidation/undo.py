@@ -88,7 +88,7 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
     if decision.verdict in (Verdict.ADD, Verdict.SUPERSEDE):
         for old in changes.versions_replaced_by(memory):
             if run.trigger != Trigger.REVIEW or old.pk in decision.before["retired"]:
-                _hand_back(collection, old, memory)
+                hand_back(collection, old, memory)
         if run.trigger != Trigger.REVIEW:
             _withdraw(memory)
 
@@ -104,7 +104,7 @@ def _restore_fields(collection: Collection, decision: Decision, memory: Memory) 
         excerpts.mark_current(memory)
 
 
-def _hand_back(collection: Collection, old: Memory, undone: Memory) -> None:
+def hand_back(collection: Collection, old: Memory, undone: Memory) -> None:
     Link.objects.filter(origin=undone, relation=LinkType.REPLACES, target=old).delete()
     if undone.replaced_by_id:
         # Something later still replaces it.

@@ -11,7 +11,7 @@ from django.db.models.functions import Greatest
 
 from agents.scope import all_tenants, tenant_scope
 from memory import excerpts, index
-from memory.forgetting.traces import clear_model_text
+from memory.forgetting.logs import clear_model_text
 from memory.graph import store as graph
 from memory.models import Collection, Decision, Kind, Memory, Message, Session, Verdict
 from memory.owners import lock_collection

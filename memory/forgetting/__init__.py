@@ -1,7 +1,18 @@
 """Forgetting memories, descriptions and sessions, and erasing users."""
 
+from memory.forgetting.candidates import Candidate
 from memory.forgetting.erasure import erase_tenant, erase_user
 from memory.forgetting.receipts import Forgotten
-from memory.forgetting.removal import forget, forget_memory, preview_matches
+from memory.forgetting.requests import InDoubt, find_candidates, forget, forget_described, forget_memory
 
-__all__ = ["Forgotten", "erase_tenant", "erase_user", "forget", "forget_memory", "preview_matches"]
+__all__ = [
+    "Candidate",
+    "Forgotten",
+    "InDoubt",
+    "erase_tenant",
+    "erase_user",
+    "find_candidates",
+    "forget",
+    "forget_described",
+    "forget_memory",
+]

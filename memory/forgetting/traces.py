@@ -1,198 +1,240 @@
-"""Finds where else something was said: in messages, tool calls, scratchpads and the log."""
+"""Finds where else something was said: in the user's other messages, in replies and in tool calls."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection as Ids
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import filterfalse
 
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import OuterRef, Q, Subquery
+from django.utils import timezone
 
-from memory import excerpts, tombstones
-from memory.buffers.copies import drop_copies
-from memory.models import (
-    Collection,
-    ConsolidationRun,
-    Decision,
-    Kind,
-    Memory,
-    Message,
-    Posting,
-    Role,
-    ScratchEntry,
-    Session,
-    Source,
-    Trigger,
-    Usage,
-    Verdict,
-)
+from memory import excerpts
+from memory.forgetting.plans import Plan
+from memory.forgetting.values import Said
+from memory.models import Decision, Kind, Memory, Message, Posting, Role, Source, Usage
 from memory.text.echoes import Closeness, Echoes, is_identifier
-from memory.text.sentences import Span
-from memory.text.traits import Trait
+from memory.text.parts import Part, narrowest, parts
+from memory.text.sentences import Span, sentences
+from memory.text.terms import terms
+from memory.text.traits import Trait, is_question
+from memory.text.wording import Wording
 from memory.tool_calls import change_arguments
 
-Spans = dict[int, list[Span]]  # by message
+READ = ("session", "position", "role", "name", "content", "tool_calls", "at")
 
 
 @dataclass
 class Traces:
     echoes: Echoes
-    spans: Spans = field(default_factory=lambda: defaultdict(list))
-    exposed: dict[int, int] = field(default_factory=dict)  # by session: the first position that had it in view
-    answers: set[int] = field(default_factory=set)  # messages
+    spans: dict[int, list[Span]] = field(default_factory=lambda: defaultdict(list))  # by message
     calls: dict[int, list] = field(default_factory=dict)  # by message: its tool calls, blanked
+    exposed: dict[int, int] = field(default_factory=dict)  # by session: the first position that had it in view
+    shared: set[tuple[int, Span]] = field(default_factory=set)  # words that a fact which stays also cites
+    since: datetime = field(default_factory=timezone.now)  # when it was first said
 
-    def closeness(self, message: Message, *, everywhere: bool) -> Closeness | None:
-        if message.role in (Role.ASSISTANT, Role.TOOL):
-            if message.pk in self.answers:
-                return Closeness.ANSWER
-            if message.position >= self.exposed.get(message.session_id, message.position + 1):
-                return Closeness.EXPOSED
-        if not everywhere:
-            return None
-        return Closeness.OWN_WORDS if message.role == Role.USER else Closeness.ELSEWHERE
+    def rest_of(self, message: Message) -> str:
+        """Its text without what goes. Line breaks keep the offsets, and part what is left of a sentence."""
+        text = message.content
+        for span in self.spans.get(message.pk, ()):
+            text = text[: span.start] + "\n" * (span.end - span.start) + text[span.end :]
+        return text
+
+    def add(self, message: Message, spans: list[Span]) -> None:
+        if spans:
+            self.spans[message.pk] += spans
+
+    def expose(self, session_id: int, position: int) -> None:
+        self.exposed[session_id] = min(position, self.exposed.get(session_id, position))
 
 
-def trace(
-    collections: Ids[int], doomed: Sequence[Memory], said: Spans, echoes: Echoes, *, everywhere: bool = True
-) -> Traces:
-    """`said` are words to go besides the memories'. Without `everywhere`, only replies that were given one count."""
+@dataclass
+class Reading:
+    """The messages that may hold it."""
+
+    own: list[Message] = field(default_factory=list)
+    replies: list[Message] = field(default_factory=list)  # and system messages
+    turns: dict[int, tuple[int, int]] = field(default_factory=dict)  # by message: its session, and where its turn began
+
+
+def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool) -> Traces:
+    """Without `everywhere` the user's other words stay, as do replies that were not given it."""
     traces = Traces(echoes)
-    for message_id, spans in said.items():
-        traces.spans[message_id] += spans
-    for source in Source.objects.filter(memory__in=doomed if everywhere else []):
-        traces.spans[source.message_id].append(Span(source.start, source.end))
-    for memory in doomed:
-        for text in {memory.text, memory.summary}:
-            echoes.add(text.removeprefix(f"{memory.speaker}: "), _teller(memory, everywhere))
-    for text in earlier_texts(doomed):
-        echoes.add(text)
-    for message in Message.objects.filter(pk__in=list(traces.spans)):
-        for span in traces.spans[message.pk]:
-            echoes.add(span.of(message.content), message.name if message.role == Role.USER else None)
-        _expose(traces, message.session_id, message.position + 1)
-        traces.answers.update(_answer_to(message))
-    holders = excerpts.covering(traces.spans)
-    for usage in Usage.objects.filter(Q(memory__in=doomed) | Q(memory__in=holders)).select_related("reply"):
-        _expose(traces, usage.reply.session_id, _turn_start(usage.reply))
-        if usage.score and usage.memory_id not in holders:
-            traces.answers.add(usage.reply_id)
-    echoes.telltales -= _still_told(collections, echoes.telltales, {*holders, *(memory.pk for memory in doomed)})
-    _search_messages(collections, traces, everywhere)
+    _note_what_goes(traces, plan, everywhere)
+    going = [*plan.memories, *(fact.pk for fact in plan.cuts)]
+    reading = _read(collections, traces, Usage.objects.filter(memory__in=going).values("reply__session"))
+    learned = _cited_by_others(reading.own, going)
+    for message in reading.own if everywhere else ():
+        traces.add(message, echoes.tellings_in(traces.rest_of(message), message.name))
+        _add_unlearned(traces, message, echoes.mentions_in(traces.rest_of(message), message.name), learned)
+    echoes.spare(_still_told(collections, plan, traces, reading.own, going))
+    for message in reading.own if everywhere else ():
+        traces.add(message, echoes.identifiers_in(traces.rest_of(message)))
+        asked = echoes.questions_in(traces.rest_of(message), message.name, is_later=message.at >= traces.since)
+        _add_unlearned(traces, message, asked, learned)
+    _search_replies(traces, reading, going, everywhere)
+    for question in plan.questions:
+        traces.add(question.message, [question.span])
     return traces
 
 
-def _teller(memory: Memory, everywhere: bool) -> str | None:
-    is_told = everywhere and memory.kind != Kind.EPISODIC and not memory.traits & Trait.BY_ASSISTANT
-    return memory.speaker if is_told else None
+def _note_what_goes(traces: Traces, plan: Plan, everywhere: bool) -> None:
+    echoes = traces.echoes
+    for memory in plan.memories.values():
+        traces.since = min(traces.since, memory.valid_from)
+        is_told = everywhere and memory.kind != Kind.EPISODIC and not memory.traits & Trait.BY_ASSISTANT
+        for text in {memory.text, memory.summary}:
+            echoes.add(text.removeprefix(f"{memory.speaker}: "), memory.speaker if is_told else None)
+    for text in _earlier_texts(plan.memories):
+        echoes.add(text)
+    for fact, going in plan.cuts.items():
+        traces.since = min(traces.since, fact.valid_from)
+        for part in going:
+            echoes.add_part(part.text.removeprefix(f"{fact.speaker}: "), part.span.of(fact.text), fact.speaker)
+    for said in (*plan.said, *(_cited_words(traces, plan) if everywhere else ())):
+        message = said.message
+        traces.since = min(traces.since, message.at)
+        traces.add(message, [said.span])
+        speaker = message.name if message.role == Role.USER and everywhere else None
+        if item := next((part for part in parts(message.content) if _is_item(part, said)), None):
+            echoes.add_part(item.text, said.words, speaker)
+        else:
+            echoes.add(said.words, speaker)
 
 
-def earlier_texts(memories: Sequence[Memory]) -> Iterator[str]:
+def _is_item(part: Part, said: Said) -> bool:
+    return part.span == said.span and part.text != said.words
+
+
+def _earlier_texts(memories: Ids[int]) -> Iterator[str]:
     """Of their revisions, and of what was merged into them."""
     for text, before in Decision.objects.filter(memory__in=memories).values_list("text", "before__fields__text"):
         yield from (str(found) for found in (text, before) if found is not None)
 
 
-def _expose(traces: Traces, session_id: int, position: int) -> None:
-    traces.exposed[session_id] = min(position, traces.exposed.get(session_id, position))
+def _cited_words(traces: Traces, plan: Plan) -> Iterator[Said]:
+    """What the memories came from. Of words that also told something which stays, only their own part if it has one."""
+    cuts = {fact.pk: [part.span.of(fact.text) for part in going] for fact, going in plan.cuts.items()}
+    sources = list(Source.objects.filter(memory__in=[*plan.memories, *cuts]).select_related("message"))
+    learned = _cited_by_others([source.message for source in sources], list(plan.memories))
+    for source in sources:
+        said, memory = Said(source.message, Span(source.start, source.end)), plan.memories.get(source.memory_id)
+        if memory is None:
+            yield from (part for words in cuts[source.memory_id] for part in _narrowed(said, words))
+        elif memory.kind != Kind.EXCERPT and any(map(said.span.overlaps, learned[source.message_id])):
+            for part in _narrowed(said, memory.text) or [said]:
+                traces.shared.add((source.message_id, part.span))
+                yield part
+        else:
+            yield said
 
 
-def _answer_to(message: Message) -> list[int]:
-    later = Message.objects.filter(session=message.session_id, position__gt=message.position)
-    next_turn = later.filter(role=Role.USER).aggregate(first=Min("position"))["first"]
-    return list((later.filter(position__lt=next_turn) if next_turn else later).values_list("pk", flat=True))
+def _narrowed(said: Said, words: str) -> list[Said]:
+    wanted = Wording(words)
+    found = narrowest(said.words, wanted.values or wanted.terms)
+    return [Said(said.message, part.span.moved(said.span.start)) for part in found]
 
 
-def _turn_start(reply: Message) -> int:
-    asked = Message.objects.filter(session=reply.session_id, position__lt=reply.position, role=Role.USER)
-    return asked.order_by("-position").values_list("position", flat=True).first() or 0
+def _cited_by_others(messages: list[Message], going: list[int]) -> dict[int, list[Span]]:
+    """By message: the words that the other facts rest on."""
+    sources = Source.objects.filter(message__in=[message.pk for message in messages]).exclude(memory__in=going)
+    cited = defaultdict(list)
+    for message_id, *span in sources.exclude(memory__kind=Kind.EXCERPT).values_list("message", "start", "end"):
+        cited[message_id].append(Span(*span))
+    return cited
 
 
-def _still_told(collections: Ids[int], telltales: set[str], going: set[int]) -> set[str]:
-    """A name that something else is known about gives nothing away."""
-    postings = Posting.objects.filter(collection__in=collections, term__in=telltales).exclude(memory__in=going)
-    told = postings.alias(aside=F("memory__traits").bitand(Trait.BY_ASSISTANT | Trait.ONLY_ASKS)).filter(aside=0)
-    # An identifier stays only for the sake of another fact.
-    found = told.values_list("term", "memory__kind").distinct()
-    return {term for term, kind in found if kind != Kind.EXCERPT or not is_identifier(term)}
+def _add_unlearned(traces: Traces, message: Message, spans: list[Span], learned: dict[int, list[Span]]) -> None:
+    """A sentence from which another fact was learned is that fact's, and goes when it does."""
+    traces.add(message, [span for span in spans if not any(map(span.overlaps, learned[message.pk]))])
 
 
-def _search_messages(collections: Ids[int], traces: Traces, everywhere: bool) -> None:
-    """All of the user's, since many are in no index. An agent's own knowledge is followed to any user."""
-    reach = Q(session__in=list(traces.exposed))
-    messages = Message.objects.filter(reach | Q(session__collection__in=collections) if everywhere else reach)
-    echoes = traces.echoes
-    for message in messages.only("session", "position", "role", "name", "content", "tool_calls").iterator(2_000):
-        if (closeness := traces.closeness(message, everywhere=everywhere)) is None:
-            continue
-        if echoes.may_be_in(message.content):
-            rest = _without(message.content, traces.spans.get(message.pk, []))
-            if found := echoes.spans_in(rest, closeness, message.name):
-                traces.spans[message.pk] += found
-        calls = change_arguments(message.tool_calls, lambda value, near=closeness: echoes.blank_json(value, near))  # type: ignore[misc]
-        if calls != message.tool_calls:
-            traces.calls[message.pk] = calls
-
-
-def _without(text: str, spans: list[Span]) -> str:
-    """Line breaks keep the offsets, and part what is left of a sentence."""
-    for span in spans:
-        text = text[: span.start] + "\n" * (span.end - span.start) + text[span.end :]
-    return text
-
-
-def learned_from(traces: Traces, doomed: set[int], cited: set[tuple[int, int]]) -> set[int]:
-    """Other facts that rest on words about to go. One that only shares a sentence with a `cited` span stays."""
-    sources = Source.objects.filter(message__in=list(traces.spans)).exclude(memory__kind=Kind.EXCERPT)
-    found = set()
-    for source in sources.exclude(memory__in=doomed).select_related("message"):
-        own = Span(source.start, source.end)
-        going = [span for span in traces.spans[source.message_id] if (source.message_id, span.start) not in cited]
-        words = own.of(source.message.content)
-        if any(map(own.overlaps, going)) and traces.echoes.spans_in(words, Closeness.ELSEWHERE, source.message.name):
-            found.add(source.memory_id)
-    return found
-
-
-def clear_notes(collections: Ids[int], traces: Traces) -> list[ScratchEntry]:
-    entries = ScratchEntry.objects.filter(Q(session__collection__in=collections) | Q(session__in=list(traces.exposed)))
-    going = [
-        entry
-        for entry in entries.select_related("session")
-        if traces.echoes.is_in_json([entry.key, entry.value], Closeness.EXPOSED)
-    ]
-    ScratchEntry.objects.filter(pk__in=[entry.pk for entry in going]).delete()
-    return going
-
-
-def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:
-    """Call it once the memories have gone: a decision that only has the text of one that stays, stays."""
-    decisions = Decision.objects.filter(run__collection__in=collections)
-    going = []
-    for key, text, before, current in decisions.values_list("pk", "text", "before__fields", "memory__text").iterator():
-        closeness = Closeness.ELSEWHERE if current is None else Closeness.OWN_WORDS
-        earlier = [value for name, value in (before or {}).items() if name in ("text", "summary", "tags", "metadata")]
-        quotes = text != current and echoes.may_be_in(text) and echoes.spans_in(text, closeness)
-        if quotes or any(echoes.is_in_json(value, closeness) for value in earlier):
-            going.append(key)
-            revisions = [text] * bool(quotes) + [
-                old for old in earlier if isinstance(old, str) and echoes.spans_in(old, closeness)
-            ]
-            tombstones.for_words(
-                Collection.objects.get(pk=ConsolidationRun.objects.get(decisions=key).collection_id), revisions
+def _read(collections: Ids[int], traces: Traces, given_in: object) -> Reading:
+    """All of the user's messages, since many are in no index. An agent's own knowledge is followed to any user."""
+    reading, turn = Reading(), (0, 0)
+    messages = Message.objects.filter(Q(session__collection__in=collections) | Q(session__in=given_in))
+    rows = messages.order_by("session", "position").values_list("pk", "session__collection", *READ)
+    for key, collection_id, session_id, position, role, name, content, calls, at in rows.iterator(2_000):
+        if role == Role.USER or session_id != turn[0]:
+            turn = session_id, position
+        if key in traces.spans or calls or traces.echoes.may_be_in(content):
+            message = Message(
+                pk=key, session_id=session_id, position=position, role=role, name=name, content=content, at=at
             )
-    comments = decisions.filter(run__trigger=Trigger.FEEDBACK).values_list("pk", "reason")
-    going += [key for key, comment in comments if echoes.spans_in(comment, Closeness.ELSEWHERE)]
-    return Counter(Decision.objects.filter(pk__in=going).delete()[1])
+            message.tool_calls, reading.turns[key] = calls, turn
+            if role != Role.USER:
+                reading.replies.append(message)
+            elif collection_id in collections:
+                reading.own.append(message)
+    return reading
 
 
-def clear_model_text(sessions: QuerySet[Session], runs: Q) -> Counter[str]:
-    """A model may have put the words anywhere in what it wrote after seeing them."""
-    by_model = ConsolidationRun.objects.filter(runs).exclude(model="")
-    counts = Counter(Decision.objects.filter(run__in=by_model, verdict=Verdict.IGNORE).delete()[1])
-    Decision.objects.filter(run__in=by_model).update(
-        reason="The model's reason was removed with words that it had seen."
-    )
-    counts["model_outputs"] = by_model.exclude(raw_output=[]).update(raw_output=[])
-    readers = by_model.filter(session__isnull=False).values("session")
-    counts["summaries"] = drop_copies(Session.objects.filter(Q(pk__in=sessions) | Q(pk__in=readers)))
-    return counts
+def _still_told(collections: Ids[int], plan: Plan, traces: Traces, own: list[Message], going: list[int]) -> set[str]:
+    """Its values that other facts, or the user's other statements, have too. An identifier stays only for a fact."""
+    postings = Posting.objects.filter(collection__in=collections, term__in=traces.echoes.values)
+    told = set(postings.exclude(memory__in=going).exclude(memory__kind=Kind.EXCERPT).values_list("term", flat=True))
+    told.update(term for fact in plan.cuts for term in terms(plan.rest_of(fact)))
+    for rest in map(traces.rest_of, own):
+        statements = (span.of(rest) for span in sentences(rest) if not is_question(span.of(rest)))
+        told.update(filterfalse(is_identifier, terms(" ".join(statements))))
+    return told
+
+
+def _search_replies(traces: Traces, reading: Reading, going: list[int], everywhere: bool) -> None:
+    answered: dict[tuple[int, int], int] = {}  # by turn: the position after which it answers what goes
+    for message in (*reading.replies, *reading.own):
+        if message.pk in traces.spans:
+            traces.expose(message.session_id, message.position + 1)
+            turn = reading.turns[message.pk]
+            answered[turn] = min(message.position, answered.get(turn, message.position))
+    recalled_in = _note_usages(traces, going)
+    for message in reading.replies:
+        closeness = Closeness.ELSEWHERE if everywhere else None
+        is_exposed = message.position >= traces.exposed.get(message.session_id, message.position + 1)
+        if is_exposed and message.role != Role.SYSTEM:
+            is_answer = message.position > answered.get(reading.turns[message.pk], message.position)
+            closeness = Closeness.ANSWER if is_answer or message.pk in recalled_in else Closeness.EXPOSED
+        if closeness is not None:
+            _search_reply(traces, message, closeness)
+
+
+def _note_usages(traces: Traces, going: list[int]) -> set[int]:
+    """Exposes the turns that were given it. Returns the replies for which it was recalled."""
+    holders = excerpts.covering(traces.spans)
+    asked = Message.objects.filter(session=OuterRef("reply__session"), position__lt=OuterRef("reply__position"))
+    turn_start = Subquery(asked.filter(role=Role.USER).order_by("-position").values("position")[:1])
+    usages = Usage.objects.filter(memory__in=[*going, *holders]).annotate(start=turn_start)
+    recalled_in = set()
+    for memory_id, score, reply_id, session_id, start in usages.values_list(
+        "memory", "score", "reply", "reply__session", "start"
+    ):
+        traces.expose(session_id, start or 0)
+        if score and memory_id not in holders:
+            recalled_in.add(reply_id)
+    return recalled_in
+
+
+def _search_reply(traces: Traces, reply: Message, closeness: Closeness) -> None:
+    traces.add(reply, traces.echoes.spans_in(traces.rest_of(reply), closeness))
+    calls = change_arguments(reply.tool_calls, lambda value: traces.echoes.blank_json(value, closeness))
+    if calls != reply.tool_calls:
+        traces.calls[reply.pk] = calls
+
+
+def add_facts_resting_on(traces: Traces, plan: Plan) -> bool:
+    """Adds to the plan the other facts, or their parts, that were learned from words about to go. False if none was."""
+    sources = Source.objects.filter(message__in=list(traces.spans)).exclude(memory__kind=Kind.EXCERPT)
+    whole, has_grown = set(), False
+    for source in sources.exclude(memory__in=plan.memories).select_related("message"):
+        own = Span(source.start, source.end)
+        for span in filter(own.overlaps, traces.spans[source.message_id]):
+            if (source.message_id, span) in traces.shared:
+                continue
+            if span.start <= own.start and own.end <= span.end:
+                whole.add(source.memory_id)
+            else:
+                fact = Memory.objects.get(pk=source.memory_id)
+                has_grown |= plan.take_words_from(fact, span.of(source.message.content))
+    plan.take(whole)
+    return has_grown or bool(whole)

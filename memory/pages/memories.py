@@ -96,10 +96,6 @@ def confirm_forgetting(visit: Visit, fields: list[tuple[str, str]], then: str = 
 @page(WRITE)
 def toggle_sample(visit: Visit) -> HttpResponse:
     if visit.request.POST.get("do") == "unload":
-        if "confirmed" not in visit.request.POST and sample.is_mixed(visit.actor, **visit.owner):
-            going = sample.unload(visit.actor, **visit.owner, dry_run=True)
-            facts = {memory.pk: memory for part in going for memory in part.memories if memory.kind != Kind.EXCERPT}
-            return visit.render("memory/unload.html", {"facts": facts.values()})
         sample.unload(visit.actor, **visit.owner)
         return visit.go_back("The sample history is gone.")
     sample.load(visit.actor, **visit.owner)

@@ -46,6 +46,7 @@ IMPORTS = {
 }
 STORES = {
     "blanked_messages": "messages with words blanked",
+    "shortened_memories": "memories that lost a part",
     "postings": "search terms",
     "sources": "links to messages",
     "usages": "links to replies",

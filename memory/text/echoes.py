@@ -1,29 +1,28 @@
-"""Recognises sentences that say something again. The more surely a text has seen it, the less has to match."""
+"""Recognises words that say something again. The more surely a text has seen it, the less has to match."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import pairwise
 from typing import Any
 
+from memory.text.parts import narrowest, parts, without
 from memory.text.sentences import Span, sentences
 from memory.text.terms import fold, is_code, terms
-from memory.text.traits import DATED
+from memory.text.traits import DATED, is_question
+from memory.text.wording import MY, Key, Wording, hints
 
 BLANK = "[forgotten]"
-NEGATION = re.compile(r"n['’]t\b|\b(?:not|no|never)\b", re.I)
 NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|(?<!\w)[^\W\d]*+\d\w*")
 IDENTIFIER = re.compile(r"(?!\d{1,4}[./:-]\d\d?[./:-]\d{1,4}$|\d+[a-z]+$|[a-z]+[.-]?\d(\.\d+)*$).*\d.*\d")
-PREFIX = 4  # letters that survive an inflection
-
-Wording = tuple[str, frozenset[str], bool]
 
 
 class Closeness(IntEnum):
     OWN_WORDS = 0  # the person's other messages: only the same statement, or its identifier
     ELSEWHERE = 1  # any reply: also all of its terms, or its code
-    EXPOSED = 2  # written with it in view: also half of its terms and two at least, or a telltale
-    ANSWER = 3  # the reply to it, or one that recalled it: also half of its terms
+    EXPOSED = 2  # written with it in view: also a telltale, or half of its terms with a value among them
+    ANSWER = 3  # the reply to it, or one that recalled it: also any of its values
 
 
 def is_identifier(term: str) -> bool:
@@ -31,18 +30,24 @@ def is_identifier(term: str) -> bool:
     return "@" in term or (len(term) >= 6 and is_code(term) and bool(IDENTIFIER.match(term)))
 
 
-def wording(sentence: str, speaker: str = "") -> Wording:
-    return speaker, frozenset(terms(sentence)), bool(NEGATION.search(sentence))
+def without_blanks(text: str) -> str:
+    """What is left to read: "I like tea, [forgotten] and jam" gives "I like tea and jam"."""
+    blanks = [part.span for part in parts(text) if part.span.of(text).rstrip(".") == BLANK]
+    rest = without(text, blanks)
+    return "" if BLANK in rest else rest
 
 
 @dataclass
 class Echoes:
+    """What is being forgotten, in the forms by which it can be recognised."""
+
     description: frozenset[str] = frozenset()  # any sentence with all of these terms
-    telltales: set[str] = field(default_factory=set)  # its names, numbers and values; each is enough by itself
-    statements: set[Wording] = field(default_factory=set)
-    _said: set[frozenset[str]] = field(default_factory=set)
+    values: set[str] = field(default_factory=set)  # its uncommon terms, less those that something else tells
+    telltales: set[str] = field(default_factory=set)  # of these its names, numbers and last words
+    statements: dict[tuple[str, Key], Wording] = field(default_factory=dict)  # by speaker and key
+    _said: dict[frozenset[str], Wording] = field(default_factory=dict)
     _termless: set[str] = field(default_factory=set)
-    _prefixes: set[str] = field(default_factory=set)
+    _hints: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Echoes":
@@ -52,20 +57,31 @@ class Echoes:
         return echoes
 
     def add(self, text: str, speaker: str | None = None) -> None:
-        """With a speaker, their other tellings count too. A dated sentence is another event each time."""
+        """With a speaker, their other tellings count too."""
         for span in sentences(text := text.replace(BLANK, "\n")):
-            sentence = span.of(text)
-            found = terms(sentence)
-            if found:
-                self._said.add(frozenset(found))
-            elif len(sentence) > 3:
-                self._termless.add(sentence)
-            if speaker is not None and len(set(found)) > 1 and not DATED.search(sentence):
-                self.statements.add(wording(sentence, speaker))
-            # In English the value of a statement tends to come last.
-            named = terms(" ".join(NAME_OR_NUMBER.findall(sentence)))
-            self.telltales |= {term for term in (*named, *found[-1:], *filter(is_code, found)) if len(term) > 2}
-            self._prefixes |= {word[:PREFIX] for word in (*found, *re.findall(r"\w{3,}", fold(sentence)))}
+            self.add_part(span.of(text), span.of(text), speaker)
+
+    def add_part(self, sentence: str, own_words: str, speaker: str | None) -> None:
+        """For an item of a list, `sentence` also has the words that it shares with the items that stay."""
+        said = Wording(sentence)
+        if said.terms:
+            self._said[said.terms] = said
+        elif len(sentence) > 3:
+            self._termless.add(sentence)
+        # A dated sentence is another event each time that it is said.
+        if speaker is not None and len(said.words) > 1 and said.terms and not DATED.search(sentence):
+            self.statements[speaker, said.key] = said
+        values = [term for term in terms(own_words) if term in said.values and len(term) > 2]
+        named = set(terms(" ".join(NAME_OR_NUMBER.findall(own_words))))
+        self.values.update(values)
+        # In English the value of a statement tends to come last.
+        self.telltales.update(values[-1:], named.intersection(values), filter(is_code, values))
+        self._hints |= hints(said.values or said.terms)
+
+    def spare(self, told: set[str]) -> None:
+        """A word that something else still tells gives nothing away."""
+        self.values -= told
+        self.telltales -= told
 
     @property
     def identifiers(self) -> set[str]:
@@ -74,28 +90,80 @@ class Echoes:
     def may_be_in(self, text: str) -> bool:
         """A quick test that spares most of a long history the reading."""
         folded = fold(text)
-        return bool(self.description or self._termless) or any(prefix in folded for prefix in self._prefixes)
-
-    def is_echo(self, sentence: str, closeness: Closeness, speaker: str = "") -> bool:
-        said = wording(sentence.replace(BLANK, " "), speaker)
-        present = said[1]
-        if said in self.statements or (self.description and self.description <= present):
-            return True
-        if closeness == Closeness.OWN_WORDS:
-            return any(map(is_identifier, present & self.telltales))
-        if closeness == Closeness.ELSEWHERE:
-            return any(map(is_code, present & self.telltales)) or any(
-                len(own) > 1 and own <= present for own in self._said
-            )
-        least = 1 if closeness == Closeness.ANSWER else 2
-        return (
-            bool(present & self.telltales)
-            or any(len(present & own) >= max(len(own) / 2, min(least, len(own))) for own in self._said)
-            or any(original in sentence for original in self._termless)
-        )
+        return bool(self.description or self._termless) or any(hint in folded for hint in self._hints)
 
     def spans_in(self, text: str, closeness: Closeness, speaker: str = "") -> list[Span]:
-        return [span for span in sentences(text) if self.is_echo(span.of(text), closeness, speaker)]
+        if closeness == Closeness.OWN_WORDS:
+            return self.tellings_in(text, speaker) + self.identifiers_in(text)
+        return [span for span in sentences(text) if self._is_echo(_read(span.of(text)), closeness)]
+
+    def tellings_in(self, text: str, speaker: str) -> list[Span]:
+        """The sentences, clauses and items that are one of the speaker's statements, or have the description."""
+        found = [span for span in sentences(text) if self._is_described(span.of(text))] if self.description else []
+        for part in parts(text) if self.statements else ():
+            if (speaker, _read(part.text).key) in self.statements and not any(map(part.span.overlaps, found)):
+                found.append(part.span)
+        return found
+
+    def identifiers_in(self, text: str) -> list[Span]:
+        present = filter(is_identifier, self.telltales.intersection(terms(text)))
+        return [part.span for term in present for part in narrowest(text, [term])]
+
+    def mentions_in(self, text: str, speaker: str) -> list[Span]:
+        """Where the speaker makes one of their statements in passing: "I told my boss that I have HIV"."""
+        found = []
+        for span, sentence, near in self._near_statements(text, speaker):
+            if any(map(sentence.contains, near)):
+                holding = [part.span for part in parts(span.of(text)) if any(map(_read(part.text).contains, near))]
+                start, end = min(holding, key=lambda part: part.end - part.start, default=(0, len(span.of(text))))
+                found.append(span if is_question(sentence.text) else Span(span.start + start, span.start + end))
+        return found
+
+    def questions_in(self, text: str, speaker: str, *, is_later: bool) -> list[Span]:
+        """The speaker's questions that repeat a statement's value: "Can I drink with my sertraline?"."""
+        return [
+            span
+            for span, sentence, near in self._near_statements(text, speaker)
+            if is_question(sentence.text) and any(self._asks_about(sentence, said, is_later) for said in near)
+        ]
+
+    def _near_statements(self, text: str, speaker: str) -> Iterator[tuple[Span, Wording, list[Wording]]]:
+        for span in sentences(text) if self.statements else ():
+            sentence = _read(span.of(text))
+            near = [said for (teller, _), said in self.statements.items() if teller == speaker]
+            if near := [said for said in near if not said.values.isdisjoint(sentence.terms)]:
+                yield span, sentence, near
+
+    def _asks_about(self, question: Wording, said: Wording, is_later: bool) -> bool:
+        if question.others - said.terms:
+            return False
+        owned = {word for before, word in pairwise(question.words) if before == MY}
+        repeats_it = said.values <= question.terms and bool(said.values & self.values)
+        return (repeats_it and (is_later or question.is_personal)) or bool(owned & said.values & self.telltales)
+
+    def _is_described(self, sentence: str) -> bool:
+        return self.description <= _read(sentence).terms
+
+    def _is_echo(self, sentence: Wording, closeness: Closeness) -> bool:
+        present = sentence.terms
+        if self.description and self.description <= present:
+            return True
+        enough = self.values if closeness == Closeness.ANSWER else self.telltales
+        if any(closeness > Closeness.ELSEWHERE or is_code(term) for term in present & enough):
+            return True
+        near = [said for said in self._said.values() if said.terms & present and sentence.others <= said.terms]
+        if any((len(said.terms) > 1 and said.terms <= present) or sentence.contains(said) for said in near):
+            return True
+        return closeness > Closeness.ELSEWHERE and (
+            any(self._has_half_of(said, present, closeness) for said in near)
+            or any(original in sentence.text for original in self._termless)
+        )
+
+    def _has_half_of(self, said: Wording, present: frozenset[str], closeness: Closeness) -> bool:
+        """Everyday words alone are no echo: "Call the plumber, not your sister" is not "My sister is called Ines"."""
+        least = max(len(said.terms) / 2, min(1 if closeness == Closeness.ANSWER else 2, len(said.terms)))
+        has_value = bool(present & said.values & self.values) or said.values <= present
+        return has_value and len(present & said.terms) >= least
 
     def is_in_json(self, value: Any, closeness: Closeness) -> bool:
         return bool(self.spans_in(" ".join(_leaves(value)), closeness))
@@ -111,6 +179,10 @@ class Echoes:
         if isinstance(value, list):
             return [self._blank_leaves(inner, closeness) for inner in value]
         return BLANK if self.spans_in(str(value), closeness) else value
+
+
+def _read(sentence: str) -> Wording:
+    return Wording(sentence.replace(BLANK, " "))
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -46,7 +46,7 @@ class Loader:
 
     def _read_tombstones(self) -> None:
         with self._actor.scope():
-            self._screen = Screen(self._collections, self._last_forgetting())
+            self._screen = Screen(self._collections, self._last_forgetting(), self._job.created_at)
 
     def _guard(self, collection: Collection) -> None:
         """Under the user's lock, just before each write."""

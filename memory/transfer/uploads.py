@@ -1,17 +1,12 @@
 """An uploaded file, kept in the database for as long as its import runs."""
 
 import io
-from collections import Counter
-from collections.abc import Collection as Ids
 from typing import IO, Any
 
-from django.utils import timezone
-
 from agents.scope import tenant_scope
-from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
+from memory.models import ImportJob, UploadPart
 
 PART = 1024 * 1024
-CANCELLED = "Something was forgotten, so the uploaded file was deleted. Upload it again; nothing is imported twice."
 
 
 class Stopped(Exception):
@@ -30,14 +25,6 @@ def keep(job: ImportJob, source: IO[bytes]) -> None:
 
 def discard(jobs: Any) -> dict[str, int]:
     return UploadPart.objects.filter(job__in=jobs).delete()[1]
-
-
-def cancel_uploads(collections: Ids[int]) -> Counter[str]:
-    """A file cannot be blanked, so it goes whole. The caller holds the collections' locks."""
-    waiting = ImportJob.objects.filter(collection__in=collections, status__in=UNFINISHED, digest="")
-    jobs = list(waiting.values_list("pk", flat=True))
-    waiting.update(status=RunStatus.FAILED, error=CANCELLED, lease=None, finished_at=timezone.now())
-    return Counter(discard(jobs))
 
 
 def open_upload(job: ImportJob) -> IO[bytes]:

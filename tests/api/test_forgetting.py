@@ -112,9 +112,7 @@ def test_a_repeated_request_does_not_go_on_to_the_next_best_match(api, use_embed
     api.remember("Owns a kayak", reconcile=False)
     api.remember("Owns a canoe", reconcile=False)
 
-    answers = [api.ok("forget", user="a", query="kayak") for _ in range(2)]
+    for options in ({}, {}, {"all_matches": True}):
+        api.post("forget", user="a", query="kayak", **options)
 
-    assert [texts(answer["memories"]) for answer in answers] == [["Owns a kayak"], []]
-    api.ok("forget", user="a", query="canoe")
-    api.remember("Paddles a small boat")
-    assert texts(api.ok("forget", user="a", query="kayak")["memories"]) == ["Paddles a small boat"]
+    assert texts(api.facts()) == ["Owns a canoe"]

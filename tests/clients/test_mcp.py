@@ -26,6 +26,21 @@ def test_the_tools_and_the_profile(server, user):
     assert asyncio.run(server.over_mcp(server.key_for(user), use))["memories"] == []
 
 
+def test_a_doubtful_forget_asks_and_then_says_what_went(server, user):
+    async def use(client):
+        async def call(name, **arguments):
+            return (await client.call_tool(name, arguments)).structured_content
+
+        await call("remember", text="I speak Welsh, Czech and Tagalog.")
+        asked = await call("forget", query="that I speak Czech")
+        done = await call("forget", id=asked["candidates"][0]["id"])
+        return asked["went"], done["went"], [memory["text"] for memory in (await call("list_memories"))["memories"]]
+
+    outcome = asyncio.run(server.over_mcp(server.key_for(user), use))
+
+    assert outcome == ([], ["I speak Czech"], ["I speak Welsh and Tagalog."])
+
+
 def test_clients_at_the_same_time_each_act_as_their_own_key(server, user):
     keys = {name: server.key_for(user + name) for name in ("cello", "oboe", "harp")}
 

@@ -13,7 +13,7 @@ from agents.scope import all_tenants
 from config.logs import Discreet
 from memory import tasks
 from memory.consolidation import tidying
-from memory.models import Session
+from memory.models import ImportJob, Session
 from tests.stub import Raw, calls
 from tests.support import Api, at_once, tables_holding, texts
 
@@ -74,21 +74,25 @@ def planted(api, model, caplog):
     assert tables_holding(MARKER) == [f"memory_{store}" for store in stores.split()]
 
 
+def waiting_import():
+    with all_tenants("sweep"):
+        return ImportJob.objects.get(status="queued").pk
+
+
 def traces(marker, caplog):
     cached = [alias for alias in caches if marker in repr(caches[alias]._cache)]
     return tables_holding(marker) + cached + ["log"] * (marker in caplog.text)
 
 
 def test_forgetting_a_description_leaves_no_trace_and_keeps_the_rest(api, planted, caplog):
-    preview = api.ok("forget", user=USER, query=MARKER, dry_run=True)
+    preview = api.ok("forget", user=USER, query=MARKER, all_matches=True, dry_run=True)
 
-    forgotten = api.ok("forget", user=USER, query=MARKER)
+    forgotten = api.ok("forget", user=USER, query=MARKER, all_matches=True)
+    tasks.run_import(api.tenant.pk, waiting_import())
 
     assert traces(MARKER, caplog) == []
     assert (forgotten["receipt"], forgotten["messages"]) == (preview["receipt"], preview["messages"])
-    assert {"summaries", "model_outputs", "scratchpad_entries", "upload_parts", "entities"} < forgotten[
-        "receipt"
-    ].keys()
+    assert {"summaries", "model_outputs", "scratchpad_entries", "entities"} < forgotten["receipt"].keys()
     assert set(texts(api.facts(USER))) == {"Tomas plays chess", "The gate has a bell"}
     assert api.recall("rain", user=USER)[0]["text"] == "[forgotten] It rains here."
 
@@ -170,7 +174,7 @@ def test_a_description_is_found_by_its_words_and_near_misses_stay(api):
     api.remember("Device A is a Synology NAS")
     api.remember("Device B is a Raspberry Pi")
 
-    forgotten = api.ok("forget", user="a", query="Device A Synology")
+    forgotten = api.ok("forget", user="a", query="Device A Synology", all_matches=True)
 
     assert texts(forgotten["memories"]) == ["Device A is a Synology NAS"]
     assert texts(forgotten["similar"]) == texts(api.facts()) == ["Device B is a Raspberry Pi"]
@@ -230,7 +234,9 @@ def test_a_reply_in_flight_does_not_repeat_history_that_was_just_forgotten(api, 
     assert tables_holding("quokka") == []
 
 
-@pytest.mark.parametrize("what", [{"session": "s"}, {"query": "Quuxitis"}, {"session": "s", "message": "m"}])
+@pytest.mark.parametrize(
+    "what", [{"session": "s"}, {"query": "Quuxitis", "all_matches": True}, {"session": "s", "message": "m"}]
+)
 def test_the_same_words_under_other_ids_are_not_imported_again(api, what):
     said = [
         {"role": "user", "content": "I have been diagnosed with Quuxitis."},
@@ -265,7 +271,7 @@ def test_a_revision_a_label_and_a_procedure_stay_forgotten(api):
         "id": "1",
     }
     api.ok("tool-runs", **report)
-    api.ok("forget", user="a", query="Frobnitz")
+    api.ok("forget", user="a", query="Frobnitz", all_matches=True)
 
     api.upload("- Bank is Frobnitz")
     api.ok("tool-runs", **report)

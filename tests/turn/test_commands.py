@@ -69,7 +69,8 @@ def test_one_clear_match_is_forgotten_at_once_with_no_model_call(api, model):
 
     answer = reply(api, "Forget my passport number")
 
-    assert (answer, model.requests) == ("Forgotten: 1 memory and the words in 2 messages.", [])
+    assert answer == "Forgotten: 1 memory and the words in 2 messages.\n\n- My passport number is ZX-4417."
+    assert model.requests == []
     assert tables_holding("ZX-4417") == tables_holding("passport") == []
     assert texts(api.facts()) == ["I play chess."]
 
@@ -81,12 +82,12 @@ def test_one_clear_match_is_forgotten_at_once_with_no_model_call(api, model):
         ("1-2", []),
         ("the second one", ["Ines keeps bees"]),
         ("Just 2, please", ["Ines keeps bees"]),
-        ("no", ["Ines plays chess", "Ines keeps bees"]),
+        ("no", ["Ines plays chess with the neighbours", "Ines keeps bees"]),
     ],
 )
 def test_several_matches_wait_for_an_answer(api, choice, left):
     api.remember("Ines keeps bees")
-    api.remember("Ines plays chess")
+    api.remember("Ines plays chess with the neighbours")
 
     question = reply(api, "forget Ines")
     assert ("1. " in question, "chess" in question, len(api.facts())) == (True, True, 2)
@@ -151,7 +152,6 @@ def test_what_is_remembered_about_a_topic_is_listed_with_no_model_call(api, mode
         ("I have a trip to Paris booked", "Forget Paris"),
         ("I like tea", "Forget that I like tea. Also forget my phone number."),
         ("I like tea", "Forget that I like tea, I want coffee now"),
-        ("I am allergic to peanuts and my locker is 4455", "Forget my locker"),
         ("I live at 12 Oak Street", "Forget my address"),
     ],
 )

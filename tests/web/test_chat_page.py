@@ -77,3 +77,12 @@ def test_an_incognito_chat_is_deleted_when_it_ends(client, me):
     client.post("/chats/end/s/")
 
     assert tables_holding("quokka") == []
+
+
+def test_what_was_forgotten_is_shown_once_and_not_stored(api, client, me):
+    api.ok("memories", user=me, text="My favourite animal is the quokka.")
+
+    page = client.post("/", {"message": "Forget that my favourite animal is the quokka"})
+
+    assert "- My favourite animal is the quokka." in page.text
+    assert tables_holding("quokka") == []

@@ -162,14 +162,13 @@ def test_a_portal_link_stops_working(api, client, monkeypatch, end):
     assert client.get(f"{root}memories/").status_code == 404
 
 
-def test_removing_the_sample_asks_first_once_the_user_has_added_to_it(api, client, me):
+def test_removing_the_sample_keeps_what_the_user_added(api, client, me):
     client.post("/memories/sample/")
     client.post("/memories/", {"text": "I moved to Graz."})
 
-    assert b"I moved to Graz." in client.post("/memories/sample/", {"do": "unload"}).content
-    assert "I moved to Graz." in texts(api.facts(me))
-    client.post("/memories/sample/", {"do": "unload", "confirmed": "1"})
-    assert api.memories(me) == []
+    client.post("/memories/sample/", {"do": "unload"})
+
+    assert texts(api.memories(me)) == ["I moved to Graz."]
 
 
 def test_the_connect_page_makes_and_revokes_a_key_for_its_user_alone(api, client, me):

@@ -11,7 +11,7 @@ from memory.consolidation.rules.claims import Claim, read_claim
 from memory.consolidation.rules.clauses import Clause, clauses
 from memory.consolidation.rules.entities import read_graph
 from memory.consolidation.rules.worth import PASSING, Worth, is_instruction, weigh
-from memory.excerpts import BLANK
+from memory.text.echoes import BLANK, without_blanks
 from memory.models import Kind, Memory, Message, Role
 from memory.text.dates import find_periods, spell_out
 
@@ -42,7 +42,7 @@ def _from_message(message: Message, now: datetime, latest_facts: dict[str, str])
     previous: tuple[Clause, Candidate] | None = None
     someone = ""
     for clause in clauses(message.content):
-        if BLANK in clause.text:
+        if BLANK in clause.text and not (clause := replace(clause, text=without_blanks(clause.text))).text:
             continue
         opener = CONSEQUENCE.match(clause.text)
         text = _with_antecedent(clause.text[opener.end() if opener else 0 :] or clause.text, someone)

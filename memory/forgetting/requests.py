@@ -1,0 +1,182 @@
+"""The ways to ask that something be forgotten: by ids, by a description, or by its source."""
+
+from collections.abc import Collection as Ids
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.actor import Actor
+from agents.errors import Conflict, NotFound
+from agents.models import Scope
+from agents.validation import check_id
+from memory import tombstones
+from memory.forgetting.candidates import Candidate, as_candidates, plausible, rank, similar
+from memory.forgetting.descriptions import Fit, read_description
+from memory.forgetting.matches import Match, beyond_doubt, find_matches
+from memory.forgetting.plans import Plan, plan_for
+from memory.forgetting.receipts import Forgotten
+from memory.forgetting.removal import remove_everywhere, remove_only
+from memory.forgetting.sources import forget_messages, forget_sessions
+from memory.forgetting.sweeps import all_with_words
+from memory.forgetting.targets import Target, as_memories, find_targets
+from memory.forgetting.values import Said
+from memory.models import Collection, Message, Session, Source
+from memory.owners import collections_of, lock_collection
+from memory.reads import access_memory
+from memory.text.echoes import BLANK
+from memory.text.sentences import Span
+from memory.vectors import fill_missing
+
+
+class InDoubt(Conflict):
+    """Nothing was forgotten, because the description could mean something else, or more than it says."""
+
+    code = "in_doubt"
+
+    def __init__(self, candidates: list[Candidate]) -> None:
+        super().__init__(
+            "Nothing was forgotten, because the description is not certain to mean one fact and nothing else. "
+            "Send the `ids` of the candidates to forget, or set `all_matches` to take everything that has its words."
+        )
+        self.candidates = candidates
+
+
+def forget_memory(actor: Actor, memory_id: str | UUID) -> Forgotten:
+    actor.require(Scope.ERASE)
+    memory = access_memory(actor, memory_id)
+    forgotten = forget(actor, user=memory.user, ids=[memory_id])  # type: ignore[attr-defined]
+    if not forgotten.memories:
+        raise NotFound("No such memory.")
+    return forgotten
+
+
+def forget(
+    actor: Actor,
+    *,
+    user: str | None,
+    agent: str | None = None,
+    ids: Sequence[str | UUID] = (),
+    session: str | None = None,
+    message: str | None = None,
+    dry_run: bool = False,
+    copies: bool = True,
+    with_words_of: str | None = None,
+) -> Forgotten:
+    """Forget these memories or candidates, a session, or one `message` of it. It spans all agents unless one is named.
+
+    Without `copies`, other tellings of the memories in `ids` stay. `with_words_of` is a description that they were the
+    candidates of: if it asks for all about something, replies and logs that have its words lose them too.
+    """
+    description = None if with_words_of is None else read_description(with_words_of)
+    with forgetting(actor, user, agent, dry_run=dry_run) as (collections, forgotten):
+        if session is not None:
+            sessions = Session.objects.filter(collection__in=collections, external_id=check_id(session, "session"))
+            if message is None:
+                forget_sessions(collections, sessions, forgotten)
+            else:
+                messages = Message.objects.filter(session__in=sessions, external_id=check_id(message, "message"))
+                forget_messages(collections, messages.exclude(content__in=["", BLANK]), forgotten)
+        elif copies:
+            words = description.terms if description and description.is_broad else ()
+            _forget_targets(collections, find_targets(collections, ids), forgotten, words)
+        else:
+            _forget_only(collections, find_targets(collections, ids), forgotten)
+    return forgotten
+
+
+def forget_described(
+    actor: Actor,
+    *,
+    user: str | None,
+    query: str,
+    agent: str | None = None,
+    all_matches: bool = False,
+    dry_run: bool = False,
+) -> Forgotten:
+    """Forget the one fact that a description means, or with `all_matches` everything that has its words.
+
+    Raises `InDoubt`, and changes nothing, if it might mean something else.
+    """
+    description = read_description(query)
+    with forgetting(actor, user, agent, dry_run=dry_run) as (collections, forgotten):
+        matches = [] if all_matches else find_matches(collections, description)
+        meant = beyond_doubt(collections, matches)
+        if all_matches:
+            _forget_targets(collections, all_with_words(collections, description), forgotten, description.terms)
+        elif meant:
+            others = [match for match in matches if match is not meant]
+            words = description.terms if description.is_broad and all(map(_is_an_echo, others)) else ()
+            _forget_targets(collections, [meant.target], forgotten, words)
+        if all_matches or meant or not matches:
+            forgotten.is_marked = tombstones.for_running_imports(collections, description.marks(all_matches))
+    if all_matches or meant:
+        gone = {memory for memory in forgotten.memories if memory.pk}
+        near = [match for match in similar(rank(actor, collections, description, [])) if match.target.row not in gone]
+        forgotten.similar = [candidate.memory for candidate in as_candidates(actor, near)]
+    elif candidates := as_candidates(actor, plausible(description, rank(actor, collections, description, matches))):
+        raise InDoubt(candidates)
+    return forgotten
+
+
+def _is_an_echo(match: Match) -> bool:
+    return match.is_aside and match.fit >= Fit.HAS_WORDS
+
+
+def find_candidates(actor: Actor, *, user: str, query: str, except_messages: Ids[int] = ()) -> list[Candidate]:
+    """What a description could mean, best first. It changes nothing."""
+    actor.require(Scope.READ)
+    description = read_description(query)
+    with actor.scope():
+        collections = _reach(actor, user, None)
+        matches = find_matches(collections, description, except_messages)
+        meant = beyond_doubt(collections, matches)
+    offered = plausible(description, rank(actor, collections, description, matches))
+    return as_candidates(actor, offered, meant)
+
+
+@contextmanager
+def forgetting(
+    actor: Actor, user: str | None, agent: str | None, *, dry_run: bool = False
+) -> Iterator[tuple[list[int], Forgotten]]:
+    """One transaction, with the user's collections locked. Gives their ids, and the receipt to fill."""
+    actor.require(Scope.ERASE)
+    actor.check_user(user)
+    actor.check_agent(actor.agent if agent is None else agent)
+    forgotten = Forgotten()
+    with transaction.atomic(), actor.scope():
+        collections = _reach(actor, user, agent)
+        for collection_id in collections:
+            lock_collection(collection_id)
+        yield collections, forgotten
+        if forgotten.counts.total() or forgotten.is_marked:
+            Collection.objects.filter(pk__in=collections).update(forgot_at=timezone.now())
+        if dry_run:
+            transaction.set_rollback(True)
+    if forgotten.counts.total() and not dry_run:
+        # What is left of a few messages gets its vectors now. The sweep sees to a long tail within a minute.
+        for collection_id in collections:
+            next(fill_missing(collection_id, actor.tenant_id), None)
+
+
+def _reach(actor: Actor, user: str | None, agent: str | None) -> list[int]:
+    found = collections_of(actor, user, actor.agent if agent is None else agent)
+    return list(found.order_by("pk").values_list("pk", flat=True))
+
+
+def _forget_targets(collections: Ids[int], targets: list[Target], forgotten: Forgotten, words: Ids[str] = ()) -> None:
+    plan = plan_for(collections, targets)
+    in_messages = [target for target in targets if isinstance(target.row, Message)]
+    unlearned = as_memories(in_messages, [target.text for target in in_messages])
+    remove_everywhere(collections, plan, forgotten, words)
+    forgotten.memories += unlearned
+
+
+def _forget_only(collections: Ids[int], targets: list[Target], forgotten: Forgotten) -> None:
+    plan = Plan()
+    plan.take(target.row.pk for target in targets if target.span is None)
+    cited = Source.objects.filter(memory__in=plan.memories).select_related("message")
+    plan.said = [Said(source.message, Span(source.start, source.end)) for source in cited]
+    remove_only(collections, plan, forgotten)

@@ -1,0 +1,85 @@
+"""Follows a label to its value, and a bare answer back to its question. Neither means much without the other."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from memory.models import Message, Role
+from memory.text.echoes import BLANK
+from memory.text.labels import announces_value, asks_for_value, is_bare_answer, is_value_of
+from memory.text.parts import inner_parts
+from memory.text.sentences import Span, sentences
+
+NEARBY = 2  # messages: the assistant may say "Go ahead" between a label and its value
+LEADING_SENTENCES = 2  # "Sure. It is X1234567."
+
+
+class Said(NamedTuple):
+    message: Message
+    span: Span
+
+    @property
+    def words(self) -> str:
+        return self.span.of(self.message.content)
+
+
+def values_of(labels: Iterable[Said]) -> dict[Said, Said]:
+    """For those that ask for a value or announce one, and got it."""
+    labels = [said for said in labels if asks_for_value(said.words) or announces_value(said.words)]
+    around = _messages_around(labels, range(1, NEARBY + 1))
+    return {label: value for label in labels if (value := _value_of(label, around))}
+
+
+def questions_to(answers: Iterable[Said]) -> list[Said]:
+    answers = [
+        said for said in answers if said.message.role == Role.USER and _opening_answer(said.message) == said.span
+    ]
+    around = _messages_around(answers, [-1])
+    before = (around.get((said.message.session_id, said.message.position - 1)) for said in answers)
+    return [asked for message in before if message and (asked := _last_question(message))]
+
+
+def _messages_around(places: list[Said], steps: Iterable[int]) -> dict[tuple[int, int], Message]:
+    if not places:
+        return {}
+    messages = Message.objects.filter(
+        session__in={said.message.session_id for said in places},
+        position__in={said.message.position + step for step in steps for said in places},
+    )
+    return {(message.session_id, message.position): message for message in messages}
+
+
+def _value_of(label: Said, around: dict[tuple[int, int], Message]) -> Said | None:
+    message = label.message
+    later = (around.get((message.session_id, message.position + step)) for step in range(1, NEARBY + 1))
+    reply = next((other for other in later if other and other.role == Role.USER), None)
+    if message.role != Role.USER:
+        is_answered = reply and reply.position == message.position + 1 and _last_question(message) == label
+        answer = _opening_answer(reply) if reply and is_answered else None
+        return Said(reply, answer) if reply and answer else None
+    following = next(_sentences_after(label), None) or (reply and next(_sentences_after(Said(reply, Span(0, 0))), None))
+    return (
+        following if following and BLANK not in following.words and is_value_of(label.words, following.words) else None
+    )
+
+
+def _sentences_after(said: Said) -> Iterator[Said]:
+    return (Said(said.message, span) for span in sentences(said.message.content) if span.start >= said.span.end)
+
+
+def _last_question(message: Message) -> Said | None:
+    closing = [Said(message, span) for span in sentences(message.content)][-2:]
+    asked = [said for said in closing if asks_for_value(said.words)]
+    return asked[-1] if asked and message.role == Role.ASSISTANT else None
+
+
+def _opening_answer(message: Message) -> Span | None:
+    text = message.content
+    leading = list(islice(sentences(text), LEADING_SENTENCES))
+    bare = list(takewhile(lambda span: BLANK not in span.of(text) and is_bare_answer(span.of(text)), leading))
+    if len(bare) > 1 and not is_value_of("", bare[1].of(text)):
+        bare.pop()
+    if not bare and leading:  # "X1234567, and I need a window seat"
+        first = [part.span for part in inner_parts(text, leading[0]) if part.span.start == leading[0].start]
+        bare = [span for span in first if is_bare_answer(span.of(text))][:1]
+    return Span(bare[0].start, bare[-1].end) if bare else None
