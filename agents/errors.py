@@ -38,6 +38,11 @@ class Conflict(RecalleryError):
     status = 409
 
 
+class DeletedMeanwhile(Conflict):
+    def __init__(self) -> None:
+        super().__init__("Something that this request needed was deleted while it ran. Try again.")
+
+
 class LearningPaused(Conflict):
     code = "learning_paused"
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError
 
 from agents.errors import DiskFull, Unavailable
+from agents.races import as_lost_race
 from agents.scope import drop_broken_connections
 
 logger = logging.getLogger(__name__)
@@ -49,9 +50,10 @@ def as_outage(error: BaseException) -> Unavailable | None:
 
 @contextmanager
 def naming_outages() -> Iterator[None]:
+    """Raise an outage, or a race lost to a deletion, as one of our own errors."""
     try:
         yield
     except Exception as error:
-        if outage := as_outage(error):
-            raise outage from error
+        if known := as_outage(error) or as_lost_race(error):
+            raise known from error
         raise

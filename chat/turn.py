@@ -11,7 +11,7 @@ from django.conf import settings
 
 from agents.actor import Actor
 from agents.directory import access_agent
-from agents.errors import Conflict, RecalleryError
+from agents.errors import Conflict, DeletedMeanwhile, RecalleryError
 from agents.models import Agent, Scope
 from agents.providers.language import ToolCall
 from agents.validation import check_id, clean_text
@@ -22,9 +22,9 @@ from chat.forgetting import is_asking
 from chat.tools.execution import Toolbox
 from memory.models import Message, Role
 from memory.recall import Hit
+from memory.replays import was_forgotten
 from memory.replies import given_to, record_failure, record_reply
 from memory.sessions import NewMessage, find_message, find_session, messages_in, record_messages
-from memory.text.echoes import BLANK
 from memory.text.secrets import mask_secrets
 from memory.writes import clean_fields
 
@@ -99,9 +99,10 @@ def open_turn(
     record_messages(actor, **where, messages=[new], incognito=incognito)
     asked = find_message(actor, **where, id=id)
     known = find_message(actor, **where, id=f"reply-{_digest(id)}")
-    was_forgotten = asked and known and (BLANK in asked.content or not asked.content)
-    if asked is None or not (was_forgotten or asked.content in (text, mask_secrets(text))):
-        raise Conflict("This id belongs to another message.", field="id")
+    if asked is None:
+        raise DeletedMeanwhile
+    if not known and asked.content != text and was_forgotten(asked, asked.session):
+        raise Conflict("This id belongs to a message that was forgotten.", field="id")
     return OpenTurn(Toolbox(actor, user, agent, session, asked.session.incognito), asked, command, known)
 
 

@@ -10,6 +10,7 @@ from django.views import defaults
 from agents.api.errors import error_body, show_error
 from agents.outages import as_outage
 from agents.pages.errors import error_page
+from agents.races import as_lost_race
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -29,9 +30,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    outage = as_outage(sys.exception() or Exception())
+    error = sys.exception() or Exception()
+    known = as_outage(error) or as_lost_race(error)
     if not request.path.startswith("/api/"):
-        return error_page(request, outage) if outage else defaults.server_error(request)
-    if outage:
-        return JsonResponse(show_error(outage), status=outage.status, headers=outage.headers)
+        return error_page(request, known) if known else defaults.server_error(request)
+    if known:
+        return JsonResponse(show_error(known), status=known.status, headers=known.headers)
     return JsonResponse(error_body("server_error", "Recallery failed; its log has the cause."), status=500)

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from agents.errors import RecalleryError
 from agents.outages import as_outage
+from agents.races import as_lost_race
 from agents.validation import storable
 
 CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found"}
@@ -26,7 +27,7 @@ def show_error(error: RecalleryError) -> dict[str, Any]:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    error = as_outage(error) or error
+    error = as_outage(error) or as_lost_race(error) or error
     if isinstance(error, RecalleryError):
         return Response(show_error(error), error.status, headers=error.headers)
     response = views.exception_handler(error, context)

@@ -36,8 +36,8 @@ def consolidate_session(
     """Queue what is new in a session, and with `end` close it."""
     actor.require(Scope.WRITE)
     with actor.scope():
-        found = access_session(actor, user=user, agent=agent, session=session)
         collection = open_collection(actor, user, agent)
+        found = access_session(actor, user=user, agent=agent, session=session)
         if end and found.incognito:
             delete_session(found)
             return log_run(collection, Trigger.SESSION_END, actor.label)
@@ -73,8 +73,8 @@ def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> lis
     """What a run would decide, stored nowhere. A model is really called, and its tokens count."""
     actor.require(Scope.READ, Scope.WRITE)
     with actor.scope():
-        found = access_session(actor, user=user, agent=agent, session=session)
         collection = open_collection(actor, user, agent)
+        found = access_session(actor, user=user, agent=agent, session=session)
         open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session=found)
         start = min(open_runs.values_list("reached", flat=True), default=found.claimed_count)
     assert collection.agent

@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from agents import metrics
-from agents.errors import ProviderError, Unavailable
+from agents.errors import DeletedMeanwhile, ProviderError, Unavailable
 from agents.jobs.turns import Turn, keeping_lease, lease_end
 from agents.models import Event
 from agents.outages import naming_outages
@@ -106,7 +106,7 @@ def _held(run: ConsolidationRun) -> QuerySet[ConsolidationRun]:
 
 def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]:
     message = str(error)
-    if not isinstance(error, ProviderError | Unavailable):
+    if not isinstance(error, ProviderError | Unavailable | DeletedMeanwhile):
         # An exception's own words may quote the user.
         message = f"Recallery failed with {type(error).__name__}; its log has the place."
         logger.error("Run %s failed.", run.uuid, exc_info=error)

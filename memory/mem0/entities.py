@@ -18,7 +18,8 @@ from memory.forgetting import erase_user
 from memory.mem0.changing import Changing
 from memory.mem0.filters import read_filters
 from memory.mem0.scopes import IDS, STAND_IN, reachable
-from memory.models import Collection, Trigger
+from memory.models import Trigger
+from memory.owners import lock_collection
 from memory.reads import for_display
 
 TYPES = [name.removesuffix("_id") for name in IDS]
@@ -47,7 +48,7 @@ class Deleting(Changing):
             memories = list(for_display(reachable(self.actor).filter(read_filters(self.actor.tenant_id, filters))))
         count, event = self.forget_all(memories, copies=False), None
         with self.actor.scope():
-            for collection in Collection.objects.filter(pk__in=[memory.collection_id for memory in memories[:1]]):
+            if memories and (collection := lock_collection(memories[0].collection_id)):
                 event = log_run(collection, Trigger.MANUAL, self.actor.label).uuid
         return Response({"message": f"Forgot {count} memories.", "event_id": event})
 
