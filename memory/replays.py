@@ -24,6 +24,7 @@ from memory.drafts import NewMessage
 from memory.models import Message, Role, Session
 from memory.text.echoes import BLANK
 from memory.text.secrets import MASK, mask_secrets
+from memory.text.sentences import sentences
 
 USUAL_PLACES = 3  # where a message stands in most requests
 DERIVED = re.compile(r"(?P<mark>[0-9a-f]{32}-\d+)(?:-\d+)?")
@@ -108,6 +109,26 @@ def was_forgotten(message: Message, session: Session) -> bool:
     return BLANK in message.content or message.position < session.forgotten_count
 
 
+def lost_from(sent: str, kept: str) -> list[str]:
+    """The sentences of a message that its stored form no longer has."""
+    said = (span.of(sent) for span in sentences(sent))
+    return [sentence for sentence in said if sentence not in kept and not tells_nothing(sentence)]
+
+
+def forgotten_in(replays: Sequence[Arrival], session: Session) -> list[str]:
+    """The sentences that these replays still have, and the session has forgotten."""
+    if not (replays and session.collection.forgot_at):
+        return []
+    gone = list(_gone(session).values_list("external_id", "content"))
+    by_id, by_words = dict(gone), {external_id[:32]: content for external_id, content in gone}
+    lost = []
+    for arrival in replays:
+        stored, keys = (by_words, arrival.hashes) if arrival.id is None else (by_id, {arrival.id})
+        for key in keys & stored.keys():
+            lost += lost_from(arrival.sent.content, stored[key])
+    return lost
+
+
 def tells_nothing(text: str) -> bool:
     """A bare "yes" may be said again after one was forgotten, since it brings nothing back."""
     return bool(BARE_ANSWER.fullmatch(text))
@@ -138,6 +159,10 @@ def _fits_around_masks(stored: str, sent: str) -> bool:
 
 def _messages(session: Session) -> QuerySet[Message]:
     return Message.objects.filter(session=session).only("external_id", "position", "role", "name", "content", "at")
+
+
+def _gone(session: Session) -> QuerySet[Message]:
+    return _messages(session).filter(Q(content__contains=BLANK) | Q(position__lt=session.forgotten_count))
 
 
 def _known_by_id(arrivals: Sequence[Arrival], session: Session) -> set[Arrival]:
@@ -245,8 +270,7 @@ def _forgotten(arrivals: Sequence[Arrival] | set[Arrival], session: Session) -> 
     """Those whose words this session had, and lost to a forgetting or to retention."""
     if not (session.forgotten_count or session.collection.forgot_at):
         return set()
-    gone = _messages(session).filter(Q(content__contains=BLANK) | Q(position__lt=session.forgotten_count))
-    hashes = {external_id[:32] for external_id in gone.values_list("external_id", flat=True)}
+    hashes = {external_id[:32] for external_id in _gone(session).values_list("external_id", flat=True)}
     return {
         arrival
         for arrival in arrivals

@@ -23,7 +23,8 @@ from memory.consolidation.queue import queue_if_due
 from memory.drafts import NewMessage, draft_message, mask_draft
 from memory.models import Collection, Message, Role, Session
 from memory.owners import lock_collection, open_collection, own_collection
-from memory.replays import Arrival, arrivals_of, new_among
+from memory.replays import Arrival, arrivals_of, forgotten_in, new_among
+from memory.resent_words import Unkept
 from memory.signals import announce_write
 from memory.text.echoes import BLANK
 from memory.vectors import try_vectors_for
@@ -55,6 +56,8 @@ def record_messages(
         new = new_among(arrivals, found)
         private = incognito or (found and found.incognito) or is_paused(actor, user)
         latest = _latest_words(found) if mask and new else ""
+        if found and new:
+            _blank_echoes(new, arrivals, found)
     if not new:
         return []
     if mask:
@@ -73,6 +76,13 @@ def record_messages(
         stored = _append(collection, opened, [arrival.draft for arrival in new if arrival in still_new])
         excerpts.store(collection, cut, vectors)
     return stored
+
+
+def _blank_echoes(new: Sequence[Arrival], request: Sequence[Arrival], session: Session) -> None:
+    """A reply that was written with a resent history in view may repeat what has been forgotten from it."""
+    unkept = Unkept(forgotten_in(list(set(request) - set(new)), session))
+    for draft in (arrival.draft for arrival in new if arrival.draft.role != Role.USER):
+        draft.content, draft.tool_calls = unkept.blanked(draft.content, draft.tool_calls)
 
 
 def _latest_words(session: Session | None) -> str:
@@ -187,7 +197,8 @@ def _unforgotten(sessions: QuerySet[Session]) -> QuerySet[Session]:
 
 def find_session(actor: Actor, *, user: str, agent: str, session: str) -> Session | None:
     with actor.scope():
-        return sessions_of(actor, user, agent).filter(external_id=check_id(session, "session")).first()
+        sessions = sessions_of(actor, user, agent).select_related("collection")
+        return sessions.filter(external_id=check_id(session, "session")).first()
 
 
 def access_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:

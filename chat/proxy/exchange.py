@@ -1,33 +1,29 @@
 """One proxied request: store what is new, add the context, and store the reply that comes back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
 from agents.actor import Actor
 from agents.directory import access_agent
-from agents.errors import NotFound
+from agents.errors import DeletedMeanwhile
 from agents.models import Agent, Scope
-from agents.providers.language import Completion, ToolCall, chat_model
+from agents.providers.language import Completion, chat_model
 from chat import direct
 from chat.dialogue import Answer
 from chat.prompt import query_from
 from chat.proxy.history import function_calls, read_messages, text_of
-from chat.proxy.resuming import Headers, resume
+from chat.proxy.resuming import Headers, Resumed, resume
 from chat.tools.execution import Toolbox
 from chat.turn import OpenTurn, open_turn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
 from memory.drafts import NewMessage, draft_message
 from memory.models import Role
-from memory.owners import collections_of
 from memory.replays import same_words, was_forgotten
 from memory.replies import Work
+from memory.resent_words import Unkept, screen_history
 from memory.sessions import check_message_count, find_message, record_messages
-from memory.text.echoes import BLANK, Closeness, Echoes
-from memory.tombstones import Screen
-from memory.tool_calls import change_arguments
 
 # Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
 HOUSEKEEPING = "### Task:"
@@ -41,26 +37,18 @@ class Exchange:
     opened: OpenTurn | None = None
     context: Context = field(default_factory=Context)
     history: list[Said] = field(default_factory=list)
-    forgotten: list[str] = field(default_factory=list)  # what the client's history shows the model all the same
+    unkept: Unkept = field(default_factory=Unkept)
 
     def finish(self, said: Completion) -> None:
         opened = self.opened
         if not opened or not (said.text.strip() or said.tool_calls):
             return
         work = Work(self.history, "", [], chat_model(self.agent), said.prompt_tokens, said.completion_tokens)
-        text, calls = self._without_forgotten(said.text, function_calls(said.tool_calls))
+        text, calls = self.unkept.blanked(said.text, function_calls(said.tool_calls))
         known = opened.known_reply
         is_regenerated = known and (calls or not same_words(known.content, text))
         reply_id = f"reply-{uuid4().hex}" if is_regenerated else None
         store_reply(opened, self.agent, Answer(text, self.context.hits, work=work), calls, id=reply_id)
-
-    def _without_forgotten(self, text: str, calls: list[ToolCall]) -> tuple[str, list[ToolCall]]:
-        if not self.forgotten:
-            return text, calls
-        echoes = Echoes.of(self.forgotten)
-        for span in reversed(echoes.spans_in(text, Closeness.EXPOSED)):
-            text = text[: span.start] + BLANK + text[span.end :]
-        return text, change_arguments(calls, lambda value: echoes.blank_json(value, Closeness.EXPOSED))
 
 
 def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -> Exchange:
@@ -77,18 +65,18 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -
     resumed = resume(actor, user, agent, messages, headers)
     where: dict[str, Any] = {"user": user, "agent": agent, "session": resumed.session}
     incognito = headers.incognito or None
-    exchange = Exchange(settings, sent, forgotten=resumed.forgotten)
+    exchange = Exchange(settings, sent, unkept=resumed.unkept)
     if not resumed.stores_last:
         if not chat_model(settings):
             return Exchange(settings, sent, direct.NO_MODEL)
         query = query_from(question.content)
         return _with_context(exchange, build_context(actor, user=user, agent=agent, query=query, incognito=incognito))
-    _catch_up(actor, where, resumed.missed, incognito)
+    _catch_up(actor, where, resumed, incognito)
     if messages[-1] is question:
         turn_id = None if resumed.is_said_again else question.id
         opened = open_turn(actor, **where, message=question.content, id=turn_id, incognito=incognito)
     else:
-        opened = _carry_on(actor, where, messages[-1], incognito)
+        opened = _carry_on(actor, where, resumed.unkept.from_replies(messages[-1:])[0], incognito)
     if opened.known_reply and opened.known_reply.listing and (opened.command or not chat_model(settings)):
         return Exchange(settings, sent, opened.known_reply.content)
     if answer := direct.answer(opened.toolbox, settings, opened.asked, opened.command):
@@ -101,24 +89,14 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -
     return _with_context(exchange, _context_of(opened, question.content, exchange.history))
 
 
-def _catch_up(actor: Actor, where: dict[str, Any], missed: Sequence[NewMessage], incognito: bool | None) -> None:
+def _catch_up(actor: Actor, where: dict[str, Any], resumed: Resumed, incognito: bool | None) -> None:
     """Only what is new counts towards the limit on messages, or a long conversation could not go on."""
-    if not missed:
+    if not (missed := resumed.missed):
         return
     check_message_count(len(missed) + 1)
     for place, said in enumerate(missed):
         draft_message(said, place)
-    with actor.scope():
-        screen = Screen(collections_of(actor, where["user"], actor.agent), None)
-    screened = [
-        replace(
-            said,
-            content=screen.blanked(said.content, None),
-            tool_calls=[screen.blanked_call(call, None) for call in said.tool_calls],
-            identified_by=said,
-        )
-        for said in missed
-    ]
+    screened = resumed.unkept.from_replies(screen_history(actor, where["user"], missed))
     record_messages(actor, **where, messages=screened, incognito=incognito)
 
 
@@ -126,7 +104,7 @@ def _carry_on(actor: Actor, where: dict[str, Any], last: NewMessage, incognito: 
     """Open a turn in the middle of the caller's own tool loop."""
     record_messages(actor, **where, messages=[last], incognito=incognito)
     if (stored := find_message(actor, **where, id=last.id or "")) is None:
-        raise NotFound("The conversation was deleted meanwhile.")
+        raise DeletedMeanwhile
     return OpenTurn(Toolbox(actor, **where, incognito=stored.session.incognito), stored, None, None)
 
 

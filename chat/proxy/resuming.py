@@ -5,7 +5,7 @@ person, so a chat that goes on after one cannot be told from a chat that began e
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from django.conf import settings
@@ -13,11 +13,12 @@ from django.db.models import Count, Max, QuerySet
 
 from agents.actor import Actor
 from chat.commands import Intent, read_command
+from chat.proxy.unkept import unkept_in
 from memory.drafts import NewMessage
 from memory.models import Message, Role, Session
 from memory.replays import same_words, tells_nothing, was_forgotten
+from memory.resent_words import Unkept, turn_start
 from memory.sessions import sessions_of
-from memory.text.sentences import sentences
 
 PREFIX = "openai-"
 RECENT_SESSIONS, COMPARED_ENDINGS, COMPARED_MESSAGES = 200, 20, 40
@@ -44,7 +45,7 @@ class Resumed:
     missed: Sequence[NewMessage] = ()  # to be stored before the last message
     stores_last: bool = True
     is_said_again: bool = False  # the last message is a new turn, though its id is known
-    forgotten: list[str] = field(default_factory=list)  # sentences that the client still has, and we have forgotten
+    unkept: Unkept = field(default_factory=Unkept)
 
 
 def resume(actor: Actor, user: str, agent: str, messages: Sequence[NewMessage], headers: Headers) -> Resumed:
@@ -54,7 +55,11 @@ def resume(actor: Actor, user: str, agent: str, messages: Sequence[NewMessage], 
         if name and headers.incognito and sessions.filter(external_id=name, incognito=False).exists():
             name = f"incognito-{name}"  # a session cannot turn incognito, and the chat must go on
         session = sessions.filter(external_id=name).first() if name else _recognise(sessions, conversation)
-        return _continue(session, conversation) if session else _without_record(name or PREFIX + uuid4().hex, messages)
+        if session is None:
+            resumed = _without_record(name or PREFIX + uuid4().hex, messages)
+        else:
+            resumed = _continue(session, conversation)
+        return replace(resumed, unkept=unkept_in(messages, len(resumed.missed) + 1, session))
 
 
 def _recognise(sessions: QuerySet[Session], conversation: Conversation) -> Session | None:
@@ -88,9 +93,7 @@ def _one_is_enough(stored: Message, session: Session, conversation: Conversation
     *earlier, last = conversation.messages
     if stored.external_id != last.id:
         place = next(place for place, message in enumerate(earlier) if message.id == stored.external_id)
-        return place > 0 or all(
-            message.role != Role.USER for message in earlier[1 : _turn_start(conversation.messages)]
-        )
+        return place > 0 or all(message.role != Role.USER for message in earlier[1 : turn_start(conversation.messages)])
     if was_forgotten(stored, session):
         return bool(earlier) or Role.USER not in _roles_after(stored)
     return is_latest and not _is_said_again(stored, session, conversation)
@@ -100,18 +103,21 @@ def _ends_with(session: Session, earlier: Sequence[NewMessage]) -> bool:
     """Whether the session's last exchange is the history's, for clients that send only their last few messages."""
     if not earlier or earlier[-1].role != Role.ASSISTANT:
         return False
-    stored = Message.objects.filter(session=session).order_by("-position").only("role", "content")
+    stored = Message.objects.filter(session=session).order_by("-position").only("role", "content", "listing")
     reply = stored.first()
-    if not (
-        reply and reply.role == Role.ASSISTANT and reply.content and same_words(reply.content, earlier[-1].content)
-    ):
+    if not (reply and reply.role == Role.ASSISTANT and reply.content and _was_shown_as(reply, earlier[-1].content)):
         return False
     asked = next((message for message in reversed(earlier) if message.role == Role.USER), None)
     return asked is None or any(same_words(one.content, asked.content) for one in stored.filter(role=Role.USER)[:1])
 
 
+def _was_shown_as(reply: Message, sent: str) -> bool:
+    """The list of what a request forgot is shown after its reply, and is not stored."""
+    return same_words(reply.content, sent) or (reply.listing and sent.startswith(f"{reply.content}\n"))
+
+
 def _without_record(session: str, messages: Sequence[NewMessage]) -> Resumed:
-    start = _turn_start(messages)
+    start = turn_start(messages)
     # A request that ends with a tool's result, or continues a reply, carries on a turn that was sent before.
     is_prefill = (
         start == 0 and all(message.role == Role.USER for message in messages[:-1]) and not messages[-1].tool_calls
@@ -121,30 +127,16 @@ def _without_record(session: str, messages: Sequence[NewMessage]) -> Resumed:
     return Resumed(session, stores_last=False)
 
 
-def _turn_start(messages: Sequence[NewMessage]) -> int:
-    """Where the user's latest unbroken run of messages begins."""
-    start = max(place for place, message in enumerate(messages) if message.role == Role.USER)
-    while start and messages[start - 1].role == Role.USER:
-        start -= 1
-    return start
-
-
 def _continue(session: Session, conversation: Conversation) -> Resumed:
     messages, name = conversation.messages, session.external_id
     recent = messages[-settings.MAX_MESSAGES - 2 :]
     stored = Message.objects.filter(session=session)
     known = {one.external_id: one for one in stored.filter(external_id__in=[message.id for message in recent])}
-    forgotten = [
-        sentence
-        for message in recent
-        if message.id in known and was_forgotten(known[message.id], session)
-        for sentence in _lost_from(message.content, known[message.id].content)
-    ]
     if last := known.get(messages[-1].id or ""):
         is_said_again = last.role == Role.USER and _is_said_again(last, session, conversation)
-        return Resumed(name, is_said_again=is_said_again, forgotten=forgotten)
+        return Resumed(name, is_said_again=is_said_again)
     if messages[-1].role == Role.USER and _ends_with(session, messages[:-1]):
-        return Resumed(name, forgotten=forgotten)
+        return Resumed(name)
     anchor = max((place for place, message in enumerate(messages) if message.id in known), default=None)
     if anchor is None:
         return _without_record(name, messages)
@@ -153,13 +145,7 @@ def _continue(session: Session, conversation: Conversation) -> Resumed:
         # Our own reply, which the client may have changed, is stored already.
         following = known[messages[anchor].id or ""].position + 1
         missed = missed[stored.filter(position=following, role=Role.ASSISTANT).exists() :]
-    return Resumed(name, missed, forgotten=forgotten)
-
-
-def _lost_from(sent: str, stored: str) -> list[str]:
-    return [
-        span.of(sent) for span in sentences(sent) if span.of(sent) not in stored and not tells_nothing(span.of(sent))
-    ]
+    return Resumed(name, missed)
 
 
 def _is_said_again(known: Message, session: Session, conversation: Conversation) -> bool:
@@ -171,7 +157,7 @@ def _is_said_again(known: Message, session: Session, conversation: Conversation)
     if was_forgotten(known, session) and not tells_nothing(question.content):
         return False
     # A client that asks for another reply sends what led to it. With nothing before them, answered words are new.
-    has_history = _turn_start(conversation.messages) > 0 and known.position > 0
+    has_history = turn_start(conversation.messages) > 0 and known.position > 0
     return Role.USER in later or (bool(later) and not has_history and not conversation.repeats)
 
 

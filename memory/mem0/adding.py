@@ -1,5 +1,6 @@
 """Adding memories, and the events by which a caller follows that."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
@@ -15,7 +16,9 @@ from memory.mem0.base import Mem0View, anything
 from memory.mem0.filters import read_expiry, read_moment
 from memory.mem0.scopes import IDS, owner_and_labels
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Role, RunStatus, Verdict
+from memory.resent_words import screen_conversation
 from memory.sessions import NewMessage, check_message_count, record_messages
+from memory.text.echoes import BLANK
 from memory.transfer.formats import messages as formats
 from memory.transfer.records import Reading, with_plain_keys
 from memory.verbatim import store_verbatim
@@ -61,14 +64,15 @@ class Add(Mem0View):
         ]
         if not messages:
             raise Invalid("Only text is remembered, and there is none.", field="messages")
+        messages = screen_conversation(self.actor, user, [replace(one, at=at or one.at) for one in messages])
         if not body["infer"]:
-            texts = [said.content for said in messages if said.role != Role.SYSTEM and said.content.strip()]
+            told = [said.content for said in messages if said.role != Role.SYSTEM]
+            texts = [text for text in told if text.replace(BLANK, "").strip()]
             return Response(self._store_verbatim(owner, texts, stamp | ({"occurred_at": at} if at else {})))
         # Each call is a session of its own, whose run is the event.
         where: dict[str, Any] = owner | {"session": f"mem0-{uuid4().hex}"}
         said = [
-            NewMessage(one.role, one.content, name=one.name, at=at or one.at, stamp=clean_fields(stamp))
-            for one in messages
+            NewMessage(one.role, one.content, name=one.name, at=one.at, stamp=clean_fields(stamp)) for one in messages
         ]
         record_messages(self.actor, **where, messages=said)
         run = consolidate_session(self.actor, **where, end=True, wait=not body["async_mode"])

@@ -29,6 +29,13 @@ def stored_by(api, *requests):
     return [api.say(*request)["stored"] for request in requests]
 
 
+def add_through_mem0(api, *messages, **fields):
+    said = [{"role": "user", "content": one} if isinstance(one, str) else one for one in messages]
+    body, headers = {"user_id": "a", "messages": said} | fields, {"Authorization": f"Token {api.key}"}
+    assert Client().post("/mem0/v3/memories/add/", body, "application/json", headers=headers).status_code == 200
+    run_jobs()
+
+
 def forget(api, word="quokka"):
     api.ok("forget", user="a", ids=[memory["id"] for memory in api.memories() if word in memory["text"]])
     assert tables_holding(word) == []
@@ -70,9 +77,7 @@ def test_moving_back_makes_the_first_home_current(api):
 
 def test_moving_back_through_mem0_makes_the_first_home_current(api):
     for text in (PORTO, GRAZ, PORTO):
-        body = {"user_id": "a", "messages": [{"role": "user", "content": text}]}
-        Client().post("/mem0/v3/memories/add/", body, "application/json", headers={"Authorization": f"Token {api.key}"})
-        run_jobs()
+        add_through_mem0(api, text)
 
     assert texts(api.facts()) == [PORTO]
 
@@ -157,6 +162,28 @@ def test_no_retry_and_no_history_brings_back_what_was_forgotten(api, store):
     for request in (history[1:], history[:3], *requests):
         api.say(*request)
         assert tables_holding("quokka") == []
+
+
+def test_a_reply_in_a_resent_history_does_not_repeat_what_was_forgotten(api):
+    history = [SECRET, bot("Noted."), "Please drop my word."]
+    api.say(*history)
+    forget(api)
+    history.append(bot("It was quokka. Anything else?"))
+
+    assert stored_by(api, history, history) == [1, 0]
+    assert (tables_holding("quokka"), api.transcript()[-1]) == ([], "[forgotten] Anything else?")
+
+
+@pytest.mark.parametrize("infer", [True, False])
+def test_a_history_sent_to_mem0_again_leaves_out_what_was_forgotten_and_a_new_turn_does_not(api, infer):
+    add_through_mem0(api, SECRET, bot("Noted."), infer=infer)
+    forget(api)
+
+    add_through_mem0(api, SECRET, bot("Noted."), PORTO, bot("A quokka in Porto!"), infer=infer)
+    assert (tables_holding("quokka"), PORTO in texts(api.facts())) == ([], True)
+
+    add_through_mem0(api, system("Be brief."), SECRET, infer=infer)
+    assert SECRET in texts(api.memories())
 
 
 def test_forgotten_words_can_be_told_again_once_the_conversation_has_moved_on(api):

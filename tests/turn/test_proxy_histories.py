@@ -133,6 +133,42 @@ def test_a_history_does_not_bring_back_what_was_forgotten(api, model, headers):
     assert stored(api)[0][-2:] == ["What is it?", "[forgotten] Anything else?"]
 
 
+def test_a_reply_that_held_forgotten_words_does_not_bring_them_back(api, model):
+    memory = api.remember(SECRET)
+    model.chat = "Your word is quokka. Anything else?"
+    chat = Chat(api).say("Which word is mine?")
+    api.delete(f"memories/{memory['id']}")
+
+    chat.say("Once more, please")
+
+    assert tables_holding("quokka") == []
+    assert stored(api)[0][-1] == "[forgotten] Anything else?"
+
+
+@pytest.mark.parametrize(("headers", "window"), [({}, 2), (OPEN_WEBUI, 0)])
+def test_the_list_of_what_was_forgotten_does_not_bring_it_back(api, model, headers, window):
+    api.remember("My locker code word is quokka.")
+    chat = Chat(api, headers, window=window).say("Forget my locker code word")
+    chat.history[-1]["content"] += "\n- My locker code word is quokka."
+    model.chat = "I forgot that it was quokka. Anything else?"
+
+    chat.say("What did you forget?")
+
+    assert tables_holding("quokka") == []
+    assert stored(api)[0][-2:] == ["What did you forget?", "[forgotten] Anything else?"]
+
+
+def test_a_reply_does_not_bring_back_an_erased_history(api, model):
+    chat = Chat(api).say(SECRET, "I keep bees.")
+    api.ok("erase", user="a")
+    model.chat = "Your word is quokka. You keep bees."
+
+    chat.say("I keep bees.", "What did I tell you?")
+
+    assert tables_holding("quokka") == []
+    assert stored(api)[0][:2] == ["I keep bees.", "[forgotten] You keep bees."]
+
+
 @any_client
 def test_a_chat_that_goes_on_after_erasure_stores_only_what_is_new(api, headers):
     chat = Chat(api, headers).say("hi", SECRET, "I keep bees.")
