@@ -47,6 +47,13 @@ SECRETS = {
     "token prefixes": repeated("eyJ"),
     "key headers": repeated("-----BEGIN PRIVATE KEY-----"),
     "addresses": repeated("://a:"),
+    "labels in sentences": repeated("my password is "),
+    "secrets": repeated("My password is Hunter@!x. "),
+    "doubtful sentences": repeated("My password is marvellous. "),
+    "open quotes": repeated('password="'),
+    "one long value": repeated("a1", "my password is "),
+    "a secret said again": repeated("Hunter2!x ", "My password is "),
+    "commands": repeated("mysql curl "),
     "a value of commas": repeated(",", "password: "),
 }
 DATES = {

@@ -14,13 +14,13 @@ from agents.models import Agent, Scope
 from agents.providers.language import PromptMessage
 from agents.validation import check_time, clean_text
 from memory.buffers.strategies import window_of
-from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, squeeze, tokens_of, total
+from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
 from memory.context import Context, build_context
 from memory.context.blocks import LEAST_WORDS, as_data, block, frame_cost
 from memory.models import Message, Role, Session
 from memory.sessions import find_session
 from memory.signals import announce_read
-from memory.text.secrets import mask_secrets
+from memory.text.secrets import MASK, mask_secrets
 from memory.text.terms import fold
 from memory.tokens import count_tokens, shorten
 
@@ -139,7 +139,9 @@ def build_prompt(
     touch: bool = True,
 ) -> Prompt:
     """`reserved` is for the schemas of tools."""
-    window = window_of(agent, session, message.position) if session else Window()
+    window = window_of(agent, session, message.position).screened(agent) if session else Window()
+    if message.pk:  # otherwise the caller sent it only to have it back
+        [message] = Window([message]).screened(agent).messages
     announce_read(Message, actor.tenant_id, window.messages)
     is_incognito = bool(incognito or (session and session.incognito))
     plan = plan_prompt(
@@ -191,8 +193,10 @@ def prompt_for_query(
     found = None if session is None else find_session(actor, user=user, agent=agent, session=session)
     with actor.scope():
         last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found))) if found else []
+        before = latest(found, 1, last[0].position) if found and last and MASK in last[0].content else []
+    previous = before[0].content if before else ""
     is_open = last and all(said.tool_calls or said.role == Role.TOOL for said in last[1:])
-    if not (is_open and last[0].content.strip() in (query.strip(), mask_secrets(query.strip()))):
+    if not (is_open and last[0].content.strip() in (query.strip(), mask_secrets(query.strip(), after=previous))):
         last = [Said(0, "", found.message_count if found else 0, Role.USER, query)]
     prompt = build_prompt(
         actor,

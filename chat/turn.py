@@ -84,6 +84,7 @@ def open_turn(
     session: str | None = None,
     id: str | None = None,
     incognito: bool | None = None,
+    after: str = "",
 ) -> OpenTurn:
     actor.require(Scope.READ, Scope.WRITE)
     text, command = read_message(message)
@@ -96,7 +97,7 @@ def open_turn(
     is_talk = command is None or (command.intent == Intent.CHOOSE and not is_asking(actor, **where))
     is_told = is_talk or bool(command and command.intent == Intent.REMEMBER)
     new = NewMessage(Role.USER, text, check_id(id, "id"), recallable=is_talk, off_record=not is_told)
-    record_messages(actor, **where, messages=[new], incognito=incognito)
+    record_messages(actor, **where, messages=[new], incognito=incognito, after=after)
     asked = find_message(actor, **where, id=id)
     known = find_message(actor, **where, id=f"reply-{_digest(id)}")
     if asked is None:
@@ -123,8 +124,12 @@ def _unanswered(actor: Actor, user: str, agent: str, session: str, text: str) ->
     """The same words straight after their reply failed are a retry, even from a caller who gives no ids."""
     with actor.scope():
         found = find_session(actor, user=user, agent=agent, session=session)
-        last = messages_in(found).order_by("-position").first() if found else None
-    return last.external_id if last and last.role == Role.USER and last.content in (text, mask_secrets(text)) else None
+        newest = list(messages_in(found).order_by("-position")[:2]) if found else []
+    if not newest or newest[0].role != Role.USER:
+        return None
+    last, *before = newest
+    masked = mask_secrets(text, after=before[0].content if before else "")
+    return last.external_id if last.content in (text, masked) else None
 
 
 def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, Turn]:

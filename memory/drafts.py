@@ -12,7 +12,7 @@ from agents.errors import Invalid
 from agents.providers.language import ToolCall
 from agents.validation import check_id, check_time, clean_text
 from memory.models import Message, Role
-from memory.text.secrets import mask_secrets, mask_within
+from memory.text.secrets import mask_conversation, mask_secrets, mask_within
 from memory.tool_calls import change_arguments, clean_calls
 
 
@@ -33,7 +33,7 @@ class NewMessage:
     place: int | None = None  # for an import: its place among the file's messages of that session
 
 
-def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Message:
+def draft_message(message: NewMessage, place: int) -> Message:
     """Validate a message and build its unsaved row. Errors name it by `place`, its position in the request."""
     field = f"messages.{place}"
     if message.role not in Role.values:
@@ -60,13 +60,14 @@ def draft_message(message: NewMessage, place: int, *, mask: bool = False) -> Mes
         tool_call_id=check_id(message.tool_call_id, f"{field}.tool_call_id") if message.tool_call_id else "",
     )
     draft.stamp = message.stamp
-    if mask:
-        mask_draft(draft)
     return draft
 
 
-def mask_draft(draft: Message, after: str = "") -> None:
-    """Mask the secrets in an unsaved row. `after` is the message before it, which may have asked for one."""
-    draft.content = mask_secrets(draft.content)
-    draft.tool_calls = change_arguments(draft.tool_calls, mask_within)
-    draft.stamp = draft.stamp and draft.stamp | {"metadata": mask_within(draft.stamp["metadata"])}
+def mask_drafts(drafts: Sequence[Message], *, after: str) -> None:
+    """Mask the secrets in unsaved rows. `after` is the message before the first, which may have asked for one."""
+    spoken = [draft.content for draft in drafts if draft.role != Role.SYSTEM]
+    masked = iter(mask_conversation(spoken, after=after))
+    for draft in drafts:
+        draft.content = mask_secrets(draft.content) if draft.role == Role.SYSTEM else next(masked)
+        draft.tool_calls = change_arguments(draft.tool_calls, mask_within)
+        draft.stamp = draft.stamp and draft.stamp | {"metadata": mask_within(draft.stamp["metadata"])}

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from memory import index
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
 from memory.text.echoes import BLANK
+from memory.text.secrets import hide_doubtful
 from memory.text.sentences import Span, pieces
 from memory.vectors import Vectors
 
@@ -23,14 +24,16 @@ class Excerpt:
     span: Span
 
 
-def cut(message: Message, part: Span | None = None) -> list[Excerpt]:
+def cut(message: Message, part: Span | None = None, *, mask: bool = True) -> list[Excerpt]:
+    """With `mask`, a value that may be a secret is covered. The words around it stay, so that it can be forgotten."""
     if not message.recallable:
         return []
     excerpts = []
+    content = hide_doubtful(message.content) if mask else message.content
     part = part or Span(0, len(message.content))
     for piece in pieces(part.of(message.content)):
         span = Span(part.start + piece.start, part.start + piece.end)
-        text = span.of(message.content)
+        text = span.of(content)
         if BLANK not in text or any(char.isalnum() for char in text.replace(BLANK, "")):
             memory = Memory(
                 kind=Kind.EXCERPT,

@@ -23,7 +23,7 @@ from agents.validation import check_time, storable
 from memory.drafts import NewMessage
 from memory.models import Message, Role, Session
 from memory.text.echoes import BLANK
-from memory.text.secrets import MASK, mask_secrets
+from memory.text.secrets import MASK, could_be_secret, find_labels, mask_secrets
 from memory.text.sentences import sentences
 
 USUAL_PLACES = 3  # where a message stands in most requests
@@ -151,9 +151,12 @@ def _fits_around_masks(stored: str, sent: str) -> bool:
             return False
         secrets.append(rest[reached:found])
         reached = found + len(kept)
+    secrets.append(rest[reached:])
+    if not any(find_labels(stored)):  # a masked answer has too few other words to be known by them
+        return all(map(could_be_secret, secrets))
     return all(
         secret and (secret.startswith(("-----BEGIN", '"', "'")) or not SENTENCE_BREAK.search(secret))
-        for secret in (*secrets, rest[reached:])
+        for secret in secrets
     )
 
 

@@ -13,6 +13,7 @@ from memory import excerpts
 from memory.blanking import blank
 from memory.buffers.copies import drop_copies
 from memory.buffers.window import Said
+from memory.drafts import mask_drafts
 from memory.models import Memory, Message, Session, Usage
 from memory.owners import lock_collection
 from memory.reads import for_display
@@ -41,10 +42,12 @@ def record_reply(
 ) -> Message:
     """Stores it with its tool calls, all or none. A model takes seconds, so what it saw may be forgotten by now."""
     work = work or Work()
-    drafts = [draft_message(message, 0, mask=mask) for message in (*work.steps, reply)]
+    drafts = [draft_message(message, 0) for message in (*work.steps, reply)]
+    if mask:
+        mask_drafts(drafts, after=to.content)
     draft = drafts[-1]
     draft.model, draft.prompt_tokens, draft.completion_tokens = work.model, work.prompt_tokens, work.completion_tokens
-    cut = excerpts.cut(draft)
+    cut = excerpts.cut(draft, mask=mask)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():
         collection = lock_collection(to.session.collection_id)

@@ -20,7 +20,7 @@ from memory import excerpts
 from memory.buffers import cache
 from memory.buffers.strategies import tell_strategy
 from memory.consolidation.queue import queue_if_due
-from memory.drafts import NewMessage, draft_message, mask_draft
+from memory.drafts import NewMessage, draft_message, mask_drafts
 from memory.models import Collection, Message, Role, Session
 from memory.owners import lock_collection, open_collection, own_collection
 from memory.replays import Arrival, arrivals_of, forgotten_in, new_among
@@ -30,6 +30,7 @@ from memory.text.echoes import BLANK
 from memory.vectors import try_vectors_for
 
 INCOGNITO_LIFE = timedelta(days=1)  # after its last message
+LOOKED_BACK = 4  # messages of a resent history in which masking looks for a question, or a secret to be repeated
 
 
 def record_messages(
@@ -41,10 +42,12 @@ def record_messages(
     messages: Sequence[NewMessage],
     incognito: bool | None = None,
     guard: Callable[[Collection], None] | None = None,
+    after: str = "",
 ) -> list[Message]:
     """Store and index the messages that are no replays, all or none, and return those.
 
-    `guard` runs under the lock, and raises if the write should no longer happen.
+    `guard` runs under the lock, and raises if the write should no longer happen. `after` is what was said just
+    before the messages, if the session may not hold it: it may have asked for a secret.
     """
     actor.require(Scope.WRITE)
     check_message_count(len(messages))
@@ -55,16 +58,17 @@ def record_messages(
         found = find_session(actor, user=user, agent=agent, session=session)
         new = new_among(arrivals, found)
         private = incognito or (found and found.incognito) or is_paused(actor, user)
-        latest = _latest_words(found) if mask and new else ""
+        latest = _latest_words(found) if found and mask and new and not after else after
         if found and new:
             _blank_echoes(new, arrivals, found)
     if not new:
         return []
     if mask:
-        _mask(new, arrivals, latest)
+        start = max(arrivals.index(new[0]) - LOOKED_BACK, 0)
+        mask_drafts([arrival.draft for arrival in arrivals[start:]], after=latest)
     if private:
         _take_off_record([arrival.draft for arrival in new])
-    cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft)]
+    cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft, mask=mask)]
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with actor.scope():
         collection = open_collection(actor, user, agent)
@@ -85,16 +89,9 @@ def _blank_echoes(new: Sequence[Arrival], request: Sequence[Arrival], session: S
         draft.content, draft.tool_calls = unkept.blanked(draft.content, draft.tool_calls)
 
 
-def _latest_words(session: Session | None) -> str:
-    latest = Message.objects.filter(session=session).order_by("-position").values_list("content", flat=True)
-    return (latest.first() or "") if session else ""
-
-
-def _mask(new: Sequence[Arrival], request: Sequence[Arrival], latest: str) -> None:
-    """Mask each in the light of the message before it: in the request, or else the session's `latest`."""
-    before = dict(zip(request, [latest, *(arrival.draft.content for arrival in request)], strict=False))
-    for arrival in new:
-        mask_draft(arrival.draft, after=before[arrival])
+def _latest_words(session: Session) -> str:
+    spoken = Message.objects.filter(session=session).exclude(role=Role.SYSTEM).exclude(content="")
+    return spoken.order_by("-position").values_list("content", flat=True).first() or ""
 
 
 def is_paused(actor: Actor, user: str) -> bool:

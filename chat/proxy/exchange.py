@@ -1,6 +1,8 @@
 """One proxied request: store what is new, add the context, and store the reply that comes back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 from uuid import uuid4
 
@@ -23,7 +25,8 @@ from memory.models import Role
 from memory.replays import same_words, was_forgotten
 from memory.replies import Work
 from memory.resent_words import Unkept, screen_history
-from memory.sessions import check_message_count, find_message, record_messages
+from memory.sessions import LOOKED_BACK, check_message_count, find_message, record_messages
+from memory.text.secrets import mask_conversation
 
 # Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
 HOUSEKEEPING = "### Task:"
@@ -48,6 +51,9 @@ class Exchange:
         known = opened.known_reply
         is_regenerated = known and (calls or not same_words(known.content, text))
         reply_id = f"reply-{uuid4().hex}" if is_regenerated else None
+        if self.agent.mask_secrets:  # the model read the client's own history, so it may repeat a secret from there
+            seen = [text_of(one.get("content")) for one in self.messages[-LOOKED_BACK:]]
+            text = mask_conversation([*seen, text])[-1]
         store_reply(opened, self.agent, Answer(text, self.context.hits, work=work), calls, id=reply_id)
 
 
@@ -71,10 +77,12 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -
             return Exchange(settings, sent, direct.NO_MODEL)
         query = query_from(question.content)
         return _with_context(exchange, build_context(actor, user=user, agent=agent, query=query, incognito=incognito))
-    _catch_up(actor, where, resumed, incognito)
+    if resumed.missed:
+        _catch_up(actor, where, resumed, incognito, after=_said_before(resumed.missed[0], messages))
     if messages[-1] is question:
         turn_id = None if resumed.is_said_again else question.id
-        opened = open_turn(actor, **where, message=question.content, id=turn_id, incognito=incognito)
+        after = _said_before(question, messages)
+        opened = open_turn(actor, **where, message=question.content, id=turn_id, incognito=incognito, after=after)
     else:
         opened = _carry_on(actor, where, resumed.unkept.from_replies(messages[-1:])[0], incognito)
     if opened.known_reply and opened.known_reply.listing and (opened.command or not chat_model(settings)):
@@ -89,15 +97,18 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -
     return _with_context(exchange, _context_of(opened, question.content, exchange.history))
 
 
-def _catch_up(actor: Actor, where: dict[str, Any], resumed: Resumed, incognito: bool | None) -> None:
+def _said_before(message: NewMessage, history: Sequence[NewMessage]) -> str:
+    """For masking, since the question that a secret answers may be in a history that is not stored."""
+    return next((before.content for before, said in pairwise(history) if said.id == message.id), "")
+
+
+def _catch_up(actor: Actor, where: dict[str, Any], resumed: Resumed, incognito: bool | None, *, after: str) -> None:
     """Only what is new counts towards the limit on messages, or a long conversation could not go on."""
-    if not (missed := resumed.missed):
-        return
-    check_message_count(len(missed) + 1)
-    for place, said in enumerate(missed):
+    check_message_count(len(resumed.missed) + 1)
+    for place, said in enumerate(resumed.missed):
         draft_message(said, place)
-    screened = resumed.unkept.from_replies(screen_history(actor, where["user"], missed))
-    record_messages(actor, **where, messages=screened, incognito=incognito)
+    screened = resumed.unkept.from_replies(screen_history(actor, where["user"], resumed.missed))
+    record_messages(actor, **where, messages=screened, incognito=incognito, after=after)
 
 
 def _carry_on(actor: Actor, where: dict[str, Any], last: NewMessage, incognito: bool | None) -> OpenTurn:

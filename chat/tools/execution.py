@@ -21,6 +21,7 @@ from memory.reads import access_memory
 from memory.recall import Hit, recall
 from memory.sessions import find_session
 from memory.surroundings import around, where_said
+from memory.text.secrets import safe_for_prompt
 from memory.text.traits import Trait
 from memory.tokens import shorten
 from memory.writes import add_memory, archive_memory, clean_fields
@@ -80,6 +81,11 @@ class Toolbox:
             return None
         return find_session(self.actor, user=self.user, agent=self.agent, session=self.session)
 
+    def _screened(self, text: str) -> str:
+        """Stored words as the model may see them. The agent is looked up only when it makes a difference."""
+        safe = safe_for_prompt(text)
+        return safe if safe == text or access_agent(self.actor, self.agent).mask_secrets else text
+
     def _own(self, memory_id: str) -> Any:
         """The key may reach other users and agents. The model may not, nor the agent's own knowledge."""
         return access_memory(replace(self.actor, user=self.user, agent=self.agent), memory_id)
@@ -114,7 +120,13 @@ class Toolbox:
         found = recall(self.actor, user=self.user, agent=self.agent, query=query, limit=most, min_score=least).hits
         hits = [hit for hit in found if tells_something(hit.memory)][: int(limit)]
         time_zone = time_zone_of(self.actor, self.user)
-        return Outcome({"note": DATA, "memories": [_show(hit.memory, time_zone) for hit in hits]}, hits)
+        return Outcome(
+            {
+                "note": DATA,
+                "memories": [_show(hit.memory, self._screened(hit.memory.attributed()), time_zone) for hit in hits],
+            },
+            hits,
+        )
 
     def _read_messages(self, id: str, page: int = 0) -> Outcome:
         memory = self._own(id)
@@ -124,7 +136,7 @@ class Toolbox:
             {
                 "from": said.name or said.role,
                 "date": said.at.astimezone(time_zone).date().isoformat(),
-                "text": shorten(said.content, TEXT_TOKENS),
+                "text": shorten(self._screened(said.content), TEXT_TOKENS),
             }
             for said in found.messages
         ]
@@ -177,12 +189,12 @@ def _refuse(constant: str) -> None:
     raise ValueError
 
 
-def _show(memory: Memory, time_zone: tzinfo) -> dict[str, Any]:
+def _show(memory: Memory, text: str, time_zone: tzinfo) -> dict[str, Any]:
     shown = {
         "id": str(memory.uuid),
         "kind": memory.kind,
         "date": memory.occurred_at.astimezone(time_zone).date().isoformat(),
-        "text": shorten(memory.attributed(), TEXT_TOKENS),
+        "text": shorten(text, TEXT_TOKENS),
     }
     flags = {"outdated": memory.outdated, "said_by_you": bool(memory.traits & Trait.BY_ASSISTANT)}
     return shown | {name: True for name, is_so in flags.items() if is_so}

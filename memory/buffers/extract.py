@@ -11,6 +11,7 @@ from memory.consolidation.rules.clauses import clauses
 from memory.consolidation.rules.worth import weigh
 from memory.excerpts import BLANK
 from memory.models import Role
+from memory.text.secrets import WITHHELD
 from memory.text.sentences import gist, sentences
 from memory.text.terms import is_code, terms
 from memory.tokens import count_tokens
@@ -42,7 +43,7 @@ def _lines(said: Said) -> Iterator[str]:
     # An answer tends to come first, and its explanation after.
     for span in islice(sentences(said.content), MOST_SENTENCES if by_user else 1):
         sentence = gist(span.of(said.content), LONGEST_LINE)
-        if BLANK not in sentence and len(terms(sentence)) >= LEAST_TERMS:
+        if BLANK not in sentence and WITHHELD not in sentence and len(terms(sentence)) >= LEAST_TERMS:
             yield (f"{said.name or 'user'}: " if by_user else ASSISTANT) + sentence
 
 

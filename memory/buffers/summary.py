@@ -15,7 +15,7 @@ from agents.providers.language import complete, summary_model
 from agents.scope import tenant_scope
 from agents.usage import check_token_cap, record_tokens
 from memory.buffers.extract import extend
-from memory.buffers.window import Limits, Said, latest, summary_budget
+from memory.buffers.window import Limits, Said, Window, latest, summary_budget
 from memory.consolidation.model.asking import without_reasoning
 from memory.models import Role, Session
 from memory.owners import lock_collection
@@ -47,7 +47,7 @@ def up_to(agent: Agent, session: Session, start: int) -> str:
         gap = latest(session, min(start - session.summarized_count, BRIDGED), start)
     if not gap:
         return shorten(session.running_summary, summary_budget(agent))
-    return _bridged(agent, session.running_summary, gap)
+    return _bridged(agent, session.running_summary, Window(gap).screened(agent).messages)
 
 
 def _bridged(agent: Agent, summary: str, gap: Sequence[Said]) -> str:
@@ -79,8 +79,9 @@ def catch_up(tenant_id: int, session_id: int, seconds: float = WORKER_SECONDS) -
             if end - start < DUE_AT:
                 return True
             messages = latest(session, end - start, end)
-        text = _by_model(agent, session.running_summary, messages) if summary_model(agent) else ""
-        text = text or extend(session.running_summary, messages, summary_budget(agent))
+        shown = Window(messages, session.running_summary).screened(agent)
+        text = _by_model(agent, shown.summary, shown.messages) if summary_model(agent) else ""
+        text = text or extend(shown.summary, shown.messages, summary_budget(agent))
         with tenant_scope(tenant_id):
             # Under the lock, since other writers save the whole row. A new seal means that words were forgotten.
             if lock_collection(session.collection_id):

@@ -8,6 +8,7 @@ from functools import cached_property
 from agents.models import Agent
 from agents.providers.language import PromptMessage, ToolCall
 from memory.models import Message, Role, Session
+from memory.text.secrets import safe_for_prompt
 from memory.tokens import count_tokens, shorten
 
 MESSAGE_OVERHEAD = 6  # tokens that a chat template puts around a message
@@ -64,6 +65,13 @@ def total(messages: Sequence[Said]) -> int:
 class Window:
     messages: Sequence[Said] = ()
     summary: str = ""
+
+    def screened(self, agent: Agent) -> "Window":
+        """As the agent's model may see it: without secrets, or sentences that may hold one."""
+        if not agent.mask_secrets:
+            return self
+        messages = [replace(said, content=safe_for_prompt(said.content)) for said in self.messages]
+        return Window(messages, safe_for_prompt(self.summary))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from memory.consolidation.neighbours import find_neighbours
 from memory.consolidation.reconcile import Prepared, date_and_place, prepare
 from memory.consolidation.rules.extractor import RuleExtractor
 from memory.consolidation.rules.worth import SMALL_TALK, nearest_category
+from memory.consolidation.withholding import extract_without_secrets
 from memory.models import Collection, Kind, Memory, Message, Role, Session, Source, Status
 from memory.sessions import messages_in
 from memory.text.secrets import MASK, mask_secrets
@@ -74,7 +75,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
 
 
 def learn(collection: Collection, transcript: Transcript, extractor: Extractor) -> tuple[list[Candidate], Prepared]:
-    candidates = extractor.extract(transcript)
+    candidates = extract_without_secrets(extractor, transcript)
     for candidate in candidates:
         _screen(candidate, transcript)
     kept = [candidate for candidate in candidates if not candidate.rejection]

@@ -69,7 +69,7 @@ def build_context(
         if said.pk in except_messages:
             filler.exclude(said.pk, said.content)
     with actor.scope():
-        notes = list(map(items.from_entry, live_entries(session))) if session else []
+        notes = items.screened(map(items.from_entry, live_entries(session)), agent_settings) if session else []
     if incognito or (session and session.incognito):
         filler.fill("scratchpad", notes)
         return _finish(filler, [])
@@ -84,8 +84,10 @@ def build_context(
     ]
     with actor.scope():
         found = items.from_hits([*standing, *hits[:most]], time_zone_of(actor, user))
+    found = items.screened(found, agent_settings)
     profile = list(map(items.vital_part, found[: len(standing)]))
-    fill_blocks(filler, profile, found[len(standing) :], list(map(items.from_procedure, offered)), notes)
+    ways = items.screened(map(items.from_procedure, offered), agent_settings)
+    fill_blocks(filler, profile, found[len(standing) :], ways, notes)
 
     context = _finish(filler, degraded)
     announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if not hit.score))
@@ -155,12 +157,13 @@ def tells_something(memory: Memory) -> bool:
 
 def profile_text(actor: Actor, *, user: str, agent: str) -> str:
     actor.require(Scope.READ)
-    filler = Filler(access_agent(actor, agent).memory_budget)
+    agent_settings = access_agent(actor, agent)
+    filler = Filler(agent_settings.memory_budget)
     with actor.scope():
         found = items.from_hits(
             [Hit(memory, 0) for memory in profile_of(actor, user, agent)], time_zone_of(actor, user)
         )
-    filler.fill("profile", list(map(items.vital_part, found)))
+    filler.fill("profile", list(map(items.vital_part, items.screened(found, agent_settings))))
     return filler.text
 
 
@@ -170,9 +173,10 @@ def overview(actor: Actor, *, user: str, agent: str) -> Context:
     told = memories.alias(noise=F("traits").bitand(Trait.ONLY_ASKS | Trait.BY_ASSISTANT)).filter(noise=0)
     with actor.scope():
         best = filter(tells_something, told.order_by("-pinned", "-importance", "-occurred_at")[:OVERVIEW])
-        filler = Filler(access_agent(actor, agent).memory_budget)
+        agent_settings = access_agent(actor, agent)
         found = items.from_hits([Hit(memory, memory.importance) for memory in best], time_zone_of(actor, user))
-    filler.fill("memories", found)
+    filler = Filler(agent_settings.memory_budget)
+    filler.fill("memories", items.screened(found, agent_settings))
     return _finish(filler, [])
 
 

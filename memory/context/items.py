@@ -2,16 +2,18 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
 from django.db.models import F, Q
 from django.db.models.functions import Substr
 
+from agents.models import Agent
 from memory.context.blocks import Cited, Item
 from memory.models import Kind, Procedure, ScratchEntry, Source
 from memory.recall import Hit
+from memory.text.secrets import safe_for_prompt
 from memory.text.sentences import Span, sentences
 from memory.text.traits import Trait, is_vital
 
@@ -44,6 +46,19 @@ def _from_hit(hit: Hit, cited: list[Cited], time_zone: tzinfo) -> Item:
         identity=memory.fingerprint,
         subject=hit,
     )
+
+
+def screened(items: Iterable[Item], agent: Agent) -> list[Item]:
+    """As the agent's model may see them: without secrets, or sentences that may hold one."""
+    return [_screened(item) if agent.mask_secrets else item for item in items]
+
+
+def _screened(item: Item) -> Item:
+    text, summary = safe_for_prompt(item.text), item.summary and safe_for_prompt(item.summary)
+    if (text, summary) == (item.text, item.summary):
+        return item
+    # Its citations' positions no longer fit its text.
+    return replace(item, text=text, summary=summary, verbatim=False, cited=())
 
 
 def vital_part(item: Item) -> Item:

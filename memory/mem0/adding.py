@@ -4,21 +4,25 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
+from django.db.models import Q
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.fields import Input
+from agents.directory import access_agent
 from agents.errors import Invalid
 from agents.models import Scope
 from memory.consolidation.runs import access_run, consolidate_session, decisions_of, visible_runs
 from memory.mem0.base import Mem0View, anything
 from memory.mem0.filters import read_expiry, read_moment
 from memory.mem0.scopes import IDS, owner_and_labels
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Role, RunStatus, Verdict
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Kind, Memory, Role, RunStatus, Verdict
+from memory.owners import own_collection
 from memory.resent_words import screen_conversation
 from memory.sessions import NewMessage, check_message_count, record_messages
 from memory.text.echoes import BLANK
+from memory.text.secrets import mask_conversation
 from memory.transfer.formats import messages as formats
 from memory.transfer.records import Reading, with_plain_keys
 from memory.verbatim import store_verbatim
@@ -65,21 +69,31 @@ class Add(Mem0View):
         if not messages:
             raise Invalid("Only text is remembered, and there is none.", field="messages")
         messages = screen_conversation(self.actor, user, [replace(one, at=at or one.at) for one in messages])
+        previous = self._last_added(owner)
         if not body["infer"]:
             told = [said.content for said in messages if said.role != Role.SYSTEM]
             texts = [text for text in told if text.replace(BLANK, "").strip()]
+            if access_agent(self.actor, owner["agent"]).mask_secrets:
+                texts = mask_conversation(texts, after=previous)
             return Response(self._store_verbatim(owner, texts, stamp | ({"occurred_at": at} if at else {})))
         # Each call is a session of its own, whose run is the event.
         where: dict[str, Any] = owner | {"session": f"mem0-{uuid4().hex}"}
         said = [
             NewMessage(one.role, one.content, name=one.name, at=one.at, stamp=clean_fields(stamp)) for one in messages
         ]
-        record_messages(self.actor, **where, messages=said)
+        record_messages(self.actor, **where, messages=said, after=previous)
         run = consolidate_session(self.actor, **where, end=True, wait=not body["async_mode"])
         if body["async_mode"]:
             return Response({"event_id": run.uuid, "status": "PENDING"})
         event = show_event(self, run)
         return Response({"event_id": run.uuid, "status": event["status"], "results": event["results"]})
+
+    def _last_added(self, owner: dict[str, Any]) -> str:
+        """How the previous call ended. Calls share no session, yet one may answer the question that ended the last."""
+        own = Memory.objects.filter(collection__in=own_collection(self.actor, **owner))
+        verbatim = own.filter(Q(kind=Kind.EXCERPT) | Q(external_id__startswith="mem0-"))
+        with self.actor.scope():
+            return verbatim.order_by("-pk").values_list("text", flat=True).first() or ""
 
     def _store_verbatim(self, owner: dict[str, Any], texts: list[str], stamp: dict[str, Any]) -> dict[str, Any]:
         for text in texts:  # so that a bad one stores none

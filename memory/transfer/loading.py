@@ -18,6 +18,7 @@ from memory import index
 from memory.consolidation.reconcile import same_wording
 from memory.consolidation.runs import consolidate_session
 from memory.models import Collection, Decision, ImportJob, Memory, Message, Trigger
+from memory.replays import same_words
 from memory.sessions import NewMessage, find_session, record_messages
 from memory.text.echoes import BLANK
 from memory.text.secrets import mask_secrets
@@ -137,9 +138,7 @@ class Loader:
         taken = {
             said.id
             for said in messages
-            if (words := held.get(said.id or ""))
-            and BLANK not in words
-            and words not in (said.content, mask_secrets(said.content))
+            if (words := held.get(said.id or "")) and BLANK not in words and not same_words(words, said.content)
         }
         return [replace(said, id=None) if said.id in taken else said for said in messages]
 

@@ -16,7 +16,7 @@ from memory.consolidation.rules.statements import content
 from memory.graph.facts import USER, Facts, Named, Triple
 from memory.models import LEARNED_KINDS, EntityType, Kind, Memory, Message, Role
 from memory.text.dates import spell_out
-from memory.text.secrets import MASK, mask_secrets
+from memory.text.secrets import MASK, mask_secrets, safe_for_prompt
 from memory.text.sentences import Span, gist, pieces, sentences
 from memory.text.terms import terms
 
@@ -92,10 +92,10 @@ def _material(transcript: Transcript, parts: list[Part]) -> dict[str, Any]:
     def shown(message: Message, text: str) -> dict[str, str]:
         speaker = {"speaker": message.name} if message.name else {}
         at = f"{transcript.local_time(message):%A %Y-%m-%d %H:%M}"
-        return {"role": message.role, **speaker, "time": at, "text": mask_secrets(text)}
+        return {"role": message.role, **speaker, "time": at, "text": text}
 
     return {
-        "summary": transcript.summary,
+        "summary": safe_for_prompt(transcript.summary),
         "earlier_messages": [
             shown(message, gist(message.content)) for message in transcript.earlier if message.recallable
         ],

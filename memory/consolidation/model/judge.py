@@ -7,7 +7,7 @@ from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, text_in
 from memory.consolidation.rules.statements import content
 from memory.models import Memory, Verdict
-from memory.text.secrets import MASK, mask_secrets
+from memory.text.secrets import MASK, find_secrets, mask_secrets
 from memory.text.sentences import gist
 
 Opinions = dict[Candidate, tuple[Judgement, set[int]]]
@@ -20,7 +20,9 @@ VERDICTS = {"ADD": Verdict.ADD, "NOOP": Verdict.REPEAT, "UPDATE": Verdict.UPDATE
 def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighbour]]) -> Opinions:
     """A candidate that the model passes over is left to the rules."""
     offered = {
-        candidate: known for candidate, found in neighbours.items() if (known := _worth_showing(candidate, found))
+        candidate: known
+        for candidate, found in neighbours.items()
+        if _may_be_shown(candidate.memory) and (known := _worth_showing(candidate, found))
     }
     if not offered:
         return {}
@@ -59,7 +61,12 @@ def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighb
 def _worth_showing(candidate: Candidate, neighbours: list[Neighbour]) -> list[Memory]:
     same_attribute = [near.memory for near in neighbours if near.memory.slot == candidate.memory.slot][: SHOWN // 2]
     similar = [near.memory for near in neighbours if near.similarity >= WORTH_SHOWING]
-    return list(dict.fromkeys(same_attribute + similar))[:SHOWN]
+    return list(filter(_may_be_shown, dict.fromkeys(same_attribute + similar)))[:SHOWN]
+
+
+def _may_be_shown(memory: Memory) -> bool:
+    """A memory that was written directly may hold a secret. A model must neither see nor reword that one."""
+    return not find_secrets(memory.text)
 
 
 def _shown(place: int, memory: Memory) -> dict[str, Any]:
