@@ -30,6 +30,7 @@ class ImportOptions(OwnerInput):
         [DAY_FIRST, MONTH_FIRST], required=False, help_text="How to read 03/04/2024, if the file does not tell."
     )
     time_zone = Text(required=False, help_text="Of times that name none. Default: UTC.")
+    encoding = Text(required=False, help_text="Of a file that is not Unicode, such as windows-1250, if it is in doubt.")
     owner = Text(required=False, help_text="In a file of several people: the file's id for the one to import.")
     wait = serializers.BooleanField(default=False, help_text="Answer once it has succeeded or failed.")
 

@@ -16,6 +16,7 @@ from memory.forgetting import erase_user
 from memory.models import UNFINISHED
 from memory.pages import memories
 from memory.pages.paging import paged
+from memory.transfer.encoding import USUAL
 from memory.transfer.export.download import FILES, download
 from memory.transfer.jobs import access_import, cancel_import, list_imports, start_upload
 from memory.transfer.times import DAY_FIRST, MONTH_FIRST
@@ -37,7 +38,7 @@ def _imports(visit: Visit) -> dict[str, Any]:
 @page(READ)
 def data(visit: Visit) -> HttpResponse:
     person = access_user(visit.actor, visit.user)
-    context = {"person": person, "time_zones": dict.fromkeys([*_time_zones(), person.time_zone])}
+    context = {"person": person, "time_zones": dict.fromkeys([*_time_zones(), person.time_zone]), "encodings": USUAL}
     return visit.render(
         "memory/data.html", context | _imports(visit) | {"sample": sample.state(visit.actor, **visit.owner)}
     )
@@ -55,6 +56,7 @@ def upload(visit: Visit) -> HttpResponse:
         raise Invalid("Choose a file first.")
     options = {
         "dates": form.get("dates") if form.get("dates") in (DAY_FIRST, MONTH_FIRST) else None,
+        "encoding": form.get("encoding") or None,
         "owner": form.get("owner", "").strip() or None,
         "time_zone": access_user(visit.actor, visit.user).time_zone,
     }

@@ -1,31 +1,19 @@
 """Opens files as people really save them: zipped or not, in any usual encoding."""
 
-import codecs
 import io
 import json
-import lzma
-import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-from django.conf import settings
+from agents.errors import Invalid
+from memory.transfer import archives
+from memory.transfer.encoding import NOT_TEXT, encoding_of
 
-from agents.errors import Invalid, TooLarge
-
-BLOCK = 1024 * 1024
-MOST_MEMBERS = 200_000
-# What ChatGPT's and Claude's archives hold besides these is media, settings, or the same again as HTML.
-KNOWN = re.compile(r"(?:^|/)(conversations(?:-\d+)?\.json|memories\.json|memories/[\w-]+\.json)$", re.I)
-READABLE = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|md|markdown|txt)$", re.I)
-NO_FILE = re.compile(r"(^|/)(__MACOSX/|\.|$)")  # hidden, a folder, or nameless
-DAMAGED = "The archive is damaged or cut off."
-NOT_TEXT = "This is not text in UTF-8, UTF-16 or Windows-1252."
+DOCUMENTS = (b"%PDF", b"{\\rt", b"\xd0\xcf\x11\xe0")  # how PDF, RTF, and older Word and Excel files begin
 
 
 @dataclass
@@ -34,22 +22,12 @@ class Member:
 
     name: str  # for reports; empty for a file by itself
     open_bytes: Callable[[], AbstractContextManager[IO[bytes]]]
+    chosen_encoding: str | None = None
 
     @cached_property
     def encoding(self) -> str:
         with self.open_bytes() as raw:
-            opening = raw.read(4)
-            if not opening.startswith(codecs.BOM_UTF8) and (wide := json.detect_encoding(opening)) != "utf-8":
-                return wide
-            raw.seek(0)
-            decoder = codecs.getincrementaldecoder("utf-8")("ignore")
-            stored, valid, has_letters = 0, 0, False
-            while block := raw.read(BLOCK):
-                text = decoder.decode(block)
-                stored, valid = stored + len(block), valid + len(text.encode())
-                has_letters = has_letters or not text.isascii()
-        # Mostly valid UTF-8 is a damaged file, which another encoding would garble throughout.
-        return "utf-8-sig" if has_letters or stored == valid else "cp1252"
+            return encoding_of(raw, self.chosen_encoding)
 
     @contextmanager
     def open_text(self) -> Iterator[TextIO]:
@@ -63,45 +41,23 @@ class Member:
                 finally:
                     text.detach()  # or it would close a file that is read again
         except UnicodeError:
-            raise Invalid(NOT_TEXT, field=self.name or None) from None
-        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError):
-            raise Invalid("The archive is damaged, or packed in an unusual way.") from None
+            raise Invalid(NOT_TEXT) from None
+        except archives.UNPACKING_ERRORS:
+            raise Invalid(archives.UNREADABLE) from None
 
 
-def members_of(source: IO[bytes]) -> tuple[list[Member], int]:
+@contextmanager
+def open_members(source: IO[bytes], encoding: str | None = None) -> Iterator[tuple[list[Member], int]]:
     """What there is to read, and how many files of an archive are passed over."""
     source.seek(0)
-    if source.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
-        return [Member("", lambda: (source.seek(0), nullcontext(source))[1])], 0
-    try:
-        archive = zipfile.ZipFile(source)
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        raise Invalid(DAMAGED) from None
-    files = [info for info in archive.infolist() if not NO_FILE.search(info.filename)]
-    _check_archive(archive.infolist(), source.seek(0, io.SEEK_END))
-    files.sort(key=lambda info: info.filename)
-    known = [(match[1], info) for info in files if (match := KNOWN.search(info.filename.replace("\\", "/")))]
-    # Any other name could hold someone's words, and a report must not.
-    others = [(f"file {number}", info) for number, info in enumerate(files, 1) if READABLE.search(info.filename)]
-    if not (chosen := known or others):
-        raise Invalid(
-            "The archive has no conversations.json, and no other JSON, CSV or text file. Import archives one by one."
-        )
-    if any(info.flag_bits & 1 for _, info in chosen):
-        raise Invalid("The archive needs a password. Unpack it first.")
-    return [Member(name, partial(archive.open, info)) for name, info in chosen], len(files) - len(chosen)
-
-
-def _check_archive(files: list[zipfile.ZipInfo], size: int) -> None:
-    """By its index alone. zipfile never unpacks more than the index declares."""
-    if len(files) > MOST_MEMBERS:
-        raise TooLarge(f"The archive is over the limit of {MOST_MEMBERS:,} files.")
-    if sum(info.file_size for info in files) > settings.MAX_UNPACKED_BYTES:
-        raise TooLarge(f"The archive unpacks to more than the limit of {settings.MAX_UNPACKED_BYTES:,} bytes.")
-    if any(not 0 <= info.header_offset < size for info in files):
-        raise Invalid(DAMAGED)
-    if any(info.filename in ("[Content_Types].xml", "mimetype") for info in files):
-        raise Invalid("This is an office document. Save it as CSV or plain text.")
+    opening = source.read(4)
+    if opening in DOCUMENTS:
+        raise Invalid("This is a PDF or an office document, not text. Save it as CSV or plain text.")
+    if opening not in archives.OPENINGS:
+        yield [Member("", lambda: (source.seek(0), nullcontext(source))[1], encoding)], 0
+        return
+    with archives.open_archive(source) as (files, passed_over):
+        yield [Member(file.name, file.open, encoding) for file in files], passed_over
 
 
 @contextmanager
@@ -118,10 +74,10 @@ def open_file(path: Path) -> Iterator[IO[bytes]]:
 
 def read_json(path: Path) -> Any:
     try:
-        with open_file(path) as source, members_of(source)[0][0].open_text() as text:
+        with open_file(path) as source, open_members(source) as (members, _), members[0].open_text() as text:
             # Not strict: people paste line breaks and tabs into strings.
             return json.load(text, strict=False)
     except json.JSONDecodeError as error:
         raise Invalid(f"{path} is not JSON: {error.msg} at line {error.lineno}, column {error.colno}.") from error
     except (ValueError, RecursionError) as error:
-        raise Invalid(f"{path} is not JSON text in UTF-8, UTF-16 or Windows-1252.") from error
+        raise Invalid(f"{path} is not JSON that can be read.") from error

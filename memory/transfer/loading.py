@@ -1,6 +1,5 @@
 """Stores an import's records, through the same functions as any other write."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,16 +7,16 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any
-from uuid import NAMESPACE_URL, uuid5
 
 from django.db.models import Max
 
 from agents.actor import Actor
 from agents.errors import Invalid, NotFound
+from agents.validation import storable
 from memory import index
 from memory.consolidation.reconcile import same_wording
 from memory.consolidation.runs import consolidate_session
-from memory.models import Collection, Decision, ImportJob, Memory, Message, Trigger
+from memory.models import Collection, ImportJob, Memory, Message, Status, Trigger
 from memory.replays import same_words
 from memory.sessions import NewMessage, find_session, record_messages
 from memory.text.echoes import BLANK
@@ -25,6 +24,7 @@ from memory.text.secrets import mask_secrets
 from memory.tombstones import FORGOTTEN, WAS_FORGOTTEN, Screen
 from memory.transfer.export.restoring import Restorer
 from memory.transfer.formats.messages import DEFAULT_SESSION
+from memory.transfer.recognition import Earlier, earliest, origin_of
 from memory.transfer.records import Exported, Fact, Record, Skip, Spoken
 from memory.transfer.uploads import Stopped
 from memory.writes import add_memory, check_learning
@@ -39,6 +39,7 @@ class Loader:
         self._job, self._actor = job, actor
         self._owner: dict[str, Any] = {"user": user, "agent": agent}
         self._collections = Collection.objects.filter(tenant_id=job.tenant_id, user=job.collection.user_id)
+        self._earlier = Earlier(job, actor)
         self._read_tombstones()
         self.restorer = Restorer(actor, user, agent, self._guard)
 
@@ -73,43 +74,59 @@ class Loader:
         while True:
             try:
                 if isinstance(record := group[0], Exported):
-                    return {self.restorer.restore(record, self._screen): 1}
+                    return self._restore(record)
                 return self._store_fact(record) if isinstance(record, Fact) else self._store_messages(group)
             except ForgotMeanwhile:
                 self._read_tombstones()
 
+    def _restore(self, record: Exported) -> dict[str, int]:
+        with self._actor.scope():
+            if self._earlier.has_in_another_form(record):
+                return {"known": 1}
+            is_reworded = self._earlier.was_reworded(record)
+        if is_reworded:
+            return self._store_fact(Fact(record.where, {"text": storable(record.values["text"])}))
+        counted_as = self.restorer.restore(record, self._screen)
+        return {"other" if record.is_row and record.section == "sessions" else counted_as: 1}
+
     def _store_messages(self, group: list[Spoken]) -> dict[str, int]:
-        messages = list(
-            map(self._screened, self._with_free_ids(group[0].session, [spoken.message for spoken in group]))
-        )
-        stored = record_messages(
-            self._actor, **self._owner, session=group[0].session, messages=messages, guard=self._guard
-        )
+        session = group[0].session
+        with self._actor.scope():
+            new = self._earlier.new_messages(group)
+        messages = self._with_free_ids(session, [spoken.message for spoken in new])
+        messages = [self._screened(message, spoken) for message, spoken in zip(messages, new, strict=True)]
+        stored = record_messages(self._actor, **self._owner, session=session, messages=messages, guard=self._guard)
         return {"messages": len(stored), "known": len(group) - len(stored)}
 
-    def _screened(self, message: NewMessage) -> NewMessage:
-        content = self._screen.blanked(message.content, message.at)
-        calls = [self._screen.blanked_call(call, message.at) for call in message.tool_calls]
+    def _screened(self, message: NewMessage, spoken: Spoken) -> NewMessage:
+        at = earliest(message.at, spoken.local_time)
+        content = self._screen.blanked(message.content, at)
+        calls = [self._screen.blanked_call(call, at) for call in message.tool_calls]
         if content == message.content and calls == list(message.tool_calls):
             return message
-        return replace(message, content=content, tool_calls=calls, identified_by=message)
+        return replace(message, content=content, tool_calls=calls, identified_by=message.identified_by or message)
 
     def _store_fact(self, fact: Fact) -> dict[str, int]:
-        text, at = fact.fields["text"].strip(), fact.fields.get("occurred_at")
-        if self._screen.stops(text, at) or self._screen.stops(mask_secrets(text), at):
+        text, at = fact.fields["text"].strip(), earliest(fact.fields.get("occurred_at"), fact.local_time)
+        if any(self._screen.stops(said, at) for said in {text, mask_secrets(text), *fact.other_wordings}):
             raise Invalid(WAS_FORGOTTEN)
-        origin = uuid5(NAMESPACE_URL, json.dumps([text, fact.fields.get("external_id"), at and at.timestamp()]))
         with self._actor.scope():
-            if Decision.objects.filter(origin=origin, run__collection=self._job.collection_id).exists():
+            if self._earlier.has_fact(fact):
                 return {"known": 1}
+            misread = self._earlier.misread(fact)
+            if misread and (misread.status != Status.ACTIVE or misread.text not in fact.other_wordings):
+                return {"known": 1}  # it has been undone, replaced or corrected since
             fields = self._without_a_misleading_id(fact.fields)
+        # The rules would misjudge history, a graph with its many subjects, or "My wife: lives in Rome".
+        stands_alone = "status" not in fact.fields and fact.graph is None and not fact.other_wordings
         memory, is_new = add_memory(
             self._actor,
             **self._owner,
             **fields,
-            reconcile="status" not in fact.fields and fact.graph is None,  # a graph has many subjects
+            reconcile=stands_alone,
+            replaces=misread.uuid if misread else None,
             trigger=Trigger.IMPORT,
-            origin=origin,
+            origin=origin_of(fact),
             facts=fact.graph,
             guard=self._guard,
         )

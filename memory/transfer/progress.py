@@ -7,26 +7,30 @@ from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.db.models import Max
 
 from agents.actor import Actor
+from agents.directory import save_user
 from agents.errors import Invalid
 from agents.jobs.queue import in_bulk
 from agents.jobs.turns import RENEW_SECONDS, lease_end
 from agents.scope import tenant_scope
-from memory.models import ImportJob, SkippedRecord
+from memory.models import ImportJob, Memory, SkippedRecord
+from memory.transfer.encoding import check_encoding
 from memory.transfer.loading import Loader
+from memory.transfer.ownership import Census, Sieve
 from memory.transfer.reading import read_file
-from memory.transfer.records import Exported, Fact, Reading, Record, Skip, Spoken
+from memory.transfer.records import Exported, Reading, Record, Spoken
 from memory.transfer.times import Clock
 from memory.transfer.uploads import Stopped
 
 BATCH, BATCH_CHARACTERS = 100, 100_000
 
 
-def reading_for(options: dict[str, Any]) -> Reading:
-    return Reading(
-        Clock(options.get("dates"), ZoneInfo(options.get("time_zone") or "UTC")), bool(options.get("strict"))
-    )
+def reading_for(options: dict[str, Any], users_zone: str = "UTC") -> Reading:
+    clock = Clock(options.get("dates"), ZoneInfo(options.get("time_zone") or "UTC"), ZoneInfo(users_zone))
+    encoding = check_encoding(options["encoding"]) if options.get("encoding") else None
+    return Reading(clock, bool(options.get("strict")), encoding)
 
 
 def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
@@ -42,15 +46,12 @@ def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
         user if job.actor["is_bound"] else None,
         job.actor["agent"],
     )
-    loader = Loader(job, actor, user, agent)
+    loader, sieve = Loader(job, actor, user, agent), Sieve(job.options)
+    records = map(sieve.sift, read_file(source, reading_for(job.options, job.collection.user.time_zone)))
     sessions: dict[str, None] = {}
     batch: list[Record] = []
     size, stored = 0, job.done
-    for count, record in enumerate(_renewing(job, read_file(source, reading_for(job.options))), 1):
-        if isinstance(record, Spoken | Fact) and record.owner and job.options.get("owner") not in (None, record.owner):
-            record = Skip(record.where, "It is another person's.")
-        if isinstance(record, Fact) and record.graph and job.options.get("owner"):
-            record = Skip(record.where, "It does not say whose it is.")
+    for count, record in enumerate(_renewing(job, records), 1):
         if isinstance(record, Spoken):
             sessions[record.session] = None
         if isinstance(record, Exported) and record.section == "user":
@@ -66,6 +67,9 @@ def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
     for session in _renewing(job, iter(sessions)):
         with in_bulk():
             loader.end_session(session)
+    # Last, since a pause would stop the import. A user who already had memories keeps their present choice.
+    if loader.restorer.was_paused and not job.options.get("last_memory"):
+        save_user(actor, user, learning_paused=True)
     if job.counts.get("skipped", 0) == job.total:
         with tenant_scope(job.tenant_id):
             first = job.skipped.order_by("pk").first()
@@ -73,18 +77,15 @@ def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
 
 
 def _survey(job: ImportJob, source: IO[bytes], user: str) -> None:
-    reading, total, owners = reading_for(job.options), 0, set()
+    reading, total, census = reading_for(job.options), 0, Census(user, job.options.get("owner"))
     for record in _renewing(job, read_file(source, reading)):
         total += 1
-        if isinstance(record, Spoken | Fact) and record.owner:
-            owners.add(record.owner)
-    owner = job.options.get("owner") or (user if len(owners) > 1 else None)
-    if owner is not None and owner not in owners:
-        problem = (
-            "has nothing of that owner" if job.options.get("owner") else f"holds the data of {len(owners):,} people"
-        )
-        raise Invalid(f"This file {problem}. Set the option owner (--owner in a shell) to one person's id in the file.")
-    options = job.options | {"dates": reading.clock.settle_order(), "owner": owner}
+        census.count(record)
+    options = job.options | census.settle() | {"dates": reading.clock.settle_order()}
+    with tenant_scope(job.tenant_id):
+        # Tells what was there before from what this import restores, which keeps its own dates.
+        own = Memory.objects.filter(collection__user=job.collection.user_id)
+        options["last_memory"] = own.aggregate(last=Max("pk"))["last"] or 0
     save(job, total=total, options=options, format=", ".join(reading.formats), warnings=list(reading.warnings))
 
 

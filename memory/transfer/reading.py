@@ -3,22 +3,24 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
-from typing import IO, TextIO
+from functools import partial
+from typing import IO
 
 from django.conf import settings
 
 from agents.errors import Invalid, TooLarge
 from agents.validation import check_id, storable
 from memory.sessions import draft_message
+from memory.transfer.encoding import NOT_TEXT
 from memory.transfer.export import layout
-from memory.transfer.files import NOT_TEXT, Member, members_of
+from memory.transfer.files import Member, open_members
 from memory.transfer.formats import lists, objects, tables
 from memory.transfer.formats.messages import DEFAULT_SESSION
 from memory.transfer.json_stream import FENCE, JsonStream
-from memory.transfer.records import Exported, Fact, Reading, Record, Records, Skip, Spoken, as_dict, as_list
+from memory.transfer.records import Exported, Fact, Reading, Record, Records, Skip, Spoken, as_dict, as_list, tidy
 from memory.writes import clean_fields
 
 SAMPLE = 2_000_000  # characters
@@ -30,16 +32,15 @@ OUR_HISTORY = re.compile(r'\s*\{(?>.*?"messages"\s*:\s*\[).*?"session"\s*:', re.
 
 
 def read_file(source: IO[bytes], reading: Reading) -> Records:
-    members, passed_over = members_of(source)
-    if passed_over:
-        reading.warnings[f"{passed_over:,} other files in the archive, such as media and settings, were not read."] = (
-            None
-        )
-    for member in members:
-        try:
-            yield from _read_member(member, reading)
-        except Invalid as error:
-            raise Invalid(str(error), field=member.name) if member.name else error from None
+    with open_members(source, reading.encoding) as (members, passed_over):
+        if passed_over:
+            others = f"{passed_over:,} other files in the archive, such as media and settings, were not read."
+            reading.warnings[others] = None
+        for member in members:
+            try:
+                yield from _read_member(member, reading)
+            except Invalid as error:
+                raise Invalid(str(error), field=member.name) if member.name else error from None
 
 
 def _read_member(member: Member, reading: Reading) -> Records:
@@ -51,28 +52,26 @@ def _read_member(member: Member, reading: Reading) -> Records:
     prefix = f"{member.name}, " if member.name else ""
     lines = sample.split("\n", 10 * SAMPLED_LINES)[: 10 * SAMPLED_LINES]
     session = "-".join(filter(None, [DEFAULT_SESSION, member.name.removeprefix("file ")]))
-    if layout.MARK.search(sample) and _is_export(member):
-        yield from _read_export(member, prefix, reading)
+    if layout.MARK.search(sample) and _is_export(member, wrapping):
+        yield from _read_export(member, wrapping, prefix, reading)
         return
-    with member.open_text() as text:
-        text.read(len(wrapping))
-        every_line = chain("\n" * wrapping.count("\n"), _lines(text))
-        if _is_json_lines(lines):
-            yield from checked(_read_json_lines(every_line, prefix, reading, session))
-        elif OPENS_JSON.match(sample):
-            records = objects.read_entries(
-                JsonStream(text, wrapping.count("\n")).entries(objects.LISTS), prefix, reading, session
-            )
-            yield from checked(records, strict=reading.strict and bool(OUR_HISTORY.match(sample[:20_000])))
-        else:
-            yield from checked(_read_text(every_line, sample, lines, prefix, reading))
+    open_lines = partial(_lines, member, wrapping)
+    if _is_json_lines(lines):
+        yield from checked(_read_json_lines(open_lines(), prefix, reading, session))
+    elif OPENS_JSON.match(sample):
+        with _open_json(member, wrapping) as stream:
+            entries = stream.entries(objects.LISTS)
+            is_strict = reading.strict and bool(OUR_HISTORY.match(sample[:20_000]))
+            yield from checked(objects.read_entries(entries, prefix, reading, session), strict=is_strict)
+    else:
+        yield from checked(_read_text(open_lines, sample, lines, prefix, reading))
 
 
-def _read_text(every_line: Iterable[str], sample: str, lines: list[str], prefix: str, reading: Reading) -> Records:
+def _read_text(
+    open_lines: Callable[[], Iterable[str]], sample: str, lines: list[str], prefix: str, reading: Reading
+) -> Records:
     opening = sample[:4_000]
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", opening)) > max(len(opening) / 100, 1) or opening.startswith(
-        ("%PDF", "{\\rtf")
-    ):
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", opening)) > max(len(opening) / 100, 1):
         raise Invalid(NOT_TEXT)
     if re.match(r"\s*<(!doctype|html|\?xml)", opening, re.I):
         raise Invalid("HTML and XML cannot be imported. From a ChatGPT export, import the ZIP or conversations.json.")
@@ -80,18 +79,21 @@ def _read_text(every_line: Iterable[str], sample: str, lines: list[str], prefix:
         raise Invalid("This is neither valid JSON nor a list of facts. A backup is loaded with `restore`.")
     if header := tables.find_header(lines):
         reading.formats["csv"] = None
-        return tables.read(every_line, header, prefix, reading)
+        return tables.read(open_lines, header, prefix, reading)
     if tables.looks_like_a_table(lines):
         raise Invalid("This table needs a header row with a column called text, and for messages one called role.")
     reading.formats["list"] = None
-    return lists.read(every_line, prefix, reading)
+    return lists.read(open_lines(), prefix, reading)
 
 
-def _lines(text: TextIO) -> Iterator[str]:
-    while line := text.readline(settings.MAX_RECORD_CHARS + 1):
-        if len(line) > settings.MAX_RECORD_CHARS:
-            raise TooLarge(f"One line of this file is over the limit of {settings.MAX_RECORD_CHARS:,} characters.")
-        yield "\n" if line.rstrip() == FENCE else line
+def _lines(member: Member, wrapping: str) -> Iterator[str]:
+    with member.open_text() as text:
+        text.read(len(wrapping))
+        yield from "\n" * wrapping.count("\n")
+        while line := text.readline(settings.MAX_RECORD_CHARS + 1):
+            if len(line) > settings.MAX_RECORD_CHARS:
+                raise TooLarge(f"One line of this file is over the limit of {settings.MAX_RECORD_CHARS:,} characters.")
+            yield "\n" if FENCE in wrapping and line.rstrip() == FENCE else line
 
 
 def _is_json_lines(lines: list[str]) -> bool:
@@ -116,9 +118,16 @@ def _read_json_lines(every_line: Iterable[str], prefix: str, reading: Reading, s
             yield Skip(f"{prefix}line {number}", "It is not valid JSON.")
 
 
-def _is_export(member: Member) -> bool:
+@contextmanager
+def _open_json(member: Member, wrapping: str) -> Iterator[JsonStream]:
     with member.open_text() as text:
-        first = next(JsonStream(text).entries(layout.SECTIONS), None)
+        text.read(len(wrapping))
+        yield JsonStream(text, wrapping.count("\n"))
+
+
+def _is_export(member: Member, wrapping: str) -> bool:
+    with _open_json(member, wrapping) as stream:
+        first = next(stream.entries(layout.SECTIONS), None)
     return bool(
         first
         and (first.key or first.place is None)
@@ -126,13 +135,13 @@ def _is_export(member: Member) -> bool:
     )
 
 
-def _read_export(member: Member, prefix: str, reading: Reading) -> Records:
+def _read_export(member: Member, wrapping: str, prefix: str, reading: Reading) -> Records:
     """One pass for each section, since later ones refer to earlier ones whatever their order in the file."""
     reading.formats["recallery"] = None
     for section in ("user", *layout.SECTIONS):
-        with member.open_text() as text:
+        with _open_json(member, wrapping) as stream:
             head: dict = {}
-            for entry in JsonStream(text).entries(layout.SECTIONS):
+            for entry in stream.entries(layout.SECTIONS):
                 head = entry.head if entry.key else as_dict(entry.value)
                 listed = (
                     [(entry.place, entry.value)] * (entry.key == section)
@@ -155,7 +164,7 @@ def checked(records: Iterable[Record], *, strict: bool = False) -> Records:
         try:
             if isinstance(record, Fact):
                 clean_fields(record.fields)
-                record = replace(record, fields=record.fields | {"text": storable(record.fields["text"])})
+                record = _tidied(record)
             elif isinstance(record, Spoken):
                 record = replace(record, message=replace(record.message, place=places[record.session]))
                 places[record.session] += _is_first_with_its_id(record, seen)
@@ -164,6 +173,20 @@ def checked(records: Iterable[Record], *, strict: bool = False) -> Records:
         if strict and isinstance(record, Skip):
             raise Invalid(record.where + ("." if re.match(r"\w+: ", record.reason) else ": ") + record.reason)
         yield record
+
+
+def _tidied(fact: Fact) -> Fact:
+    written = storable(fact.fields["text"])
+    fields = fact.fields | {"text": tidy(written)}
+    if "category" in fields:
+        fields["category"] = tidy(fields["category"])
+    if "tags" in fields:
+        fields["tags"] = list(map(tidy, fields["tags"]))
+    if "metadata" in fields:
+        fields["metadata"] = {
+            key: tidy(one) if isinstance(one, str) else one for key, one in fields["metadata"].items()
+        }
+    return replace(fact, fields=fields, as_written=written)
 
 
 def _is_first_with_its_id(spoken: Spoken, seen: dict[int, int]) -> bool:

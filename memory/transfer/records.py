@@ -1,8 +1,10 @@
 """What every format is read into."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from agents.errors import Invalid
@@ -10,21 +12,29 @@ from memory.graph.facts import Facts
 from memory.sessions import NewMessage
 from memory.transfer.times import Clock
 
+Owners = dict[str, str]  # whom a record is about, by each field of the file that says so
+
 
 @dataclass(frozen=True)
 class Spoken:
     where: str  # in the file
     session: str
     message: NewMessage
-    owner: str = ""  # the file's id for the person, where it has one
+    owners: Owners = field(default_factory=dict)
+    local_time: datetime | None = None  # as written, if it names no zone
+    has_unique_id: bool = False  # so that a stored message with its id is this one, even if it reads differently
 
 
 @dataclass(frozen=True)
 class Fact:
     where: str
     fields: dict[str, Any]  # of a memory
-    owner: str = ""
+    owners: Owners = field(default_factory=dict)
     graph: Facts | None = None
+    local_time: datetime | None = None  # as written, if it names no zone
+    other_wordings: tuple[str, ...] = ()  # with fewer of its parents, as it may have been stored or forgotten
+    as_written: str = ""  # its text before `tidy`
+    is_our_own: bool = False  # from Recallery's Markdown export
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Exported:
     where: str
     section: str
     values: dict[str, Any]
+    is_row: bool = False  # of the CSV, which someone may have edited
 
 
 @dataclass(frozen=True)
@@ -52,8 +63,14 @@ class Reading:
 
     clock: Clock = field(default_factory=Clock)
     strict: bool = False  # in our own layout of messages, a bad one stops everything
+    encoding: str | None = None  # of a file that is not Unicode
     formats: dict[str, None] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
+
+
+def tidy(text: str) -> str:
+    """Joins the accents that macOS stores apart, and makes a web page's no-break spaces plain."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def plain_key(key: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from dateutil import parser
@@ -23,6 +23,9 @@ UNLIKE_DEFAULTS = datetime(2001, 1, 1), datetime(2002, 3, 3)  # noqa: DTZ001
 # In hours. CST, BST and IST each name several zones, and are refused.
 OFFSETS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
 ZONES = {name: hours * 3_600 for name, hours in OFFSETS.items()}
+HAS_TIME = re.compile(r"\d:\d|\d ?[ap]\.?m|\dT\d", re.I)
+# In UTC. No instant is on the same day everywhere, but the first is from Hawaii to Tonga. The others reach the rest.
+TIMES_FOR_A_DAY = (time(10, 30), time(12), time(9))
 UNREADABLE = "Write the date as ISO 8601, such as 2024-05-08T13:56:00Z."
 
 
@@ -30,17 +33,44 @@ UNREADABLE = "Write the date as ISO 8601, such as 2024-05-08T13:56:00Z."
 class Clock:
     order: str | None = None
     zone: tzinfo = UTC  # of times that name none
+    users_zone: tzinfo = UTC  # in which dates are shown
     orders_seen: set[str] = field(default_factory=set)
     ambiguous: str = ""  # the first date that could be read both ways, and where
 
     def read(self, value: Any, where: str = "", name: str = "at") -> datetime | None:
+        """A plain date is read as its first moment."""
+        moment = self._as_written(value, where, name)
+        return moment and check_time(moment if moment.tzinfo else moment.replace(tzinfo=self.zone), name)
+
+    def read_with_local(
+        self, value: Any, where: str, name: str = "at", *, has_exact_times: bool = False
+    ) -> tuple[datetime | None, datetime | None]:
+        """The moment to store, and the time as written if it names no zone. A plain date stays on its own day.
+
+        Spreadsheets write a plain date with 00:00 after it. With `has_exact_times`, that is midnight.
+        """
+        written = self._as_written(value, where, name)
+        if written is None or written.tzinfo:
+            return written and check_time(written, name), None
+        moment = check_time(written.replace(tzinfo=self.zone), name)
+        if written.time() != time() or (has_exact_times and HAS_TIME.search(str(value))):
+            return moment, written
+        return self._moment_within(written.date()), written
+
+    def _moment_within(self, day: date) -> datetime:
+        moments = [datetime.combine(day, clock, UTC) for clock in TIMES_FOR_A_DAY]
+        zones, now = (self.users_zone, self.zone), datetime.now(UTC)
+        moment = max(moments, key=lambda at: [at.astimezone(zone).date() == day for zone in zones])
+        # Dated later today, it would pass for newer than what the user says next.
+        return min(moment, now) if now.astimezone(self.users_zone).date() == day else moment
+
+    def _as_written(self, value: Any, where: str, name: str) -> datetime | None:
         if value is None or (isinstance(value, str) and not value.strip()):
             return None
         try:
-            moment = self._read(value, where)
+            return self._read(value, where)
         except (ValueError, ArithmeticError, OSError, TypeError, parser.UnknownTimezoneWarning):
             raise Invalid(UNREADABLE, field=name) from None
-        return check_time(moment if moment.tzinfo else moment.replace(tzinfo=self.zone), name)
 
     def read_if_possible(self, value: Any) -> datetime | None:
         try:

@@ -27,11 +27,14 @@ class Command(UserCommand):
         super().add_arguments(parser)
         parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST], help="how to read 03/04/2024")
         parser.add_argument("--time-zone", help="of times that name none; default: UTC")
+        parser.add_argument("--encoding", help="of a file that is not Unicode, such as windows-1250")
         parser.add_argument("--owner", help="in a file of several people: the file's id for the one to import")
         parser.add_argument("--skip-bad", action="store_true", help="also in a history file, skip a bad message")
 
     def handle(self, *args: Any, file: Path, tenant: str, user: str, agent: str, skip_bad: bool, **options: Any) -> str:
-        chosen = {name: options[name] for name in ("dates", "time_zone", "owner")} | {"strict": not skip_bad}
+        chosen = {name: options[name] for name in ("dates", "time_zone", "encoding", "owner")} | {
+            "strict": not skip_bad
+        }
         with open_file(file) as source:
             actor = shell_actor(tenant)
             fetch_local_models()

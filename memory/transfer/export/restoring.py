@@ -80,10 +80,12 @@ class Restorer:
         self._exported_at: datetime | None = None
         self._brought_back: set[int] | None = None  # until the memories are all in
         self.sessions = 0
+        self.was_paused = False
         self.warnings: dict[str, None] = {}
 
     def note_export(self, head: Exported) -> None:
         self._exported_at = Clock().read_if_possible(head.values.get("exported_at"))
+        self.was_paused = head.values.get("learning_paused") is True
 
     def restore(self, record: Exported, screen: Screen) -> str:
         self._screen = screen
@@ -141,12 +143,9 @@ class Restorer:
         return said.filter(external_id=values["message"]).first() if values["message"] else None
 
     def _restore_user(self, values: Values) -> str:
-        """Learning stays as it is: pausing it would stop this import."""
         zone = check_time_zone(values.get("time_zone", "UTC"))
         with self._locked({}) as collection:
             EndUser.objects.filter(pk=collection.user_id or 0, time_zone="UTC").update(time_zone=zone)
-        if values.get("learning_paused"):
-            self.warnings["Learning was paused when this was exported. Pause it again if that is wanted."] = None
         return "other"
 
     def _restore_sessions(self, values: Values) -> str:

@@ -19,7 +19,15 @@ from memory.owners import collections_of
 from memory.transfer.export import layout
 from memory.transfer.export.sections import Sections
 
-COLUMNS = "record id agent session role name kind status text date importance pinned category tags metadata".split()
+COLUMNS = (
+    "record id agent session role name kind status text date importance pinned category tags metadata details".split()
+)
+# What else an import needs to restore a row. They share its last cell, as JSON.
+MEMORY_DETAILS = tuple("external_id speaker labels explicit session sources procedure".split())
+MEMORY_DETAILS += ("stated_at", "valid_from", "valid_until", "expires_at", "archived_at", "created_at")
+MESSAGE_DETAILS = ("utc_offset", "recallable", "off_record", "listing", *layout.MARKS)
+EXCERPT_DETAILS = ("id", "start", "end", "status", "outdated", "valid_until", "expires_at", "archived_at")
+MARKDOWN_TITLE = "What is remembered about "
 # A spreadsheet would run the first as a formula, and make a number, a date or a truth value of the others.
 NOT_TEXT = re.compile(r"\s*[=+\-@'＝＋－＠]|[\t\r\n]|\s*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$")
 MARKUP = re.compile(r"[\\`*_\[\]<>|&~#!]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
@@ -80,9 +88,18 @@ def _write_csv(out: TextIO, user: EndUser, sections: Sections, exported_at: date
 
     for memory in _learned(sections, exported_at):
         metadata = _dump(memory["metadata"]) if memory["metadata"] else ""
-        write("memory", memory, memory["occurred_at"], tags=", ".join(memory["tags"]), metadata=metadata)
+        details = _dump(_some(memory, MEMORY_DETAILS))
+        write(
+            "memory", memory, memory["occurred_at"], tags=", ".join(memory["tags"]), metadata=metadata, details=details
+        )
     for message in _said(sections):
-        write("message", message, message["at"], text=message["content"])
+        excerpts = [_some(excerpt, EXCERPT_DETAILS) for excerpt in message["excerpts"]]
+        details = _dump(_some(message, MESSAGE_DETAILS) | {"excerpts": excerpts})
+        write("message", message, message["at"], text=message["content"], details=details)
+
+
+def _some(record: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: record[name] for name in names if record.get(name) not in (None, "", [])}
 
 
 def _plain(text: str) -> str:
@@ -91,7 +108,7 @@ def _plain(text: str) -> str:
 
 def _write_markdown(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
     """What is not a current fact is quoted, which also keeps an import of this file from taking it for one."""
-    out.write(f"# What is remembered about {_plain(user.external_id)}, as of {exported_at:%Y-%m-%d}\n\n")
+    out.write(f"# {MARKDOWN_TITLE}{_plain(user.external_id)}, as of {exported_at:%Y-%m-%d}\n\n")
     for memory in _learned(sections, exported_at):
         if memory["status"] == Status.ACTIVE:
             out.write(f"- [{memory['occurred_at']:%Y-%m-%d}] {_plain(memory['text'])}\n")

@@ -1,13 +1,16 @@
 """ChatGPT's conversations: a tree of messages, of which one branch was on screen."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from memory.sessions import NewMessage
 from memory.transfer.formats.trees import OTHER_BRANCH, branch_to, leaves, newest
 from memory.transfer.records import Reading, Records, Skip, Spoken, as_dict, as_list, label
 
-CITATION = re.compile(r" ?(?:【[^【】]{0,200}†[^【】]{0,200}】|\ue200[^\ue200\ue201]{0,500}\ue201)|[\ue202-\ue206]")
+MARKER = re.compile(r" ?(?:【[^【】]{0,200}†[^【】]{0,200}】|\ue200([^\ue200\ue201]*)\ue201)|[\ue202-\ue206]")
+LINKS = ("url", "link_title", "video")
 SAVED = "ChatGPT's saved memories are a history, with deleted ones in it. Import a pasted list of the current ones."
 
 
@@ -35,14 +38,27 @@ def read(conversation: dict[str, Any], where: str, reading: Reading) -> Records:
         if reason := _why_hidden(message, role, text):
             yield Skip(f"{where}, message {number + 1}", reason)
         else:
-            text = CITATION.sub("", text) if role == "assistant" else text
+            text = MARKER.sub(_as_shown, text) if role == "assistant" else text
             yield Spoken(
                 f"{where}, message {number + 1}",
                 session,
                 NewMessage(str(role), text, label(message, "id") or key, at=at),
+                has_unique_id=bool(label(conversation, "conversation_id", "id")),
             )
     for number in range(len(messages.keys() - set(shown))):
         yield Skip(f"{where}, other message {number + 1}", OTHER_BRANCH)
+
+
+def _as_shown(marker: re.Match[str]) -> str:
+    """A citation or a gallery leaves nothing. An entity, a product or a link stands in its sentence as a name."""
+    kind, name, *_ = *(marker[1] or "").split("\ue202"), ""
+    if kind.endswith("entity") or kind == "product":
+        with suppress(ValueError, RecursionError):
+            parts = as_list(json.loads(name, strict=False))  # its type, its name, and perhaps a description
+            name = next((part for part in parts[1::-1] if isinstance(part, str)), "")
+    elif kind not in LINKS:
+        return ""
+    return " " * marker[0].startswith(" ") + name
 
 
 def _text(content: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from memory.sessions import NewMessage
 from memory.transfer.formats import lists
 from memory.transfer.formats.trees import OTHER_BRANCH, branch_to, leaves, newest
-from memory.transfer.records import Reading, Records, Skip, Spoken, as_dict, as_list, label
+from memory.transfer.records import Owners, Reading, Records, Skip, Spoken, as_dict, as_list, label
 
 MEMORY_KEYS = {"conversations_memory", "project_memories", "memory_files"}
 ROLES = {"human": "user", "assistant": "assistant"}
@@ -19,7 +19,7 @@ def read(conversation: dict[str, Any], where: str, reading: Reading) -> Records:
         return
     keys = [str(message.get("uuid") or number) for number, message in enumerate(messages)]
     session = label(conversation, "uuid") or f"claude-{keys[0]}"
-    owner = label(as_dict(conversation.get("account")), "uuid") or ""
+    owners = _owners(label(as_dict(conversation.get("account")), "uuid"))
     at = reading.clock.read_if_possible(conversation.get("created_at"))
     times = {
         key: reading.clock.read_if_possible(message.get("created_at"))
@@ -38,7 +38,7 @@ def read(conversation: dict[str, Any], where: str, reading: Reading) -> Records:
         if keys[number] not in places:
             yield Skip(place, OTHER_BRANCH)
         elif (role := ROLES.get(str(message.get("sender")))) and text.strip():
-            yield Spoken(place, session, NewMessage(role, text, label(message, "uuid"), at=at), owner)
+            yield Spoken(place, session, NewMessage(role, text, label(message, "uuid"), at=at), owners)
         else:
             yield Skip(place, "It has no text." if role else "Its sender is unknown.")
 
@@ -58,5 +58,11 @@ def read_memory(memory: dict[str, Any], where: str, reading: Reading) -> Records
     ]
     for number, (text, updated_at) in enumerate(documents, 1):
         if isinstance(text, str):
-            options = {"owner": label(memory, "account_uuid") or "", "at": reading.clock.read_if_possible(updated_at)}
-            yield from lists.read(text.split("\n"), f"{where}, document {number}, ", reading, is_prose=True, **options)  # type: ignore[arg-type]
+            owners, at = _owners(label(memory, "account_uuid")), reading.clock.read_if_possible(updated_at)
+            yield from lists.read(
+                text.split("\n"), f"{where}, document {number}, ", reading, is_prose=True, owners=owners, at=at
+            )
+
+
+def _owners(account: str | None) -> Owners:
+    return {"userid": account} if account else {}

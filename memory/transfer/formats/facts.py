@@ -1,20 +1,21 @@
 """One fact with named fields: a record of Mem0, a row of a table, or an object of the user's own."""
 
 import re
+import unicodedata
 from typing import Any
 
 from agents.errors import Invalid
 from agents.validation import parse_json
 from memory.models import LEARNED_KINDS, Status
+from memory.transfer.formats import people
 from memory.transfer.records import Fact, Reading, as_dict, first, label
 
 TEXT = ("memory", "text", "fact", "content", "note", "data")
-OWNER = ("userid", "user")
 TIME = ("occurredat", "at", "createdat", "timestamp", "datetime", "date", "created", "time", "when")
 EXPIRY = ("expiresat", "expirationdate", "expires")
 KNOWN = {
     *TEXT,
-    *OWNER,
+    *people.USER,
     *TIME,
     *EXPIRY,
     "id",
@@ -31,6 +32,7 @@ YES, NO = (
     {"true", "yes", "y", "1", "x", "wahr", "ja", "vrai", "oui"},
     {"false", "no", "n", "0", "falsch", "nein", "faux", "non"},
 )
+NO_VALUE = {"none", "null", "nan", "na", "n/a", "#n/a", "-"}
 USUAL_CAPS = (20, 1_000)
 
 
@@ -39,12 +41,13 @@ def read(record: dict[str, Any], where: str, reading: Reading, extra: dict[str, 
     if not isinstance(text := first(record, *TEXT), str) or not text.strip():
         raise Invalid("It has no text.")
     categories = _names(record.get("categories"))
+    occurred_at, local_time = reading.clock.read_with_local(first(record, *TIME), where, "date")
     fields = {
         "text": text,
         "external_id": label(record, "id"),
         "kind": _kind(record),
-        "occurred_at": reading.clock.read(first(record, *TIME), where, "date"),
-        "expires_at": reading.clock.read(first(record, *EXPIRY), where, "expires_at"),
+        "occurred_at": occurred_at,
+        "expires_at": reading.clock.read_with_local(first(record, *EXPIRY), where, "expires_at")[0],
         "importance": _fraction(first(record, "importance")),
         "pinned": _flag(first(record, "pinned")),
         "category": label(record, "category") or next(iter(categories), None),
@@ -54,9 +57,8 @@ def read(record: dict[str, Any], where: str, reading: Reading, extra: dict[str, 
     if record.get("replacedby") or str(record.get("status")).strip().lower() in (Status.SUPERSEDED, Status.ARCHIVED):
         ended = reading.clock.read_if_possible(record.get("updatedat")) or fields["occurred_at"]
         fields |= {"status": Status.SUPERSEDED, "valid_until": ended}
-    return Fact(
-        where, {name: value for name, value in fields.items() if value is not None}, label(record, *OWNER) or ""
-    )
+    fields = {name: value for name, value in fields.items() if value is not None}
+    return Fact(where, fields, people.owners_of(record, is_fact=True), local_time=local_time)
 
 
 def check_listing(head: dict[str, Any], count: int, reading: Reading) -> None:
@@ -79,9 +81,9 @@ def _names(value: Any) -> list[str]:
 
 
 def _fraction(value: Any) -> float | None:
-    if value is None:
+    text = unicodedata.normalize("NFKC", str(value)).strip().replace(",", ".")
+    if text.lower() in NO_VALUE:
         return None
-    text = str(value).strip().replace(",", ".")
     try:
         number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:

@@ -1,37 +1,37 @@
-"""Facts as lines of plain text or Markdown."""
+"""Facts as lines of plain text or Markdown. Each is worded to stand alone, with what its parents say of it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from agents.errors import Invalid
 from memory.text.sentences import sentences
-from memory.transfer.records import Fact, Reading, Records, Skip
+from memory.transfer.export.writing import MARKDOWN_TITLE
+from memory.transfer.formats import headings, marks, outline
+from memory.transfer.formats.outline import Item, Line
+from memory.transfer.records import Fact, Owners, Reading, Records, Skip, tidy
 from memory.transfer.times import Clock
 
-BULLET = re.compile(r"\s*(?:[-*+–—]\s|[•◦▪·]|\d{1,4}[.)]\s)\s*(?:\[[ xX]\]\s+)?")
-HEADING = re.compile(r"\s*(?:#{1,6}\s+(.*?)[\s#]*|([^.!?:]{1,60}):\s*)")
-EMPHASISED = re.compile(r"\s*[*_]{1,2}([^*_]{1,60})[*_]{1,2}:?()")
-RULE = re.compile(r"\s*(?:([-=*_])(?: ?\1){2,}|```\w*|[-*+•])\s*")
-FIELD = re.compile(r"([a-z_]+):\s*(.*)")
 DATE = re.compile(
     r"\[(?:(?P<origin>stated|inferred)|(?P<date>[^\[\]]{0,40}\d[^\[\]]{0,40}))\](?!\()[.:]?\s*(?:[-–]\s+)?"
 )
 MARKUP = re.compile(r"\\([!-/:-@\[-`{-~])|\*\*")
-LONGEST_HEADING, LONGEST_LINE = 255, 300
-SHORT = 2  # words; such an item means nothing without its heading
+LONGEST_CATEGORY, LONGEST_LINE = 60, 300
 PRONOUN = re.compile(r"(?:it|this|that|these|those|both)\b", re.I)
 
 
-@dataclass
-class Item:
-    number: int
-    text: str
-    is_bullet: bool
-    indent: int
-    heading: str
+@dataclass(frozen=True)
+class Parent:
+    """What a line passes on to the items under it."""
+
+    lead: str
     date: str
+    why_not_true: str
+    is_category: bool
+    is_needed_by_all: bool
+    is_needed_by_fragments: bool
+    is_our_title: bool
 
 
 def read(
@@ -40,27 +40,87 @@ def read(
     reading: Reading,
     *,
     is_prose: bool = False,
-    owner: str = "",
+    owners: Owners | None = None,
     at: datetime | None = None,
 ) -> Records:
-    for item in _items(lines, is_prose):
-        where, text, date = f"{prefix}line {item.number}", item.text, item.date
-        if text.startswith((">", "|")):
-            yield Skip(where, "It is a quotation, or a row of a table within a list.")
+    above: dict[int, Parent] = {}  # by line number, so that each is worked out once
+    for item in outline.items(lines, is_prose=is_prose):
+        above = {line.number: above.get(line.number) or _as_parent(line) for line in item.parents}
+        line, parents, where = item.line, list(above.values()), f"{prefix}line {item.line.number}"
+        if reason := _why_skipped(line, parents):
+            yield Skip(where, reason)
             continue
-        if (opening := DATE.match(text)) and (opening["origin"] or Clock().read_if_possible(opening["date"])):
-            text, date = text[opening.end() :], opening["date"] or date
+        if _is_only_a_lead_in(item):
+            continue
+        text, date = _text_and_date(line)
+        date = date or next((parent.date for parent in reversed(parents) if parent.date), "")
         try:
-            occurred_at = reading.clock.read(date, where, "date") or at
+            occurred_at, local_time = reading.clock.read_with_local(date, where, "date")
         except Invalid as error:
             yield Skip(where, str(error))
             continue
-        text = MARKUP.sub(r"\1", text)
-        text = f"{item.heading}: {text}" if item.heading and item.is_bullet and len(text.split()) <= SHORT else text
-        optional = {"category": item.heading.lower(), "occurred_at": occurred_at}
-        is_paragraph = not item.is_bullet and not item.date and (is_prose or len(text) > LONGEST_LINE)
-        for fact in _statements(text) if is_paragraph else [text]:
-            yield Fact(where, {"text": fact} | {name: value for name, value in optional.items() if value}, owner)
+        category = next((parent.lead for parent in reversed(parents) if parent.is_category), "")
+        optional = {"category": category.lower(), "occurred_at": occurred_at or at}
+        is_paragraph = not line.marker and not line.date and (is_prose or len(text) > LONGEST_LINE)
+        # Prose says whom and what it is about. An item may leave that to its parents.
+        leads = [] if is_paragraph and is_prose and line.is_sentence else _leads(text, parents)
+        for statement in _statements(text) if is_paragraph else [text]:
+            worded = ": ".join([*leads, statement])
+            yield Fact(
+                where,
+                {"text": worded} | {name: value for name, value in optional.items() if value},
+                owners or {},
+                local_time=local_time,
+                other_wordings=(statement, f"{category}: {statement}") if leads else (),
+                is_our_own=any(parent.is_our_title for parent in parents),
+            )
+
+
+def _why_skipped(line: Line, parents: list[Parent]) -> str:
+    if line.text.startswith((">", "|")):
+        return "It is a quotation, or a row of a table within a list."
+    if any(parent.why_not_true for parent in parents):
+        return "It stands under a line that is not ticked, or is struck through."
+    return marks.why_not_true(line.text)
+
+
+def _is_only_a_lead_in(item: Item) -> bool:
+    """Alone, "Does not eat" would be false. Its words are kept in the items under it."""
+    line = item.line
+    if item.is_parent:
+        return not line.is_sentence and len(line.text) <= LONGEST_LINE
+    return line.is_label and not line.marker and len(line.text) <= LONGEST_CATEGORY
+
+
+def _text_and_date(line: Line) -> tuple[str, str]:
+    text, date = marks.without_tick(line.text), line.date
+    if (opening := DATE.match(text)) and (opening["origin"] or Clock().read_if_possible(opening["date"])):
+        text, date = text[opening.end() :], opening["date"] or date
+    return MARKUP.sub(r"\1", text), date
+
+
+def _as_parent(line: Line) -> Parent:
+    text, date = _text_and_date(line)
+    if len(text) > LONGEST_LINE:  # it is stored by itself too
+        text = "".join(_statements(text[-LONGEST_LINE:])[-1:])
+    lead = " ".join(text.strip("*_:：. ").split())
+    is_ours = line.level == 1 and tidy(line.text).startswith(MARKDOWN_TITLE)
+    is_title = is_ours or headings.is_title(lead)
+    is_short = len(lead) <= LONGEST_CATEGORY and not (line.marker and len(lead.split()) > outline.SHORT)
+    return Parent(
+        lead,
+        date,
+        marks.why_not_true(line.text),
+        is_category=is_short and line.level != 1 and not line.is_sentence and not (line.is_first and is_title),
+        is_needed_by_all=not (is_ours or headings.is_topic(lead)),
+        is_needed_by_fragments=not is_title,
+        is_our_title=is_ours,
+    )
+
+
+def _leads(text: str, parents: list[Parent]) -> list[str]:
+    is_fragment = outline.is_fragment(text)
+    return [one.lead for one in parents if one.is_needed_by_all or (is_fragment and one.is_needed_by_fragments)]
 
 
 def _statements(paragraph: str) -> list[str]:
@@ -72,64 +132,3 @@ def _statements(paragraph: str) -> list[str]:
         else:
             found.append([sentence])
     return list(map(" ".join, found))
-
-
-def _items(lines: Iterable[str], is_prose: bool) -> Iterator[Item]:
-    """Each is held back until the next line shows whether it goes on, or was a heading."""
-    held: Item | None = None
-    heading, depth, is_first = "", -1, True  # the heading holds for what is indented further than `depth`
-    for number, line, date in _without_headers(lines):
-        bullet, indent = BULLET.match(line), len(line) - len(line.lstrip())
-        if RULE.fullmatch(line):
-            if held and not held.is_bullet and held.number == number - 1 and "==" in line:
-                held = None
-            continue
-        if held and held.is_bullet and not bullet and indent >= 2 and len(held.text) < 20_000:
-            held.text += f" {line.strip()}"
-            continue
-        if held and bullet and _heads(held, indent):
-            heading, depth = held.text.strip("*_: "), held.indent if held.is_bullet else -1
-        elif held and not (
-            is_first and bullet and not held.is_bullet and not held.text.endswith((".", "!"))
-        ):  # a title
-            yield held
-        is_first, held = is_first and held is None, None
-        heading = heading if indent > depth else ""
-        title = (
-            None
-            if bullet or len(line) > LONGEST_HEADING
-            else HEADING.fullmatch(line) or (is_prose and EMPHASISED.fullmatch(line))
-        )
-        if title:
-            heading, depth = "" if line.startswith("# ") else title[1] or title[2] or "", -1
-        else:
-            held = Item(
-                number,
-                line[bullet.end() if bullet else 0 :].strip(),
-                bool(bullet),
-                indent,
-                " ".join(heading.split()),
-                date,
-            )
-    if held:
-        yield held
-
-
-def _heads(item: Item, next_indent: int) -> bool:
-    if item.is_bullet:
-        return next_indent > item.indent and len(item.text.split()) <= SHORT and len(item.text) <= LONGEST_HEADING
-    return bool(EMPHASISED.fullmatch(item.text))
-
-
-def _without_headers(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-    """Lines that are not blank, each with the date from any block of headers before it, as Mem0's plugin writes."""
-    date, after_rule, in_block = "", False, False
-    for number, line in enumerate(map(str.rstrip, lines), 1):
-        field = FIELD.fullmatch(line)
-        in_block = bool((field and (after_rule or in_block)) or (in_block and line.startswith((" ", "- "))))
-        after_rule = line == "---"
-        if in_block:
-            date = field[2].strip("\"'") if field and field[1] == "created_at" else date
-        elif line:
-            yield number, line, date
-            date = date if after_rule else ""

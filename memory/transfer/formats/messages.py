@@ -1,36 +1,39 @@
 """One message with named fields: OpenAI's shape, our own, or a row of a table."""
 
 import json
+import unicodedata
 from typing import Any
 
 from agents.errors import Invalid
 from memory.sessions import NewMessage
+from memory.transfer.formats import people
 from memory.transfer.records import Reading, Spoken, as_dict, as_list, first, label
 
 DEFAULT_SESSION = "imported"
 ROLE = ("role", "sender")
 TEXT = ("content", "text", "message", "body")
 SESSION = ("session", "sessionid", "conversationid", "threadid", "chatid", "conversation")
-ID, NAME, OWNER = ("id", "messageid"), ("name", "speaker", "author"), ("userid", "user")
+ID, NAME = ("id", "messageid"), ("name", "speaker", "author")
 TIME = ("at", "timestamp", "createdat", "datetime", "date", "time", "createtime", "created", "when")
-KNOWN = {*ROLE, *TEXT, *SESSION, *ID, *NAME, *OWNER, *TIME}
+KNOWN = {*ROLE, *TEXT, *SESSION, *ID, *NAME, *people.USER, *TIME}
 ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
 
 
 def read(record: dict[str, Any], where: str, reading: Reading, session: str = DEFAULT_SESSION) -> Spoken:
     """`record` has plain keys."""
-    role = (label(record, *ROLE) or "").lower()
+    role = unicodedata.normalize("NFKC", label(record, *ROLE) or "").lower().rstrip(".:")
+    at, local_time = reading.clock.read_with_local(first(record, *TIME), where, has_exact_times=True)
     calls = [read_call(as_dict(call)) for call in as_list(record.get("toolcalls"))]
     message = NewMessage(
         ROLES.get(role, role),
         _text(record, may_be_missing=bool(calls)),
         id=label(record, *ID),
         name=label(record, *NAME),
-        at=reading.clock.read(first(record, *TIME), where),
+        at=at,
         tool_calls=calls,
         tool_call_id=label(record, "toolcallid"),
     )
-    return Spoken(where, label(record, *SESSION) or session, message, label(record, *OWNER) or "")
+    return Spoken(where, label(record, *SESSION) or session, message, people.owners_of(record), local_time)
 
 
 def _text(record: dict[str, Any], *, may_be_missing: bool) -> str:

@@ -2,18 +2,21 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from agents.digests import digests
 from agents.errors import Invalid
 from agents.validation import too_deep
-from memory.transfer.formats import chatgpt, claude, facts, mcp, messages
+from memory.transfer.formats import chatgpt, claude, facts, marks, mcp, messages, people
 from memory.transfer.json_stream import Entry
 from memory.transfer.records import (
     Fact,
+    Owners,
     Reading,
     Records,
     Skip,
+    Spoken,
     as_dict,
     as_list,
     first,
@@ -31,23 +34,36 @@ def read_entries(
     entries: Iterable[Entry], prefix: str, reading: Reading, session: str = messages.DEFAULT_SESSION, depth: int = 0
 ) -> Records:
     listed, head = 0, {}
-    conversation: dict[str, Any] = {}
+    around: dict[str, Any] = {}
+    owners: Owners = {}
     for entry in entries:
         where = prefix.removesuffix(", ") or "the file"
         if entry.place is not None:
             where = f"{prefix}{entry.key}.{entry.place}" if entry.key else f"{prefix}record {entry.place + 1}"
+        if not entry.place:  # once for each list, since the object around it may have as many fields as it has items
+            around = with_plain_keys(entry.head)
+            owners = _owners_around(around, entry.key)
         if entry.key == "messages":
-            if entry.place == 0:  # once for each list, since it may have as many fields as messages
-                conversation = with_plain_keys(entry.head)
-            yield from _in_conversation(entry.value, conversation, where, reading, session)
+            records = _in_conversation(entry.value, around, where, reading, session)
         else:
-            yield from read_value(
+            records = read_value(
                 entry.value, where, reading, session, depth, entry.key, is_one_of_many=entry.place is not None
             )
+        for record in records:
+            if owners and isinstance(record, Spoken | Fact):
+                record = replace(record, owners=owners | record.owners)
+            yield record
         if entry.key in ("results", "records"):
             listed, head = listed + 1, entry.head
     if listed and depth <= 1:
         facts.check_listing(head, listed, reading)
+
+
+def _owners_around(around: dict[str, Any], key: str) -> Owners:
+    """An object that says whose it is says so of everything listed in it."""
+    named = {name: as_dict(value).get("id", value) for name, value in around.items()}
+    named = {name: value for name, value in named.items() if type(value) in (str, int)}
+    return people.owners_of(named, is_fact=key in ("memories", "facts"))
 
 
 def _in_conversation(value: Any, head: dict[str, Any], where: str, reading: Reading, session: str) -> Records:
@@ -56,7 +72,7 @@ def _in_conversation(value: Any, head: dict[str, Any], where: str, reading: Read
         if not isinstance(value, dict):
             raise Invalid("Must be an object.")
         # What the conversation says of itself holds for each message that is silent on it.
-        inherited = {"when": first(head, *messages.TIME), "user": label(head, *messages.OWNER)}
+        inherited = {"when": first(head, *messages.TIME)}
         session = label(head, *messages.SESSION, "id") or session
         yield messages.read(inherited | with_plain_keys(value), where, reading, session)
     except Invalid as error:
@@ -83,7 +99,7 @@ def read_value(
             )
         elif isinstance(value, str) and value.strip():
             reading.formats["list"] = None
-            yield Fact(where, {"text": value})
+            yield Skip(where, reason) if (reason := marks.why_not_true(value)) else Fact(where, {"text": value})
         elif not isinstance(value, dict):
             yield Skip(where, "Must be an object.")
         elif found := _read_object(value, where, reading, session, key):
