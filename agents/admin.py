@@ -6,6 +6,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -21,12 +22,22 @@ from agents.models import BUFFERS, Agent, ApiKey, DailyUse, Delivery, EndUser, I
 from agents.pages.resubmission import refuse_resubmission
 from agents.providers.trial import try_models
 from agents.resets import reset_path
+from agents.stale_forms import KeepsNewerValues, RowForm
 
 admin.site.unregister(User)
 
 
+class AccountForm(KeepsNewerValues, UserChangeForm):
+    pass
+
+
 @admin.register(User)
 class AccountAdmin(EndsAccess, UserAdmin):
+    form = AccountForm
+    fieldsets: ClassVar[Any] = [
+        (None, {"fields": ["username", "password", "shown"]}),
+        *(UserAdmin.fieldsets or ())[1:],
+    ]
     ended_by = "Turning off “Active” or “Superuser status”"
 
     def holdings(self, rows: Sequence[User]) -> Q:
@@ -62,6 +73,7 @@ class GrantsRoles(GrantsAccess):
 @admin.register(Membership)
 class MembershipAdmin(EndsAccess, GrantsRoles):
     may, fixed_fields = ["add", "change", "delete"], ["tenant", "account"]
+    form = RowForm
     list_display = ["account", "tenant", "role", "created_at"]
     list_filter = ["tenant", "role"]
     list_select_related = ["account", "tenant"]
@@ -119,13 +131,19 @@ AGENT_GROUPS = {
 }
 
 
-class AgentForm(forms.ModelForm):
+class AgentForm(KeepsNewerValues, forms.ModelForm):
     provider_key = forms.RegexField(
         r"^[ -~]*$",
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
         help_text="Stored encrypted, and never shown. Blank keeps it, unless the URL changes.",
     )
+
+    def clean(self) -> None:
+        seen_url = self.cleaned_data.get("provider_url")
+        super().clean()
+        if self.cleaned_data.get("provider_key") and self.cleaned_data.get("provider_url", seen_url) != seen_url:
+            self.add_error("provider_key", "The provider's URL was changed while the form was open. Open it again.")
 
     def save(self, commit: bool = True) -> Agent:
         self.instance.set_provider_key(
@@ -144,7 +162,7 @@ class AgentAdmin(ScopedAdmin):
     actions = ["test_connection"]
     form, change_form_template = AgentForm, "admin/agent.html"
     fieldsets: ClassVar[Any] = [
-        (None, {"fields": ["tenant", "name"]}),
+        (None, {"fields": ["tenant", "name", "shown"]}),
         *((group, {"fields": names.split()}) for group, names in AGENT_GROUPS.items()),
     ]
 
@@ -227,13 +245,13 @@ class ApiKeyAdmin(GrantsAccess):
 
 @admin.register(Webhook)
 class WebhookAdmin(ScopedAdmin):
-    may = ["change"]
+    may, form = ["change"], RowForm
     list_display = ["url", "tenant", "events", "holder", "enabled"]
     list_select_related = ["tenant", "holder"]
     readonly_fields = ["tenant", "url", "events", "holder"]
 
     def save_model(self, request: HttpRequest, obj: Webhook, form: Any, change: bool) -> None:
-        if obj.enabled and form.has_changed():
+        if form.edits.get("enabled"):
             obj.holder = lock_operator(request)
         obj.save()
 

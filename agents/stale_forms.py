@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
 CHANGED = "This was changed while the form was open, and is now: “{}”. Save again to replace that."
 
@@ -21,7 +22,8 @@ class KeepsNewerValues(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._current = {name: self.initial[name] for name in self.fields if name in self.initial}
+        is_new = isinstance(self, forms.BaseModelForm) and self.instance.pk is None
+        self._current = {name: self.initial[name] for name in self.fields if name in self.initial and not is_new}
         self._left_alone: set[str] = set()
         self.fields["shown"].initial = _pack({name: _digest(value) for name, value in self._current.items()})
 
@@ -55,6 +57,10 @@ class KeepsNewerValues(forms.Form):
         return {name: self._current[name] for name in self.edits}
 
 
+class RowForm(KeepsNewerValues, forms.ModelForm):
+    """For an admin that needs nothing more."""
+
+
 def _pack(digests: dict[str, str]) -> str:
     return " ".join(f"{name}:{digest}" for name, digest in digests.items())
 
@@ -67,5 +73,7 @@ def _digest(value: Any) -> str:
         value = "\n".join(value.strip().splitlines())
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
+    elif isinstance(value, list | QuerySet):
+        value = [getattr(item, "pk", item) for item in value]
     value = getattr(value, "pk", value)
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]

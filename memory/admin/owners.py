@@ -13,7 +13,7 @@ from agents.admin_site import ForgettingAdmin, actor_over
 from agents.directory import save_user
 from agents.errors import Invalid
 from agents.models import EndUser, Tenant
-from agents.stale_forms import KeepsNewerValues
+from agents.stale_forms import KeepsNewerValues, RowForm
 from agents.tenants import ensure_tenant
 from agents.validation import check_time_zone
 from memory.forgetting import erase_tenant, erase_user
@@ -24,14 +24,10 @@ def _receipt(counts: dict[str, int]) -> str:
     return "Erased: " + ", ".join(f"{count:,} {store.replace('_', ' ')}" for store, count in counts.items()) + "."
 
 
-class TenantForm(KeepsNewerValues, forms.ModelForm):
-    pass
-
-
 @admin.register(Tenant)
 class TenantAdmin(ForgettingAdmin):
     may, fixed_fields = ["add", "change", "delete"], ["name"]
-    form = TenantForm
+    form = RowForm
     list_display = ["name", "daily_token_cap", "created_at"]
     search_fields, ordering = ["name"], ["name"]
 

@@ -17,6 +17,7 @@ DIRECT = [Trigger.WRITE, Trigger.IMPORT, Trigger.TOOL, Trigger.EDIT]
 # PostgreSQL's regular expressions, in which \m and \M are the edges of a word.
 LIFE_EVENT = (
     r"\m(born|birth|adopted|married|engaged|divorced|widowed|died|passed away|diagnosed|graduated|retired|emigrated"
+    r"|heart attack|a stroke|transplant|surgery|became an? (\w+ )?citizen"
     r"|(moved|relocated) to|(bought|got) an? (\w+ )?(house|flat|apartment|car|dog|puppy|cat|kitten))\M"
 )
 YEAR = r"\m(19|20)\d\d\M"

@@ -5,6 +5,7 @@ from collections.abc import Collection as Ids
 
 from django.db.models import Q, QuerySet
 
+from agents.keys import clear_key_names
 from memory import tombstones
 from memory.buffers.copies import drop_copies
 from memory.models import Collection, ConsolidationRun, Decision, ScratchEntry, Session, Trigger, Verdict
@@ -40,7 +41,9 @@ def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:
             )
     comments = decisions.filter(run__trigger=Trigger.FEEDBACK).values_list("pk", "reason")
     going += [key for key, comment in comments if echoes.spans_in(comment, Closeness.ELSEWHERE)]
-    return Counter(Decision.objects.filter(pk__in=going).delete()[1])
+    users = Collection.objects.filter(pk__in=collections).values_list("user", flat=True)
+    names = clear_key_names(users, lambda name: echoes.is_in_json(name, Closeness.EXPOSED))
+    return Counter(Decision.objects.filter(pk__in=going).delete()[1]) + Counter(key_names=names)
 
 
 def clear_model_text(sessions: QuerySet[Session], runs: Q) -> Counter[str]:

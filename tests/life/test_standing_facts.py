@@ -83,10 +83,10 @@ def test_the_rules_keep_what_stays_true_whatever_they_call_it(api):
         "The staging server is at 10.0.0.4.",
         "Priya is the team lead at Acme.",
     ]
-    api.learn(*lasting, "I adopted a greyhound called Biscuit last Saturday.")
+    api.learn(*lasting, "I adopted a greyhound called Biscuit last Saturday.", "I had a heart attack last week.")
     stored = texts(api.facts())
     api.learn("I visited Borealis yesterday.", "I'm planning to paint the fence.")
-    assert (len(stored), len(api.facts())) == (8, 10)
+    assert (len(stored), len(api.facts())) == (9, 11)
 
     let_years_pass()
 

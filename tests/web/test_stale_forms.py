@@ -1,10 +1,11 @@
 """A form that was left open does not overwrite what has changed since."""
 
 import pytest
+from django.contrib.auth.models import User
 
 from agents.actor import Actor
 from agents.errors import Conflict
-from agents.models import EndUser, Tenant
+from agents.models import Agent, EndUser, Membership, Tenant, Webhook
 from agents.scope import all_tenants
 from memory.models import Memory
 from memory.writes import revise_memory
@@ -16,8 +17,9 @@ def filled(page):
     form = page.context["adminform"].form if "adminform" in page.context else page.context["form"]
     assert b'name="shown"' in page.content
     values = {field.html_name: field.value() for field in form}
-    if moment := values.pop("expires_at", None):
-        values |= {"expires_at_0": f"{moment:%Y-%m-%d}", "expires_at_1": f"{moment:%H:%M:%S}"}
+    for name in ("expires_at", "date_joined"):
+        if moment := values.pop(name, None):
+            values |= {f"{name}_0": f"{moment:%Y-%m-%d}", f"{name}_1": f"{moment:%H:%M:%S}"}
     return {name: value for name, value in values.items() if value is not None and value is not False}
 
 
@@ -93,3 +95,48 @@ def test_an_open_tenant_form_does_not_lift_a_newer_cap(api, client, operator):
 
     with all_tenants("sweep"):
         assert Tenant.objects.get(pk=api.tenant.pk).daily_token_cap == 500
+
+
+@pytest.mark.parametrize(
+    ("model", "newer"),
+    [
+        (Agent, {"retention_days": 9, "weights": {"recency": 0.1}, "categories": ["bees"], "mask_secrets": False}),
+        (Membership, {"role": "member"}),
+        (User, {"is_active": False}),
+        (Webhook, {"enabled": False}),
+    ],
+)
+def test_an_open_form_does_not_restore_older_settings_or_access(api, client, operator, member, model, newer):
+    member("olga", "operator")
+    api.ok("webhooks", url="https://example.invalid/hook")
+    with all_tenants("sweep"):
+        row = model.objects.filter(pk=model.objects.latest("pk").pk)
+        address = f"/admin/{model._meta.app_label}/{model._meta.model_name}/{row.get().pk}/change/"
+    form = filled(client.get(address))
+    with all_tenants("sweep"):
+        row.update(**newer)
+
+    assert client.post(address, form).status_code == 302
+
+    with all_tenants("sweep"):
+        assert row.values(*newer).get() == newer
+
+
+def test_a_provider_key_is_not_saved_for_an_address_that_its_author_never_saw(api, client, operator):
+    with all_tenants("sweep"):
+        address = f"/admin/agents/agent/{Agent.objects.get().pk}/change/"
+    form = filled(client.get(address))
+    api.patch("agents/default", provider_url="https://elsewhere.invalid/v1")
+
+    assert b"Open it again" in client.post(address, form | {"provider_key": "mine"}).content
+
+    with all_tenants("sweep"):
+        assert Agent.objects.get().sealed_provider_key == ""
+
+
+def test_a_form_for_a_new_row_saves_what_it_suggested(api, client, operator):
+    form = filled(client.get("/admin/agents/agent/add/?name=coach"))
+
+    client.post("/admin/agents/agent/add/", form)
+
+    assert api.get("agents/coach").status_code == 200

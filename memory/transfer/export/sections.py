@@ -48,7 +48,8 @@ def _by(rows: QuerySet, owner: str, *names: str, **renamed: str) -> dict[int, li
 class Sections:
     """A method for each of `layout.SECTIONS`. The caller is in the tenant's scope."""
 
-    def __init__(self, collections: QuerySet[Collection]) -> None:
+    def __init__(self, collections: QuerySet[Collection], keys: list[dict[str, Any]]) -> None:
+        self.keys = keys
         self._agents = dict(collections.values_list("pk", "agent__name"))
         self._sessions = Session.objects.filter(collection__in=self._agents)
         self._memories = Memory.objects.filter(collection__in=self._agents)

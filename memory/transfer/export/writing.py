@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from agents.actor import Actor
 from agents.directory import access_user
+from agents.keys import describe_keys
 from agents.models import EndUser, Scope
 from memory.models import Status
 from memory.owners import collections_of
@@ -40,7 +41,7 @@ def export_user(actor: Actor, user: str, out: TextIO, format: str = "json") -> N
         connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         exported_at = timezone.now()  # before the snapshot, so that any later forgetting is known to be later
         with actor.scope():
-            sections = Sections(collections_of(actor, user, actor.agent))
+            sections = Sections(collections_of(actor, user, actor.agent), describe_keys(actor, user))
             WRITERS[format](out, access_user(actor, user), sections, exported_at)
 
 
@@ -55,7 +56,8 @@ def _dump(value: Any) -> str:
 def _write_json(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
     """A record on each line."""
     head = {"format": layout.FORMAT, "version": layout.VERSION, "exported_at": exported_at}
-    out.write(_dump(head | {"user": {"id": user.external_id} | layout.columns(user, layout.USER)})[:-1])
+    own = {"id": user.external_id} | layout.columns(user, layout.USER) | {"keys": sections.keys}
+    out.write(_dump(head | {"user": own})[:-1])
     for section in layout.SECTIONS:
         out.write(f',\n"{section}": [')
         for place, record in enumerate(getattr(sections, section)()):
