@@ -1,6 +1,7 @@
 """Who is acting, and what they may reach."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from django.db.models import Q
@@ -9,6 +10,7 @@ from agents.errors import Forbidden
 from agents.models import DEFAULT_AGENT, Scope
 from agents.scope import tenant_scope
 from agents.validation import check_id
+from agents.writers import after_other_writes
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,13 @@ class Actor:
 
     def scope(self, *, fixed_plans: bool = False) -> AbstractContextManager[None]:
         return tenant_scope(self.tenant_id, fixed_plans=fixed_plans)
+
+    @contextmanager
+    def writing(self, user: str | None, *, fixed_plans: bool = False) -> Iterator[None]:
+        """A transaction that is going to lock this user."""
+        self.check_user(user)
+        with after_other_writes(self.tenant_id, user), self.scope(fixed_plans=fixed_plans):
+            yield
 
     def require(self, *scopes: Scope) -> None:
         for scope in scopes:

@@ -100,7 +100,7 @@ def ensure_user(actor: Actor, user: str) -> EndUser:
 
 def save_user(actor: Actor, user: str, *, time_zone: str | None = None, learning_paused: bool | None = None) -> EndUser:
     actor.require(Scope.WRITE)
-    with actor.scope():
+    with actor.writing(user):
         found = ensure_user(actor, user)
         if time_zone is not None:
             found.time_zone = check_time_zone(time_zone)

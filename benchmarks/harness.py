@@ -107,8 +107,8 @@ def ask(port: int, key: str, method: str, path: str, body: Any = None) -> tuple[
 
 
 @contextmanager
-def running_server() -> Iterator[Server]:
-    command = [sys.executable, str(MANAGE), "up", "--temporary", "--port", "0"]
+def running_server(manage: Path = MANAGE) -> Iterator[Server]:
+    command = [sys.executable, str(manage), "up", "--temporary", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             printed = ""

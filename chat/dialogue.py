@@ -88,8 +88,7 @@ def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Pr
     prompt = build_prompt(
         actor, user=user, agent=agent, message=Said.of(asked), session=session, now=now, reserved=reserved
     )
-    with actor.scope():
-        queue_evicted(session, next((said.position for said in prompt.plan.history), asked.position), "schedule")
+    queue_evicted(session, next((said.position for said in prompt.plan.history), asked.position), "schedule")
     return prompt
 
 

@@ -1,27 +1,68 @@
-"""Finds the collections that belong to a user and an agent."""
+"""Finds the collections that belong to a user and an agent, and locks them for writing."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from django.db.models import Q, QuerySet
 
 from agents.actor import Actor
 from agents.directory import access_agent, agent_key, ensure_user
 from agents.models import EndUser
+from agents.scope import read_once, tenant_scope
+from agents.writers import after_other_writes
 from memory.models import Collection
 
+USERS_OF = """
+    SELECT DISTINCT owner.id, owner.external_id FROM memory_collection collection
+    LEFT JOIN agents_enduser owner ON owner.id = collection.user_id WHERE collection.id = ANY(%s) ORDER BY owner.id
+"""
 
-def open_collection(actor: Actor, user: str | None, agent: str | None) -> Collection:
-    """The collection to write to, made on first use and locked until the transaction ends."""
-    actor.check_user(user)
+
+@contextmanager
+def open_collection(
+    actor: Actor, user: str | None, agent: str | None, *, fixed_plans: bool = False
+) -> Iterator[Collection]:
+    """A transaction that holds the lock of the collection to write to, which is made on first use."""
     actor.check_agent(agent)
-    found_agent = None if agent is None else access_agent(actor, agent)
-    found_user = None if user is None else ensure_user(actor, user)
-    collections = Collection.objects.select_for_update(no_key=True)
-    collection, _ = collections.get_or_create(tenant_id=actor.tenant_id, user=found_user, agent=found_agent)
-    collection.user, collection.agent = found_user, found_agent
-    return collection
+    with actor.writing(user, fixed_plans=fixed_plans):
+        found_agent = None if agent is None else access_agent(actor, agent)
+        found_user = None if user is None else ensure_user(actor, user)
+        collections = Collection.objects.select_for_update(no_key=True)
+        collection, _ = collections.get_or_create(tenant_id=actor.tenant_id, user=found_user, agent=found_agent)
+        collection.user, collection.agent = found_user, found_agent
+        yield collection
+
+
+@contextmanager
+def locked_collection(tenant_id: int, collection_id: int, *, fixed_plans: bool = False) -> Iterator[Collection | None]:
+    """Likewise for one that is known by its id. None if it has been erased."""
+    with _writing_to(tenant_id, [collection_id], fixed_plans):
+        yield lock_collection(collection_id)
+
+
+@contextmanager
+def locked_collections(tenant_id: int, collection_ids: Iterable[int]) -> Iterator[None]:
+    """Locks them user by user, so that two batches cannot each wait for the other."""
+    wanted = list(set(collection_ids))
+    with _writing_to(tenant_id, wanted, False):
+        for collection_id in (
+            Collection.objects.filter(pk__in=wanted).order_by("user", "pk").values_list("pk", flat=True)
+        ):
+            lock_collection(collection_id)
+        yield
+
+
+@contextmanager
+def _writing_to(tenant_id: int, collection_ids: list[int], fixed_plans: bool) -> Iterator[None]:
+    with ExitStack() as waits:
+        for _, user in read_once(tenant_id, USERS_OF, [collection_ids]):
+            waits.enter_context(after_other_writes(tenant_id, user))
+        with tenant_scope(tenant_id, fixed_plans=fixed_plans):
+            yield
 
 
 def lock_collection(collection_id: int) -> Collection | None:
-    """Takes the locks of `open_collection`, in the same order. None if it has been erased."""
+    """For a transaction that one of the above, or `Actor.writing`, has begun. The user is locked first, as there."""
     collections = Collection.objects.filter(pk=collection_id)
     list(EndUser.objects.select_for_update(no_key=True).filter(pk__in=collections.values("user")))
     return collections.select_for_update(no_key=True).first()

@@ -56,8 +56,7 @@ def record_run(
         known = Memory.objects.filter(collection__in=collections_of(actor, user, agent), external_id=draft.external_id)
         is_known = known.exists()
     vectors = Vectors() if is_known else try_vectors_for([draft])
-    with actor.scope():
-        collection = open_collection(actor, user, agent)  # its lock keeps concurrent reports apart
+    with open_collection(actor, user, agent) as collection:  # its lock keeps concurrent reports apart
         check_learning(collection)
         if digest and (tombstone := tombstones.of_report(collection, draft, digest)):
             return Procedure(collection=collection, memory=Memory(uuid=tombstone.memory or uuid4()), tools=[]), False

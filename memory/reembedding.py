@@ -11,9 +11,9 @@ from django.db.models import F, QuerySet
 
 from agents.errors import ProviderError
 from agents.providers.embeddings import embed
-from agents.scope import all_tenants, tenant_scope
+from agents.scope import all_tenants
 from memory.models import Collection, Entity, Memory
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.vectors import BATCH, embedded_text, vectors_for
 
 REFUSED = (400, 413, 422)
@@ -28,8 +28,8 @@ def _for_each(collections: QuerySet[Collection], change: Callable[[Collection], 
     with all_tenants("sweep"):
         found = list(collections.order_by("pk").values_list("tenant", "pk"))
     for tenant_id, collection_id in found:
-        with tenant_scope(tenant_id):
-            if lock_collection(collection_id) and (collection := collections.filter(pk=collection_id).first()):
+        with locked_collection(tenant_id, collection_id) as collection:
+            if collection and (collection := collections.filter(pk=collection_id).first()):
                 change(collection)
     return len(found)
 

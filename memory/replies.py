@@ -15,7 +15,7 @@ from memory.buffers.copies import drop_copies
 from memory.buffers.window import Said
 from memory.drafts import mask_drafts
 from memory.models import Memory, Message, Session, Usage
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.reads import for_display
 from memory.recall import Hit
 from memory.sessions import NewMessage, append_messages, draft_message, messages_in
@@ -49,8 +49,7 @@ def record_reply(
     draft.model, draft.prompt_tokens, draft.completion_tokens = work.model, work.prompt_tokens, work.completion_tokens
     cut = excerpts.cut(draft, mask=mask)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
-    with actor.scope():
-        collection = lock_collection(to.session.collection_id)
+    with locked_collection(actor.tenant_id, to.session.collection_id) as collection:
         if collection is None or not Message.objects.filter(pk=to.pk, content=to.content).update(error=""):
             raise Conflict("The message was forgotten before its reply was ready.")
         if known := messages_in(to.session).filter(external_id=draft.external_id).first():
@@ -95,8 +94,8 @@ def record_failure(actor: Actor, asked: Message, error: str) -> None:
 
 def blank_messages(actor: Actor, messages: Sequence[Message]) -> None:
     """Whole messages of one session, such as a command that named what to forget."""
-    with actor.scope():
-        if collection := lock_collection(messages[0].session.collection_id):
+    with locked_collection(actor.tenant_id, messages[0].session.collection_id) as collection:
+        if collection:
             stored = dict(Message.objects.filter(pk__in=[said.pk for said in messages]).values_list("pk", "content"))
             for message in messages:
                 message.content = stored.get(message.pk, "")

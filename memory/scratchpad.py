@@ -37,8 +37,7 @@ def set_value(
     if not 0 < ttl_seconds <= LONGEST_TTL:
         raise Invalid(f"Must be over 0, and within the limit of {LONGEST_TTL:,}.", field="ttl_seconds")
     now = timezone.now()
-    with actor.scope():
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent) as collection:
         found = open_session(collection, session, incognito=incognito)
         check_key_count(live_entries(found).exclude(key=key).count() + 1)
         if collection.agent and collection.agent.mask_secrets:

@@ -14,7 +14,7 @@ from agents.actor import Actor
 from agents.directory import access_agent, visible_users
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Scope
-from agents.scope import all_tenants, tenant_scope
+from agents.scope import all_tenants
 from agents.validation import check_id, storable
 from memory import excerpts
 from memory.buffers import cache
@@ -22,7 +22,7 @@ from memory.buffers.strategies import tell_strategy
 from memory.consolidation.queue import queue_if_due
 from memory.drafts import NewMessage, draft_message, mask_drafts
 from memory.models import Collection, Message, Role, Session
-from memory.owners import lock_collection, open_collection, own_collection
+from memory.owners import locked_collection, open_collection, own_collection
 from memory.replays import Arrival, arrivals_of, forgotten_in, new_among
 from memory.resent_words import Unkept
 from memory.signals import announce_write
@@ -70,8 +70,7 @@ def record_messages(
         _take_off_record([arrival.draft for arrival in new])
     cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft, mask=mask)]
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
-    with actor.scope():
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent) as collection:
         if guard:
             guard(collection)
         opened = open_session(collection, session, incognito=incognito)
@@ -124,8 +123,8 @@ def open_session(collection: Collection, external_id: str, *, incognito: bool | 
 
 def begin_session(actor: Actor, *, user: str, agent: str, session: str, incognito: bool | None = None) -> Session:
     actor.require(Scope.WRITE)
-    with actor.scope():
-        return open_session(open_collection(actor, user, agent), session, incognito=incognito)
+    with open_collection(actor, user, agent) as collection:
+        return open_session(collection, session, incognito=incognito)
 
 
 def append_messages(collection: Collection, external_id: str, drafts: list[Message]) -> list[Message]:
@@ -168,8 +167,8 @@ def delete_abandoned(now: datetime) -> None:
     with all_tenants("sweep"):
         found = list(abandoned[:500])
     for session in found:
-        with tenant_scope(session.tenant_id):
-            if lock_collection(session.collection_id) and abandoned.filter(pk=session.pk).exists():
+        with locked_collection(session.tenant_id, session.collection_id) as collection:
+            if collection and abandoned.filter(pk=session.pk).exists():
                 delete_session(session)
 
 

@@ -25,7 +25,7 @@ from memory.consolidation.queue import idle_sessions, queue_session, wake_worker
 from memory.decay.expiry import mark_lately_expired
 from memory.decay.run import advance
 from memory.models import UNFINISHED, ConsolidationRun, DecayRun, RunStatus, Trigger
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.sessions import delete_abandoned
 from memory.transfer import jobs
 from memory.vectors import embed_entities, fill_missing
@@ -123,10 +123,8 @@ def sweep() -> None:
     with all_tenants("sweep"):
         idle = list(idle_sessions().order_by("active_at")[:SWEEP_BATCH])
     for session in idle:
-        with tenant_scope(session.tenant_id):
-            if (collection := lock_collection(session.collection_id)) and idle_sessions().filter(
-                pk=session.pk
-            ).exists():
+        with locked_collection(session.tenant_id, session.collection_id) as collection:
+            if collection and idle_sessions().filter(pk=session.pk).exists():
                 queue_session(collection, session, Trigger.IDLE, "schedule")
     delete_abandoned(timezone.now())
     mark_lately_expired(timezone.now())

@@ -11,7 +11,7 @@ from agents.errors import ProviderError
 from agents.providers.embeddings import Vector, embed, get_embedder
 from agents.scope import all_tenants, tenant_scope
 from memory.models import Collection, Entity, Kind, Memory
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.text.sentences import PIECE_SIZE, gist
 
 logger = logging.getLogger(__name__)
@@ -95,8 +95,8 @@ def fill_missing(collection_id: int | None = None, tenant_id: int | None = None)
 
 def _store(batch: list[Memory], vectors: Vectors) -> None:
     for tenant_id, collection_id in {(memory.tenant_id, memory.collection_id) for memory in batch}:
-        with tenant_scope(tenant_id):
-            if collection := lock_collection(collection_id):
+        with locked_collection(tenant_id, collection_id) as collection:
+            if collection:
                 # Read again: a memory may have been edited or forgotten while the model ran.
                 current = list(Memory.objects.filter(collection=collection, pk__in=[memory.pk for memory in batch]))
                 vectors.attach(collection, current)

@@ -1,6 +1,7 @@
 """Adding and correcting memories. Every surface writes through here."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +41,7 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import collections_of, lock_collection, open_collection
+from memory.owners import collections_of, locked_collection, locked_collections, open_collection
 from memory.reads import access_memory, memories_by_id
 from memory.text.secrets import mask_within
 from memory.text.sentences import PIECE_SIZE, Span
@@ -79,8 +80,7 @@ def add_memory(
     date_and_place(candidate)
     vectors = try_vectors_for([draft])
     prepared = prepare(existing, [candidate], vectors) if reconcile else Prepared(vectors)
-    with actor.scope(fixed_plans=True):
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent, fixed_plans=True) as collection:
         check_learning(collection)
         if guard:
             guard(collection)
@@ -230,24 +230,19 @@ def revise_memory(
 ) -> Memory:
     """`expected` has the values that the editor saw. If one has changed since, nothing is saved."""
     revision = _prepare_revision(actor, memory_id, fields)
-    with actor.scope():
-        return _apply_revision(actor, revision, expected or {})
+    with _locked(actor, memory_id) as (collection, memory):
+        if any(getattr(memory, name) != value for name, value in (expected or {}).items()):
+            raise Conflict("This memory was changed a moment ago, so nothing was saved. Look at it again.")
+        return _apply_revision(actor, collection, memory, revision)
 
 
 def revise_memories(actor: Actor, edits: Mapping[UUID, dict[str, Any]]) -> None:
     """All of them or none."""
     revisions = [_prepare_revision(actor, memory_id, fields) for memory_id, fields in edits.items()]
-    with actor.scope():
-        lock_owners(revision.memory for revision in revisions)
+    with locked_collections(actor.tenant_id, [revision.memory.collection_id for revision in revisions]):
         for revision in revisions:
-            _apply_revision(actor, revision, {})
-
-
-def lock_owners(memories: Iterable[Memory]) -> None:
-    """User by user, so that two batches cannot each wait for the other."""
-    owners = Collection.objects.filter(pk__in={memory.collection_id for memory in memories})
-    for collection_id in owners.order_by("user", "pk").values_list("pk", flat=True):
-        lock_collection(collection_id)
+            with _locked(actor, revision.memory.uuid) as (collection, memory):
+                _apply_revision(actor, collection, memory, revision)
 
 
 def _prepare_revision(actor: Actor, memory_id: str | UUID, fields: dict[str, Any]) -> Revision:
@@ -268,10 +263,7 @@ def _prepare_revision(actor: Actor, memory_id: str | UUID, fields: dict[str, Any
     return Revision(preview, fields, vectors, read_graph(preview.text, preview.speaker))
 
 
-def _apply_revision(actor: Actor, revision: Revision, expected: Mapping[str, Any]) -> Memory:
-    collection, memory = _locked(actor, revision.memory.uuid)
-    if any(getattr(memory, name) != value for name, value in expected.items()):
-        raise Conflict("This memory was changed a moment ago, so nothing was saved. Look at it again.")
+def _apply_revision(actor: Actor, collection: Collection, memory: Memory, revision: Revision) -> Memory:
     revised = copy(memory)
     changes.set_fields(revised, revision.fields)
     if memory.kind != Kind.EXCERPT and memory.status == Status.ACTIVE and (twin := same_wording(collection, revised)):
@@ -288,8 +280,7 @@ def _apply_revision(actor: Actor, revision: Revision, expected: Mapping[str, Any
 def archive_memory(actor: Actor, memory_id: str | UUID) -> Decision:
     """A model's delete: out of every recall and prompt, but restored by an undo or by `restore_memory`."""
     actor.require(Scope.WRITE)
-    with actor.scope():
-        collection, memory = _locked(actor, memory_id)
+    with _locked(actor, memory_id) as (collection, memory):
         if memory.status != Status.ACTIVE:
             raise Conflict(f"This memory is {memory.status} already.")
         fields = {"status": Status.ARCHIVED, "archived_at": timezone.now()}
@@ -300,8 +291,7 @@ def archive_memory(actor: Actor, memory_id: str | UUID) -> Decision:
 
 def restore_memory(actor: Actor, memory_id: str | UUID) -> Memory:
     actor.require(Scope.WRITE)
-    with actor.scope():
-        collection, memory = _locked(actor, memory_id)
+    with _locked(actor, memory_id) as (collection, memory):
         if memory.status != Status.ARCHIVED:
             raise Conflict(f"Only an archived memory can be restored. This one is {memory.status}.")
         if memory.kind != Kind.EXCERPT and (twin := same_wording(collection, memory)):
@@ -324,17 +314,17 @@ def note_feedback(actor: Actor, memory_id: str | UUID, verdict: str, comment: st
     """Kept in the memory's history. It changes nothing."""
     actor.require(Scope.WRITE)
     comment = mask_within(clean_text(comment, "feedback_reason", limit=settings.MAX_MEMORY_CHARS, allow_blank=True))
-    with actor.scope():
-        collection, memory = _locked(actor, memory_id)
+    with _locked(actor, memory_id) as (collection, memory):
         run = log_run(collection, Trigger.FEEDBACK, actor.label)
         return _log_change(run, memory, f"Feedback: {verdict}. {comment}".strip(), {}, Verdict.IGNORE)
 
 
-def _locked(actor: Actor, memory_id: str | UUID) -> tuple[Collection, Memory]:
-    collection = lock_collection(access_memory(actor, memory_id).collection_id)
-    if collection is None:
-        raise NotFound("No such memory.")
-    return collection, access_memory(actor, memory_id)
+@contextmanager
+def _locked(actor: Actor, memory_id: str | UUID) -> Iterator[tuple[Collection, Memory]]:
+    with locked_collection(actor.tenant_id, access_memory(actor, memory_id).collection_id) as collection:
+        if collection is None:
+            raise NotFound("No such memory.")
+        yield collection, access_memory(actor, memory_id)
 
 
 def _log_change(

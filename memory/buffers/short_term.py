@@ -51,7 +51,7 @@ def read_window(actor: Actor, *, user: str, agent: str, session: str) -> ShortTe
 def clear_windows(actor: Actor, *, user: str, agent: str, session: str | None) -> int:
     """Empties the window, summary and scratchpad of one session, or with None of all. Nothing is forgotten."""
     actor.require(Scope.WRITE)
-    with actor.scope():
+    with actor.writing(user):
         sessions = sessions_of(actor, user, agent)
         if session is not None:
             sessions = sessions.filter(pk=access_session(actor, user=user, agent=agent, session=session).pk)

@@ -18,7 +18,7 @@ from memory.buffers.extract import extend
 from memory.buffers.window import Limits, Said, Window, latest, summary_budget
 from memory.consolidation.model.asking import without_reasoning
 from memory.models import Role, Session
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.text.secrets import mask_secrets
 from memory.tokens import count_tokens, shorten
 
@@ -82,9 +82,9 @@ def catch_up(tenant_id: int, session_id: int, seconds: float = WORKER_SECONDS) -
         shown = Window(messages, session.running_summary).screened(agent)
         text = _by_model(agent, shown.summary, shown.messages) if summary_model(agent) else ""
         text = text or extend(shown.summary, shown.messages, summary_budget(agent))
-        with tenant_scope(tenant_id):
+        with locked_collection(tenant_id, session.collection_id) as collection:
             # Under the lock, since other writers save the whole row. A new seal means that words were forgotten.
-            if lock_collection(session.collection_id):
+            if collection:
                 unchanged = Session.objects.filter(
                     pk=session_id, seal=session.seal, summarized_count=session.summarized_count
                 )

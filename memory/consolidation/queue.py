@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from agents.jobs.queue import enqueue, is_bulk
 from agents.models import Consolidation
+from agents.scope import tenant_scope
 from memory.buffers.window import Limits, latest
 from memory.models import Collection, ConsolidationRun, Memory, Message, Role, RunStatus, Session, Trigger
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 
 
 def wake_worker(run: ConsolidationRun) -> None:
@@ -72,10 +73,14 @@ def queue_if_due(collection: Collection, session: Session, last: Message, actor:
 
 
 def queue_evicted(session: Session, first_shown: int, actor: str) -> None:
-    """For a prompt that had room for less than the window. The caller is in the tenant's scope."""
+    """For a prompt that had room for less than the window."""
     evicted = with_unclaimed_messages(Session.objects.filter(pk=session.pk, claimed_count__lt=first_shown))
-    if evicted.exists() and (collection := lock_collection(session.collection_id)) and evicted.exists():
-        queue_session(collection, session, Trigger.EVICTION, actor)
+    with tenant_scope(session.tenant_id):
+        if not evicted.exists():
+            return
+    with locked_collection(session.tenant_id, session.collection_id) as collection:
+        if collection and evicted.exists():
+            queue_session(collection, session, Trigger.EVICTION, actor)
 
 
 def with_unclaimed_messages(sessions: QuerySet[Session]) -> QuerySet[Session]:

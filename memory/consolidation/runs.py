@@ -35,8 +35,7 @@ def consolidate_session(
 ) -> ConsolidationRun:
     """Queue what is new in a session, and with `end` close it."""
     actor.require(Scope.WRITE)
-    with actor.scope():
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         if end and found.incognito:
             delete_session(found)
@@ -72,8 +71,7 @@ def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
 def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> list[Decision]:
     """What a run would decide, stored nowhere. A model is really called, and its tokens count."""
     actor.require(Scope.READ, Scope.WRITE)
-    with actor.scope():
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session=found)
         start = min(open_runs.values_list("reached", flat=True), default=found.claimed_count)
@@ -83,8 +81,7 @@ def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> lis
     pieces = [
         learn(collection, piece, extractor) for piece in transcripts(collection, found, start, found.message_count)
     ]
-    with transaction.atomic(), actor.scope():
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent) as collection, transaction.atomic():
         run.save()
         for candidates, prepared in pieces:
             reconcile(collection, run, candidates, prepared)

@@ -27,7 +27,7 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.text.sentences import Span
 from memory.vectors import Vectors
 
@@ -45,11 +45,11 @@ def tidy(tenant_id: int, collection_id: int, *, since: datetime) -> Counter[str]
             learned.filter(created_at__gte=since, session__isnull=False).order_by("-pk").values_list("pk", flat=True)
         )
     for memory_id in recent:
-        with tenant_scope(tenant_id, fixed_plans=True):
-            if collection := lock_collection(collection_id):
+        with locked_collection(tenant_id, collection_id, fixed_plans=True) as collection:
+            if collection:
                 done["merged memories"] += _merge_if_repeat(collection, memory_id)
-    with tenant_scope(tenant_id):
-        if collection := lock_collection(collection_id):
+    with locked_collection(tenant_id, collection_id) as collection:
+        if collection:
             entities = Entity.objects.filter(collection=collection)
             done["dropped entities"] = graph.prune(list(entities.values_list("pk", flat=True)))[Entity._meta.label]
             done["merged entities"] = _merge_entities(

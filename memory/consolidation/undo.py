@@ -30,7 +30,7 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.vectors import Vectors, fill_missing
 
 
@@ -53,8 +53,7 @@ def undo_decision(actor: Actor, decision_id: str | UUID) -> ConsolidationRun:
 
 
 def _undo(actor: Actor, run: ConsolidationRun, *, only: int | None = None) -> None:
-    with actor.scope():
-        collection = lock_collection(run.collection_id)
+    with locked_collection(actor.tenant_id, run.collection_id) as collection:
         if collection is None:
             raise NotFound("No such run.")
         # One statement, so that a retry cannot start the run between the check and the change.

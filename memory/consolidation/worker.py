@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from uuid import uuid4
 
@@ -36,7 +38,7 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.text.secrets import mask_secrets
 from memory.vectors import vectors_for
 
@@ -145,9 +147,9 @@ def _commit(run: ConsolidationRun, transcript: Transcript, candidates: list[Cand
     for batch in batches:
         with (
             metrics.stage_seconds.labels("consolidation", "reconcile").time(),
-            tenant_scope(run.tenant_id, fixed_plans=True),
+            _locked(run, transcript, fixed_plans=True) as collection,
         ):
-            decisions = reconcile(_lock(run, transcript), run, batch, prepared)
+            decisions = reconcile(collection, run, batch, prepared)
             if batch is batches[-1]:
                 Session.objects.filter(pk=run.session_id or 0).update(summary=transcript.summary)
                 _held(run).update(reached=transcript.messages[-1].position + 1, due_at=lease_end())
@@ -191,21 +193,22 @@ def _is_unforgotten(transcript: Transcript) -> bool:
     return stored == read and Memory.objects.filter(pk__in=transcript.shown).count() == len(transcript.shown)
 
 
-def _lock(run: ConsolidationRun, transcript: Transcript) -> Collection:
-    collection = lock_collection(run.collection_id)
-    if collection is None or not _held(run).select_for_update(no_key=True).exists():
-        raise LostLease
-    if not _is_unforgotten(transcript):
-        raise Forgotten
-    return collection
+@contextmanager
+def _locked(run: ConsolidationRun, transcript: Transcript, *, fixed_plans: bool = False) -> Iterator[Collection]:
+    with locked_collection(run.tenant_id, run.collection_id, fixed_plans=fixed_plans) as collection:
+        if collection is None or not _held(run).select_for_update(no_key=True).exists():
+            raise LostLease
+        if not _is_unforgotten(transcript):
+            raise Forgotten
+        yield collection
 
 
 def _record_use(run: ConsolidationRun, transcript: Transcript) -> None:
     """Also after a failure, which is when the raw output is wanted most."""
     if not transcript.raw_output:
         return
-    with tenant_scope(run.tenant_id):
-        if lock_collection(run.collection_id) and (stored := _held(run).first()):
+    with locked_collection(run.tenant_id, run.collection_id) as collection:
+        if collection and (stored := _held(run).first()):
             stored.prompt_tokens += transcript.prompt_tokens
             stored.completion_tokens += transcript.completion_tokens
             if _is_unforgotten(transcript):
@@ -232,8 +235,7 @@ def _review(run: ConsolidationRun) -> None:
     if candidate not in prepared.opinions:
         return
     opinion, shown = prepared.opinions[candidate]
-    with tenant_scope(run.tenant_id):
-        _lock(run, transcript)
+    with _locked(run, transcript):
         active = Memory.objects.filter(status=Status.ACTIVE)
         conflicts = [old.pk for old in opinion.targets] if opinion.verdict == Verdict.SUPERSEDE else []
         stands = active.filter(pk=memory.pk, text=memory.text).exists()

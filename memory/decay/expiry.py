@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from django.db.models import F, Max, Q, QuerySet
 from django.db.models.functions import Greatest
 
-from agents.scope import all_tenants, tenant_scope
+from agents.scope import all_tenants
 from memory import excerpts, index
 from memory.forgetting.logs import clear_model_text
 from memory.graph import store as graph
 from memory.models import Collection, Decision, Kind, Memory, Message, Session, Verdict
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 
 LATELY = timedelta(minutes=10)
 
@@ -44,8 +44,8 @@ def mark_lately_expired(now: datetime) -> None:
         lately = Memory.objects.filter(expires_at__range=(now - LATELY, now), session__isnull=False)
         found = list(lately.values_list("tenant", "collection", "pk")[:1_000])
     for tenant_id, collection_id, memory_id in found:
-        with tenant_scope(tenant_id):
-            if lock_collection(collection_id):
+        with locked_collection(tenant_id, collection_id) as collection:
+            if collection:
                 _mark_outdated([memory_id])
 
 

@@ -21,7 +21,7 @@ from memory.decay.fading import Rates
 from memory.decay.passing import FULL
 from memory.decay.upgrade import review_archives
 from memory.models import Collection, DecayRun, Decision, Memory, ScratchEntry, Status, Trigger, Verdict
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.signals import announce_write
 
 BATCH, LOCKED_BATCH = 5_000, 250
@@ -125,8 +125,7 @@ def _under_lock(tenant_id: int, due: QuerySet, owner: str, change: Callable[[Col
     for collection_id, rows in groupby(found, lambda row: row[0]):
         ids = [key for _, key in rows]
         for start in range(0, len(ids), LOCKED_BATCH):
-            with tenant_scope(tenant_id):
-                collection = lock_collection(collection_id)
+            with locked_collection(tenant_id, collection_id) as collection:
                 # Asked again, since one may have been used or restored meanwhile.
                 batch = list(due.filter(pk__in=ids[start : start + LOCKED_BATCH]).values_list("pk", flat=True))
                 if collection and batch:

@@ -3,7 +3,7 @@
 from agents.scope import all_tenants, tenant_scope
 from memory.decay.recovery import bring_back
 from memory.models import Collection, Memory
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 
 
 def review_archives(tenant_id: int | None = None) -> None:
@@ -12,6 +12,6 @@ def review_archives(tenant_id: int | None = None) -> None:
     with tenant_scope(tenant_id) if tenant_id else all_tenants("migration"):
         waiting = list((marked.filter(tenant_id=tenant_id) if tenant_id else marked).values_list("tenant", "pk"))
     for owner, key in waiting:
-        with tenant_scope(owner):
-            if lock_collection(key) and marked.filter(pk=key).update(archive_needs_review=False):
+        with locked_collection(owner, key) as collection:
+            if collection and marked.filter(pk=key).update(archive_needs_review=False):
                 bring_back(Memory.objects.filter(collection=key))

@@ -25,7 +25,7 @@ def erase_user(actor: Actor, user: str) -> Forgotten:
     actor.check_user(user)
     if actor.agent:
         raise Forbidden("Erasure spans all agents, so a key that is bound to one cannot do it.")
-    with actor.scope():
+    with actor.writing(user):
         users = visible_users(actor).filter(external_id=user)
         if users.select_for_update():
             emit_erasure(actor.tenant_id, user)

@@ -146,7 +146,7 @@ def forgetting(
     actor.check_user(user)
     actor.check_agent(actor.agent if agent is None else agent)
     forgotten = Forgotten()
-    with transaction.atomic(), actor.scope():
+    with actor.writing(user), transaction.atomic():
         collections = _reach(actor, user, agent)
         for collection_id in collections:
             lock_collection(collection_id)

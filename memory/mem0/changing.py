@@ -18,8 +18,9 @@ from memory.mem0.base import Mem0View, anything, show_all
 from memory.mem0.filters import read_expiry, read_moment, read_uuid
 from memory.mem0.scopes import ids_of, reachable
 from memory.models import Kind, Message, Verdict
+from memory.owners import locked_collections
 from memory.reads import for_display
-from memory.writes import clean_fields, lock_owners, note_feedback, revise_memories, revise_memory
+from memory.writes import clean_fields, note_feedback, revise_memories, revise_memory
 
 MOST_IN_A_BATCH = 1_000
 
@@ -143,8 +144,7 @@ class Batch(Changing):
         items = self.body(DeleteBatch)["memories"]
         self.actor.require(Scope.ERASE)
         memories = self.find(*(item["memory_id"] for item in items))
-        with self.actor.scope():  # one transaction, however many users they belong to
-            lock_owners(memories)
+        with locked_collections(self.actor.tenant_id, [memory.collection_id for memory in memories]):
             self.forget_all(memories)
         return Response({"message": f"Forgot {len(items)} memories."})
 

@@ -90,8 +90,7 @@ def _create(
     with closing(read_file(source, reading_for(options))) as records:  # type: ignore[type-var]
         if next(records, None) is None:
             raise Invalid("There is nothing to import in this file.")
-    with actor.scope():
-        collection = open_collection(actor, user, agent)
+    with open_collection(actor, user, agent) as collection:
         check_learning(collection)
         return ImportJob.objects.create(
             tenant_id=actor.tenant_id,

@@ -11,9 +11,9 @@ from memory.consolidation.rules.claims import Claim, read_claim
 from memory.consolidation.rules.clauses import Clause, clauses
 from memory.consolidation.rules.entities import read_graph
 from memory.consolidation.rules.worth import PASSING, Worth, is_instruction, weigh
-from memory.text.echoes import BLANK, without_blanks
 from memory.models import Kind, Memory, Message, Role
 from memory.text.dates import find_periods, spell_out
+from memory.text.echoes import BLANK, without_blanks
 
 CONFIDENCE = 0.8
 CONSEQUENCE = re.compile(

@@ -99,8 +99,7 @@ class Restorer:
     @contextmanager
     def _locked(self, values: Values) -> Iterator[Collection]:
         agent = self._agent_for(values.get("agent", self._agent))
-        with self._actor.scope():
-            collection = open_collection(self._actor, self._user, agent)
+        with open_collection(self._actor, self._user, agent) as collection:
             self._guard(collection)
             self._owner: Values = {"tenant_id": collection.tenant_id}
             self._user_id = collection.user_id
