@@ -39,8 +39,8 @@ def measure(manage: Path) -> list[float]:
     with running_server(manage) as server, ThreadPoolExecutor(1 + WRITES) as pool:
         fill(server, "bystander")
         alone, idle, during = [], [], []
-        for round in range(ROUNDS):
-            fact = fill(server, user := f"busy {round}")
+        for turn in range(ROUNDS):
+            fact = fill(server, user := f"busy {turn}")
             idle += [recall(server) for _ in range(60)][10:]
             forget = pool.submit(timed, server, "forget", user=user, ids=[fact])
             time.sleep(0.1)  # for it to take the lock
@@ -49,8 +49,8 @@ def measure(manage: Path) -> list[float]:
             while not forget.done():
                 during.append(recall(server))
             during += [(status, 0) for status, _ in (write.result() for write in writes) if status >= 300]
-        for round in range(3):  # last, so that the sweep that follows a forget does not load the rounds above
-            alone.append(timed(server, "forget", user=f"alone {round}", ids=[fill(server, f"alone {round}")])[1])
+        for turn in range(3):  # last, so that the sweep that follows a forget does not load the rounds above
+            alone.append(timed(server, "forget", user=f"alone {turn}", ids=[fill(server, f"alone {turn}")])[1])
     before, meanwhile = (percentiles([taken for _, taken in answers])[1] for answers in (idle, during))
     refused = sum(status != 200 for status, _ in during)
     return [round(statistics.median(alone)), before, meanwhile, meanwhile / before, len(during), refused]

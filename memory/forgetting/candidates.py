@@ -40,7 +40,7 @@ def rank(actor: Actor, collections: Ids[int], description: Description, matches:
             matches = distinct([*matches, *_near(collections, description, meaning, matches)])
         scored = sorted(matches, key=lambda match: (match.is_aside, match.fit == Fit.NONE))[:MOST_EMBEDDED]
         with suppress(ProviderError):
-            vectors = embed([match.text for match in scored]).vectors if scored else []
+            vectors = list(embed([match.text for match in scored]).vectors) if scored else []
             for match, vector in zip(scored, vectors, strict=True):
                 match.cosine = float(vector @ meaning.vectors[0])
                 match.fit = match.fit or _fit_by_meaning(description, match)

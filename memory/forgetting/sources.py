@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection as Ids
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
@@ -73,6 +74,7 @@ def _hand_back_replaced(plan: Plan) -> None:
     # One that is handed on to a later fact, which goes as well, comes round again.
     for _ in plan.memories:
         for old in staying.filter(replaced_by__in=plan.memories).select_related("collection", "replaced_by"):
+            assert old.replaced_by
             hand_back(old.collection, old, old.replaced_by)
 
 
@@ -94,7 +96,7 @@ def _other_tellings(facts: list[Memory], messages: QuerySet[Message]) -> dict[in
     standing = Decision.objects.filter(memory__in=facts, undone_at=None).exclude(message__in=messages)
     is_correction = Q(run__trigger=Trigger.EDIT, before__fields__has_key="text")
     tellings = standing.filter(Q(message__isnull=False) | Q(run__trigger__in=DIRECT) | is_correction)
-    support = defaultdict(list)
+    support: dict[Any, list[str]] = defaultdict(list)
     for decision in tellings.exclude(verdict=Verdict.IGNORE).order_by("pk"):
         if "status" not in decision.before.get("fields", {}):  # a model's delete is logged as a tool's write too
             support[decision.memory_id].append(decision.text)

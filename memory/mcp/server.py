@@ -146,8 +146,9 @@ def forget(
         if query is None:
             forgotten = forgetting.forget(actor, user=actor.user, ids=[id or ""], dry_run=dry_run)
         else:
-            options = {"all_matches": all_matches, "dry_run": dry_run}
-            forgotten = forgetting.forget_described(actor, user=actor.user, query=query, **options)
+            forgotten = forgetting.forget_described(
+                actor, user=actor.user, query=query, all_matches=all_matches, dry_run=dry_run
+            )
     except forgetting.InDoubt as doubt:
         candidates = [_show_candidate(one) if may_read else {"id": str(one.memory.uuid)} for one in doubt.candidates]
         return _show_forgotten(forgetting.Forgotten(), dry_run) | {"note": ASK_FIRST, "candidates": candidates}

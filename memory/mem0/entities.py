@@ -19,7 +19,7 @@ from memory.mem0.changing import Changing
 from memory.mem0.filters import read_filters
 from memory.mem0.scopes import IDS, STAND_IN, reachable
 from memory.models import Trigger
-from memory.owners import lock_collection
+from memory.owners import locked_collection
 from memory.reads import for_display
 
 TYPES = [name.removesuffix("_id") for name in IDS]
@@ -47,9 +47,9 @@ class Deleting(Changing):
         with self.actor.scope():
             memories = list(for_display(reachable(self.actor).filter(read_filters(self.actor.tenant_id, filters))))
         count, event = self.forget_all(memories, copies=False), None
-        with self.actor.scope():
-            if memories and (collection := lock_collection(memories[0].collection_id)):
-                event = log_run(collection, Trigger.MANUAL, self.actor.label).uuid
+        if memories:
+            with locked_collection(self.actor.tenant_id, memories[0].collection_id) as collection:
+                event = collection and log_run(collection, Trigger.MANUAL, self.actor.label).uuid
         return Response({"message": f"Forgot {count} memories.", "event_id": event})
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import IO
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from charset_normalizer.utils import iana_name
 
 from agents.errors import Invalid
@@ -30,6 +30,7 @@ ALWAYS_IN_DOUBT = "cp932"  # damaged UTF-8 passes for it too easily
 MOST_CHAOS = 0.01  # the library's score for how garbled a reading looks
 # Scores closer than this say nothing about which reading is right: "crème" and "crčme" score alike.
 TIED_CHAOS, TIED_COHERENCE = 0.03, 0.15
+COMMONEST, TIED_WITH_COMMONEST = "cp1252", 0.11  # or its "€900" would lose to a Mac's "Ä900"
 CURE = "Save it as UTF-8, or set the option encoding (--encoding in a shell)"
 NOT_TEXT = f"This is not text, or its encoding is unusual or changes part of the way through. {CURE}."
 
@@ -62,17 +63,18 @@ def encoding_of(raw: IO[bytes], chosen: str | None = None) -> str:
         return best.encoding
     if best.chaos >= MOST_CHAOS:
         raise Invalid(NOT_TEXT)
-    tied = [
-        reading
-        for reading in readings
-        if reading.chaos - best.chaos < TIED_CHAOS and best.coherence - reading.coherence <= TIED_COHERENCE
-    ]
+    tied = [reading for reading in readings if _rivals(reading, best)]
     # Encodings that agree on the sample are one reading, but may differ after it.
     if len(tied) > 1 or best.encoding == ALWAYS_IN_DOUBT or (best.has_submatch and raw.read(1)):
         possible = {encoding for reading in tied for encoding in reading.could_be_from_charset}
         names = ", ".join(f"{name} ({label})" for name, label in USUAL.items() if iana_name(name) in possible)
         raise Invalid(f"This file is not UTF-8, and its encoding is ambiguous. {CURE}. It may be: {names}.")
     return best.encoding
+
+
+def _rivals(reading: CharsetMatch, best: CharsetMatch) -> bool:
+    margin = TIED_WITH_COMMONEST if COMMONEST in reading.could_be_from_charset else TIED_CHAOS
+    return reading.chaos - best.chaos < margin and best.coherence - reading.coherence <= TIED_COHERENCE
 
 
 def _sample(raw: IO[bytes]) -> bytearray:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 
@@ -177,7 +177,7 @@ def checked(records: Iterable[Record], *, strict: bool = False) -> Records:
 
 def _tidied(fact: Fact) -> Fact:
     written = storable(fact.fields["text"])
-    fields = fact.fields | {"text": tidy(written)}
+    fields: dict[str, Any] = fact.fields | {"text": tidy(written)}
     if "category" in fields:
         fields["category"] = tidy(fields["category"])
     if "tags" in fields:

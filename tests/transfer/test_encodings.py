@@ -46,6 +46,7 @@ def test_a_usual_encoding_is_read(encoding, text):
         *(("mac_roman", text) for text in ("Owns a café", "Zoë waters them.", "la aplicación", "mi contraseña")),
         *((encoding, "J'habite à Besançon et j'aime la crème brûlée.") for encoding in ("cp1252", "mac_roman")),
         *(("cp1252", text) for text in ("Vive en Málaga. Su cumpleaños es en año nuevo.", "Earns £50", "Rent is €900")),
+        ("cp1252", "Rent is €900 a month."),
         ("cp932", "私は東京に住んでいます。"),
         ("cp1254", "Çay içmeyi seviyorum, ağabeyim doktor"),
         ("cp1255", "אני גר בתל אביב"),

@@ -51,7 +51,7 @@ def read(conversation: dict[str, Any], where: str, reading: Reading) -> Records:
 
 def _as_shown(marker: re.Match[str]) -> str:
     """A citation or a gallery leaves nothing. An entity, a product or a link stands in its sentence as a name."""
-    kind, name, *_ = *(marker[1] or "").split("\ue202"), ""
+    kind, name = [*str(marker[1] or "").split("\ue202"), ""][:2]
     if kind.endswith("entity") or kind == "product":
         with suppress(ValueError, RecursionError):
             parts = as_list(json.loads(name, strict=False))  # its type, its name, and perhaps a description
