@@ -16,7 +16,7 @@ from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Scope
 from agents.scope import all_tenants
 from agents.validation import check_id, storable
-from memory import excerpts
+from memory import excerpts, tombstones
 from memory.buffers import cache
 from memory.buffers.strategies import tell_strategy
 from memory.consolidation.queue import queue_if_due
@@ -110,12 +110,14 @@ def check_message_count(count: int) -> None:
 
 def open_session(collection: Collection, external_id: str, *, incognito: bool | None = None) -> Session:
     """Made on first use. The caller holds the collection's lock."""
-    session, _ = Session.objects.get_or_create(
-        tenant_id=collection.tenant_id,
-        collection=collection,
-        external_id=check_id(external_id, "session"),
-        defaults={"incognito": bool(incognito)},
-    )
+    named = {
+        "tenant_id": collection.tenant_id,
+        "collection": collection,
+        "external_id": check_id(external_id, "session"),
+    }
+    if (session := Session.objects.filter(**named).first()) is None:
+        was_incognito = tombstones.take_incognito_mark(collection, external_id)
+        session = Session.objects.create(**named, incognito=was_incognito if incognito is None else incognito)
     if incognito not in (None, session.incognito):
         raise Conflict("This is chosen when a session begins. Use another session.", field="incognito")
     return session
@@ -169,6 +171,7 @@ def delete_abandoned(now: datetime) -> None:
     for session in found:
         with locked_collection(session.tenant_id, session.collection_id) as collection:
             if collection and abandoned.filter(pk=session.pk).exists():
+                tombstones.for_incognito_session(collection, session.external_id)
                 delete_session(session)
 
 

@@ -27,6 +27,7 @@ from memory.text.wording import Key, Wording
 FORGOTTEN = "forgotten"
 # In place of an id, which cannot hold a NUL.
 IDENTIFIER, STATEMENT, DESCRIPTION, LEADS_ON = "\0identifier", "\0statement", "\0described", "\0leads on"
+INCOGNITO = "incognito session"
 WAS_FORGOTTEN = "It was forgotten on request, and an import does not bring it back."
 
 
@@ -84,6 +85,16 @@ def for_running_imports(collections: Ids[int], marks: Sequence[str]) -> bool:
         found.append(_digests(" ".join(ordered), DESCRIPTION))
         _save(job.tenant_id, job.collection_id, {mark[0]: None for mark in found})
     return job is not None
+
+
+def for_incognito_session(collection: Collection, external_id: str) -> None:
+    """Its caller does not know that it was deleted, and may go on without asking for incognito again."""
+    _save(collection.tenant_id, collection.pk, {digests(INCOGNITO, external_id)[0]: None})
+
+
+def take_incognito_mark(collection: Collection, external_id: str) -> bool:
+    """Whether a deleted incognito session had this id. The mark serves once."""
+    return bool(Tombstone.objects.filter(collection=collection, digest__in=digests(INCOGNITO, external_id)).delete()[0])
 
 
 def _save(tenant_id: int, collection_id: int, marks: dict[str, UUID | None]) -> None:

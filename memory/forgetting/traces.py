@@ -11,6 +11,7 @@ from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from memory import excerpts
+from memory.forgetting.paraphrases import answers_to, paraphrases_of
 from memory.forgetting.plans import Plan
 from memory.forgetting.values import Said
 from memory.models import Decision, Kind, Memory, Message, Posting, Role, Source, Usage
@@ -73,7 +74,10 @@ def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool
         traces.add(message, echoes.identifiers_in(traces.rest_of(message)))
         asked = echoes.questions_in(traces.rest_of(message), message.name, is_later=message.at >= traces.since)
         _add_unlearned(traces, message, asked, learned)
-    _search_replies(traces, reading, going, everywhere)
+    recalled_in = _note_usages(traces, going)
+    _search_replies(traces, reading, recalled_in, everywhere)
+    if everywhere:
+        _add_paraphrases(traces, plan, reading, recalled_in)
     for question in plan.questions:
         traces.add(question.message, [question.span])
     return traces
@@ -181,14 +185,13 @@ def _still_told(collections: Ids[int], plan: Plan, traces: Traces, own: list[Mes
     return told
 
 
-def _search_replies(traces: Traces, reading: Reading, going: list[int], everywhere: bool) -> None:
+def _search_replies(traces: Traces, reading: Reading, recalled_in: set[int], everywhere: bool) -> None:
     answered: dict[tuple[int, int], int] = {}  # by turn: the position after which it answers what goes
     for message in (*reading.replies, *reading.own):
         if message.pk in traces.spans:
             traces.expose(message.session_id, message.position + 1)
             turn = reading.turns[message.pk]
             answered[turn] = min(message.position, answered.get(turn, message.position))
-    recalled_in = _note_usages(traces, going)
     for message in reading.replies:
         closeness = Closeness.ELSEWHERE if everywhere else None
         is_exposed = message.position >= traces.exposed.get(message.session_id, message.position + 1)
@@ -197,6 +200,14 @@ def _search_replies(traces: Traces, reading: Reading, going: list[int], everywhe
             closeness = Closeness.ANSWER if is_answer or message.pk in recalled_in else Closeness.EXPOSED
         if closeness is not None:
             _search_reply(traces, message, closeness)
+
+
+def _add_paraphrases(traces: Traces, plan: Plan, reading: Reading, recalled_in: set[int]) -> None:
+    told = [message for message in reading.own if message.pk in traces.spans]
+    emptied = {message.pk: traces.spans[message.pk] for message in told if not terms(traces.rest_of(message))}
+    answers = (recalled_in | answers_to(told)) - traces.spans.keys()
+    for reply_id, span in paraphrases_of([*plan.memories, *excerpts.covering(emptied)], answers):
+        traces.spans[reply_id].append(span)
 
 
 def _note_usages(traces: Traces, going: list[int]) -> set[int]:

@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import math
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
+from anyio.to_thread import current_default_thread_limiter
 from django.conf import settings
 from django.db import connection
 from django.http.request import validate_host
@@ -93,6 +95,8 @@ class Endpoint:
         module = await asyncio.to_thread(import_module, "memory.mcp.server")
         from mcp.server.transport_security import TransportSecuritySettings
 
+        # The SDK runs tools on 40 threads, which one user's waiting writes could all take.
+        current_default_thread_limiter().total_tokens = math.inf
         application = module.server.streamable_http_app(
             stateless_http=True,
             json_response=True,

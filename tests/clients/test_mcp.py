@@ -1,8 +1,11 @@
 import asyncio
 import json
 
+import psycopg
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
+
+from config.postgres.address import socket_folder
 
 
 def test_the_tools_and_the_profile(server, user):
@@ -56,6 +59,25 @@ def test_clients_at_the_same_time_each_act_as_their_own_key(server, user):
         return await asyncio.gather(*map(use, keys))
 
     assert asyncio.run(use_all()) == [{f"Owns a {name}"} for name in keys]
+
+
+def test_one_users_waiting_writes_leave_threads_for_others(server, user):
+    busy, other = server.key_for(user), server.key_for(f"{user} neighbour")
+
+    async def write_much(client):
+        return await asyncio.gather(*(client.call_tool("remember", {"text": f"Locker {n}"}) for n in range(45)))
+
+    async def use(holder):
+        with holder.transaction():
+            holder.execute("SELECT FROM agents_enduser WHERE external_id = %s FOR NO KEY UPDATE", [user])
+            writes = asyncio.create_task(server.over_mcp(busy, write_much))
+            await asyncio.sleep(3)  # for them to reach the server
+            listing = server.over_mcp(other, lambda client: client.call_tool("list_memories", {}))
+            listed = await asyncio.wait_for(listing, 20)
+        return [result.is_error for result in (listed, *await writes)]
+
+    with psycopg.connect(host=str(socket_folder(server.home)), user="postgres", dbname="recallery") as holder:
+        assert asyncio.run(use(holder)) == [False] * 46
 
 
 def test_keys_and_scopes_hold(server, user):

@@ -240,3 +240,22 @@ def test_the_rest_of_a_list_is_still_learned_after_an_item_has_gone(api):
     api.end()
 
     assert [fact["text"] for fact in api.facts()] == ["I am allergic to kiwi and wasps."]
+
+
+@pytest.mark.parametrize(
+    ("fact", "answer", "stays"),
+    [
+        ("I am pregnant.", "Congratulations on expecting a baby!", False),
+        ("I was fired last week.", "Sorry that you lost your job.", False),
+        ("I am pregnant.", "Here is a pasta recipe for tonight.", True),
+    ],
+)
+def test_an_answer_that_gives_it_back_in_other_words_goes_too(api, fact, answer, stays):
+    elsewhere = "Is your cousin expecting a baby, or has she lost her job?"
+    api.say(fact, assistant(answer), "Ask me about my cousin?", assistant(elsewhere))
+    memory = api.remember(fact)
+
+    api.ok("forget", user="a", ids=[memory["id"]])
+
+    said = [message["content"] for message in api.get("messages", user="a", session="s").json()["results"]]
+    assert (answer in said, elsewhere in said) == (stays, True)

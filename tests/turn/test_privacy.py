@@ -46,6 +46,20 @@ def test_an_incognito_session_that_nobody_ends_is_deleted_after_a_day(api):
     assert tables_holding("quokka") == []
 
 
+def test_a_chat_that_goes_on_after_a_day_is_still_incognito(api):
+    for session in ("s", "chosen anew"):
+        api.say("Hello", session=session, incognito=True)
+    delete_abandoned(timezone.now() + timedelta(hours=25))
+
+    api.say("I keep a quokka.")
+    api.say("I keep bees.", session="chosen anew", incognito=False)
+    api.end()
+    api.say("I keep goats.")
+
+    assert tables_holding("quokka") == []
+    assert sorted(texts(api.recall("I keep"))) == ["I keep bees.", "I keep goats."]
+
+
 def test_what_is_said_while_learning_is_paused_is_never_learned(api):
     api.remember("Plays chess")
     api.patch("users/a", learning_paused=True)
