@@ -67,7 +67,7 @@ def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool
     reading = _read(collections, traces, Usage.objects.filter(memory__in=going).values("reply__session"))
     learned = _cited_by_others(reading.own, going)
     for message in reading.own if everywhere else ():
-        traces.add(message, echoes.tellings_in(traces.rest_of(message), message.name))
+        traces.add(message, echoes.tellings_in(traces.rest_of(message), message.name, message.at))
         _add_unlearned(traces, message, echoes.mentions_in(traces.rest_of(message), message.name), learned)
     echoes.spare(_still_told(collections, plan, traces, reading.own, going))
     for message in reading.own if everywhere else ():
@@ -87,9 +87,11 @@ def _note_what_goes(traces: Traces, plan: Plan, everywhere: bool) -> None:
     echoes = traces.echoes
     for memory in plan.memories.values():
         traces.since = min(traces.since, memory.valid_from)
-        is_told = everywhere and memory.kind != Kind.EPISODIC and not memory.traits & Trait.BY_ASSISTANT
+        # An undated episode, such as "I went running", may happen many times.
+        is_repeatable = memory.kind == Kind.EPISODIC and not memory.traits & Trait.DATED
+        is_told = everywhere and not is_repeatable and not memory.traits & Trait.BY_ASSISTANT
         for text in {memory.text, memory.summary}:
-            echoes.add(text.removeprefix(f"{memory.speaker}: "), memory.speaker if is_told else None)
+            echoes.add(text.removeprefix(f"{memory.speaker}: "), memory.speaker if is_told else None, memory.stated_at)
     for text in _earlier_texts(plan.memories):
         echoes.add(text)
     for fact, going in plan.cuts.items():
@@ -102,9 +104,9 @@ def _note_what_goes(traces: Traces, plan: Plan, everywhere: bool) -> None:
         traces.add(message, [said.span])
         speaker = message.name if message.role == Role.USER and everywhere else None
         if item := next((part for part in parts(message.content) if _is_item(part, said)), None):
-            echoes.add_part(item.text, said.words, speaker)
+            echoes.add_part(item.text, said.words, speaker, message.at)
         else:
-            echoes.add(said.words, speaker)
+            echoes.add(said.words, speaker, message.at)
 
 
 def _is_item(part: Part, said: Said) -> bool:

@@ -3,19 +3,28 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import pairwise
 from typing import Any
 
+from memory.text.english import WEEKDAYS
 from memory.text.parts import narrowest, parts, without
 from memory.text.sentences import Span, sentences
 from memory.text.terms import fold, is_code, terms
-from memory.text.traits import DATED, is_question
+from memory.text.traits import is_question
 from memory.text.wording import MY, Key, Wording, hints
 
 BLANK = "[forgotten]"
 NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|(?<!\w)[^\W\d]*+\d\w*")
 IDENTIFIER = re.compile(r"(?!\d{1,4}[./:-]\d\d?[./:-]\d{1,4}$|\d+[a-z]+$|[a-z]+[.-]?\d(\.\d+)*$).*\d.*\d")
+# Said on another day, such a sentence tells of another event.
+RELATIVE_DAY = re.compile(
+    rf"\b(yesterday|today|tonight|tomorrow|(days?|weeks?) ago|(this|last|next|on) ({'|'.join(WEEKDAYS)})"
+    r"|(this|last|next) (morning|afternoon|evening|night|week|weekend|month))\b",
+    re.I,
+)
+SAME_OCCASION = timedelta(hours=12)
 
 
 class Closeness(IntEnum):
@@ -45,6 +54,7 @@ class Echoes:
     values: set[str] = field(default_factory=set)  # its uncommon terms, less those that something else tells
     telltales: set[str] = field(default_factory=set)  # of these its names, numbers and last words
     statements: dict[tuple[str, Key], Wording] = field(default_factory=dict)  # by speaker and key
+    _events: dict[tuple[str, Key], list[datetime]] = field(default_factory=dict)  # likewise: when it was told
     _said: dict[frozenset[str], Wording] = field(default_factory=dict)
     _termless: set[str] = field(default_factory=set)
     _hints: set[str] = field(default_factory=set)
@@ -56,21 +66,23 @@ class Echoes:
             echoes.add(text)
         return echoes
 
-    def add(self, text: str, speaker: str | None = None) -> None:
-        """With a speaker, their other tellings count too."""
+    def add(self, text: str, speaker: str | None = None, at: datetime | None = None) -> None:
+        """With a speaker, their other tellings count too. `at` is when it was said."""
         for span in sentences(text := text.replace(BLANK, "\n")):
-            self.add_part(span.of(text), span.of(text), speaker)
+            self.add_part(span.of(text), span.of(text), speaker, at)
 
-    def add_part(self, sentence: str, own_words: str, speaker: str | None) -> None:
+    def add_part(self, sentence: str, own_words: str, speaker: str | None, at: datetime | None = None) -> None:
         """For an item of a list, `sentence` also has the words that it shares with the items that stay."""
         said = Wording(sentence)
         if said.terms:
             self._said[said.terms] = said
         elif len(sentence) > 3:
             self._termless.add(sentence)
-        # A dated sentence is another event each time that it is said.
-        if speaker is not None and len(said.words) > 1 and said.terms and not DATED.search(sentence):
-            self.statements[speaker, said.key] = said
+        if speaker is not None and len(said.words) > 1 and said.terms:
+            if not RELATIVE_DAY.search(sentence):
+                self.statements[speaker, said.key] = said
+            elif at:
+                self._events.setdefault((speaker, said.key), []).append(at)
         values = [term for term in terms(own_words) if term in said.values and len(term) > 2]
         named = set(terms(" ".join(NAME_OR_NUMBER.findall(own_words))))
         self.values.update(values)
@@ -97,11 +109,13 @@ class Echoes:
             return self.tellings_in(text, speaker) + self.identifiers_in(text)
         return [span for span in sentences(text) if self._is_echo(_read(span.of(text)), closeness)]
 
-    def tellings_in(self, text: str, speaker: str) -> list[Span]:
+    def tellings_in(self, text: str, speaker: str, at: datetime | None = None) -> list[Span]:
         """The sentences, clauses and items that are one of the speaker's statements, or have the description."""
         found = [span for span in sentences(text) if self._is_described(span.of(text))] if self.description else []
-        for part in parts(text) if self.statements else ():
-            if (speaker, _read(part.text).key) in self.statements and not any(map(part.span.overlaps, found)):
+        for part in parts(text) if self.statements or self._events else ():
+            said = speaker, _read(part.text).key
+            is_same_event = at and any(abs(at - told) <= SAME_OCCASION for told in self._events.get(said, ()))
+            if (said in self.statements or is_same_event) and not any(map(part.span.overlaps, found)):
                 found.append(part.span)
         return found
 

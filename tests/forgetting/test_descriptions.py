@@ -259,3 +259,23 @@ def test_an_answer_that_gives_it_back_in_other_words_goes_too(api, fact, answer,
 
     said = [message["content"] for message in api.get("messages", user="a", session="s").json()["results"]]
     assert (answer in said, elsewhere in said) == (stays, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "days_left"),
+    [
+        ("I have had lupus since 2019.", []),
+        ("My last name is Quarrington.", []),
+        ("I see my psychiatrist every Monday.", []),
+        ("I fainted yesterday.", ["2024-05-01"]),
+    ],
+)
+def test_other_tellings_go_unless_they_tell_of_another_day(api, said, days_left):
+    for at in ("2024-05-01T09:00:00Z", "2024-06-01T09:00:00Z", "2024-06-01T15:00:00Z"):
+        api.say({"content": said, "at": at}, session=at)
+    api.end("2024-06-01T09:00:00Z")
+    [told] = api.facts() or [found for found in api.recall(said) if found["occurred_at"].startswith("2024-06-01T09")]
+
+    api.ok("forget", user="a", ids=[told["id"]])
+
+    assert [found["occurred_at"][:10] for found in api.recall(said)] == days_left
