@@ -1,9 +1,10 @@
 """Asks charset-normalizer for a file's encoding, and refuses the file if the answer is in doubt."""
 
 import math
+import re
 from typing import IO
 
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 from charset_normalizer.utils import iana_name
 
 from agents.errors import Invalid
@@ -20,7 +21,6 @@ USUAL = {
     "windows-1254": "Turkish",
     "windows-1255": "Hebrew",
     "windows-1256": "Arabic",
-    "windows-1257": "Baltic",
     "cp932": "Japanese",
     "cp949": "Korean",
     "gb18030": "Simplified Chinese",
@@ -28,9 +28,15 @@ USUAL = {
 }
 ALWAYS_IN_DOUBT = "cp932"  # damaged UTF-8 passes for it too easily
 MOST_CHAOS = 0.01  # the library's score for how garbled a reading looks
-# Scores closer than this say nothing about which reading is right: "crème" and "crčme" score alike.
+# Scores closer than this say nothing about which reading is right.
 TIED_CHAOS, TIED_COHERENCE = 0.03, 0.15
-COMMONEST, TIED_WITH_COMMONEST = "cp1252", 0.11  # or its "€900" would lose to a Mac's "Ä900"
+# The library scores "crème" and "crčme" alike. So the commonest encoding wins unless its reading has one of these,
+# which Western text hardly does: a rare character, a run of accented letters, or a usual one in a strange place.
+NOT_WESTERN = re.compile(
+    r"[^\0-\x7fàáâãäåæçèéêëíîïñóôõöøùúûüßœìòÀÁÂÄÅÆÇÈÉÊÍÎÑÓÖØÚÜ\xa0‘’“”„«»–—…•€£°©®™§¿¡²½×]|[À-ÿ]{3}"
+    r"|[ìòù]\w|(?<![ds])ì|\bß|õ(?!e)|œ(?![ui])|ñ(?![aeiouáéíóú])|ø[áí]|(?<![cbu])ê\b"
+    r"|£[a-z]|[a-z](?:[À-Ü¿¡‘„•™§]|–[a-z]|—n\b)"
+)
 CURE = "Save it as UTF-8, or set the option encoding (--encoding in a shell)"
 NOT_TEXT = f"This is not text, or its encoding is unusual or changes part of the way through. {CURE}."
 
@@ -61,20 +67,20 @@ def encoding_of(raw: IO[bytes], chosen: str | None = None) -> str:
         return "utf-8-sig"
     if chosen or best.bom:
         return best.encoding
+    if any("cp1252" in one.could_be_from_charset and not NOT_WESTERN.search(str(one)) for one in readings):
+        return "cp1252"
     if best.chaos >= MOST_CHAOS:
         raise Invalid(NOT_TEXT)
-    tied = [reading for reading in readings if _rivals(reading, best)]
-    # Encodings that agree on the sample are one reading, but may differ after it.
-    if len(tied) > 1 or best.encoding == ALWAYS_IN_DOUBT or (best.has_submatch and raw.read(1)):
+    tied = [
+        reading
+        for reading in readings
+        if reading.chaos - best.chaos < TIED_CHAOS and best.coherence - reading.coherence <= TIED_COHERENCE
+    ]
+    if len(tied) > 1 or best.encoding == ALWAYS_IN_DOUBT:
         possible = {encoding for reading in tied for encoding in reading.could_be_from_charset}
         names = ", ".join(f"{name} ({label})" for name, label in USUAL.items() if iana_name(name) in possible)
         raise Invalid(f"This file is not UTF-8, and its encoding is ambiguous. {CURE}. It may be: {names}.")
     return best.encoding
-
-
-def _rivals(reading: CharsetMatch, best: CharsetMatch) -> bool:
-    margin = TIED_WITH_COMMONEST if COMMONEST in reading.could_be_from_charset else TIED_CHAOS
-    return reading.chaos - best.chaos < margin and best.coherence - reading.coherence <= TIED_COHERENCE
 
 
 def _sample(raw: IO[bytes]) -> bytearray:

@@ -1,6 +1,7 @@
 """A request whose user is erased while it runs is answered or refused, and never fails."""
 
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -9,6 +10,12 @@ from django.test import Client
 from tests.support import at_once, tables_holding
 
 TALK = {"user": "a", "session": "s"}
+
+
+@pytest.fixture(autouse=True)
+def as_if_in_separate_processes(monkeypatch):
+    """Within one process the erasure would wait for the request's turn to end."""
+    monkeypatch.setattr("agents.writers._gates", SimpleNamespace(setdefault=lambda user, new_gate: new_gate))
 
 
 def erased_before_each_transaction(api, send):

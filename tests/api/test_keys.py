@@ -65,11 +65,12 @@ def test_a_key_that_cannot_read_learns_nothing_by_writing_or_forgetting(api):
 
     answers = [
         blind.post("memories", user="a", id="one", text="Anything"),
+        blind.post("forget", user="a", query="my wife's code"),
         blind.patch(f"memories/{memory['id']}", pinned=True),
         blind.post("forget", user="a", ids=[memory["id"]], dry_run=True),
     ]
 
-    assert [answer.status_code for answer in answers] == [200, 200, 200]
+    assert [answer.status_code for answer in answers] == [409, 409, 200, 200]
     assert b"plum" not in b"".join(answer.content for answer in answers)
 
 

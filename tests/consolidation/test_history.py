@@ -123,4 +123,4 @@ def test_forgetting_a_session_takes_its_wording_and_spares_what_it_only_repeated
     api.ok("forget", user="a", session=run["session"])
 
     assert tables_holding("quokka") == []
-    assert texts(api.facts()) == ["I have a dog"]
+    assert texts(api.facts()) == ["I live in Porto.", "I have a dog"]

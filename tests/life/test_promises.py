@@ -76,7 +76,7 @@ class Life(RuleBasedStateMachine):
     @rule(place=picks, by_query=st.booleans())
     def forget(self, place, by_query):
         memory = self.pick(self.api.facts(status=EVERY_STATUS), place)
-        what = {"query": memory["text"].split()[-1]} if by_query else {"ids": [memory["id"]]}
+        what = {"query": memory["text"].split()[-1], "all_matches": True} if by_query else {"ids": [memory["id"]]}
         gone = texts(self.api.ok("forget", user="a", **what)["memories"])
         assert memory["text"] in gone
         self.forgotten |= {text.split()[-1].strip(".!") for text in gone}

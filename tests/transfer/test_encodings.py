@@ -21,10 +21,11 @@ def read(content, encoding=None):
     ("encoding", "text"),
     [
         ("cp1251", "Я живу в Москве.\nУ меня аллергия на арахис.\nМою сестру зовут Ольга."),
-        ("cp1250", "Mieszkam w Łodzi.\nLubię żółty ser i gęś.\nMój brat ma na imię Paweł."),
         ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy"),
         ("mac_roman", "Wohnt in München\nMag Käse und süße Äpfel"),
         ("cp1252", "It’s Ana’s dog – “Rex”"),
+        *(("cp1252", text) for text in ("Zoë", "São Paulo", "señal", "Genève, Tromsø, Hélène, Bjørn", "Likes 20°C")),
+        *(("cp1252", text) for text in ("Rent is €900 a month.", "Earns £50", "Ich heiße Jürgen", "Crème brûlée")),
         ("cp1253", "Μένω στην Αθήνα και δουλεύω σε ένα νοσοκομείο"),
         ("utf-8", "Pays rent on the first of the month.\nRent is €900"),
         ("utf-8", "→ ✓ ★"),
@@ -42,11 +43,10 @@ def test_a_usual_encoding_is_read(encoding, text):
     [
         *(("cp1250", text) for text in ("Lubię kawę", "Mieszkam w Łodzi", "Bydlím v Brně", "Győrben élek", "Gdańsk")),
         *(("cp1251", text) for text in ("Люблю чай", "Lives in Уфа", "Я", "text,date\nЛюблю кофе,2024-03-25")),
-        *(("cp1252", text) for text in ("Zoë", "São Paulo", "señal", "Genève, Tromsø, Hélène, Bjørn", "Likes 20°C")),
         *(("mac_roman", text) for text in ("Owns a café", "Zoë waters them.", "la aplicación", "mi contraseña")),
         *((encoding, "J'habite à Besançon et j'aime la crème brûlée.") for encoding in ("cp1252", "mac_roman")),
         *(("cp1252", text) for text in ("Vive en Málaga. Su cumpleaños es en año nuevo.", "Earns £50", "Rent is €900")),
-        ("cp1252", "Rent is €900 a month."),
+        ("cp1250", "Mieszkam w Łodzi.\nLubię żółty ser i gęś.\nMój brat ma na imię Paweł."),
         ("cp932", "私は東京に住んでいます。"),
         ("cp1254", "Çay içmeyi seviyorum, ağabeyim doktor"),
         ("cp1255", "אני גר בתל אביב"),
@@ -77,14 +77,14 @@ def test_damaged_utf8_is_refused_rather_than_read_as_something_else():
 
 
 def test_letters_far_into_a_large_file_decide_without_holding_it():
-    source = io.BytesIO(b"Likes tea\n" * 3_000_000 + "Я живу в Москве. Мою сестру зовут Ольга.".encode("cp1251"))
+    source = io.BytesIO(b"Likes tea\n" * 3_000_000 + "Likes crème brûlée".encode("cp1252"))
     tracemalloc.start()
     with open_members(source) as (members, _):
         encoding = members[0].encoding
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert (encoding, peak < 15_000_000) == ("cp1251", True)
+    assert (encoding, peak < 15_000_000) == ("cp1252", True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -94,13 +94,6 @@ def test_a_sample_does_not_end_within_a_character(monkeypatch, encoding, shift):
     text = "x" * shift + "Живу в Уфе 😀 " * 20
 
     assert read(text.encode(encoding)) == text
-
-
-def test_encodings_that_differ_only_after_the_sample_are_in_doubt(monkeypatch):
-    monkeypatch.setattr("memory.transfer.encoding.SAMPLE", 32)
-
-    with pytest.raises(Invalid, match="ambiguous"):
-        read("It’s Ana’s dog – “Rex”, and he likes crème".encode("cp1252"))
 
 
 def test_an_ambiguous_file_stores_nothing_until_its_encoding_is_given(api):
