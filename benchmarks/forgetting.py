@@ -46,7 +46,7 @@ def measure(manage: Path) -> list[float]:
             time.sleep(0.1)  # for it to take the lock
             notes = [f"The {THINGS[n % 10]} has {n + 2} new shelves." for n in range(WRITES)]
             writes = [pool.submit(timed, server, "memories", user=user, text=note) for note in notes]
-            while not forget.done():
+            while not all(request.done() for request in (forget, *writes)):
                 during.append(recall(server))
             during += [(status, 0) for status, _ in (write.result() for write in writes) if status >= 300]
         for turn in range(3):  # last, so that the sweep that follows a forget does not load the rounds above

@@ -61,8 +61,9 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
             failed = {"error": str(error), "draft": text, "form_id": form_id}
             found = find_session(visit.actor, **visit.owner, session=session)
             return visit.render("chat/page.html", _context(visit, found) | failed, error.status)
-    if taken.is_shown_once:
-        return visit.render("chat/page.html", _context(visit, taken.message.session, latest=taken.reply))
+    else:
+        if taken.is_shown_once:
+            return visit.render("chat/page.html", _context(visit, taken.message.session, latest=taken.reply))
     return redirect(visit.url("conversation", session) + "#notices")  # below the newest message
 
 

@@ -65,7 +65,7 @@ def test_a_key_that_cannot_read_learns_nothing_by_writing_or_forgetting(api):
 
     answers = [
         blind.post("memories", user="a", id="one", text="Anything"),
-        blind.post("forget", user="a", query="my wife's code"),
+        blind.post("forget", user="a", query="the code is pear"),
         blind.patch(f"memories/{memory['id']}", pinned=True),
         blind.post("forget", user="a", ids=[memory["id"]], dry_run=True),
     ]
