@@ -55,7 +55,7 @@ def serve(listener: socket.socket) -> None:
     get_resolver().check()  # imports every view
     gc.freeze()  # what is loaded by now stays, and collections need not walk it
     gc.set_threshold(10_000, 3, 3)  # seldom, but thorough soon: a slow request's garbage is old
-    # A recall gives up the interpreter at each query. Beside a long request it would wait 5 ms to get it back each time.
+    # A recall gives up the interpreter at each query. Beside a long request it would wait 5 ms each time.
     sys.setswitchinterval(0.0001)
     Server(application).run(sockets=[listener])
 
