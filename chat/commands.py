@@ -33,17 +33,22 @@ ABOUT = re.compile(
 )
 
 YES = re.compile(
-    r"\W*(?:(?:yes|y|yeah|yep|sure|ok|okay|please|do it|go ahead|confirm|all|both|of them"
+    r"\W*(?:(?:yes|y|ye|yea|yeah|yep|sure|ok|okay|please|pls|plz|do it|go ahead|confirm|all|both|of them"
     r"|yup|correct|(?:(?<=yes, )|(?<=yes ))(?:forget|delete|remove|erase) (?:it|that)"
-    r"|(?:forget|delete|remove|erase) (?:them|all|both)|(?:delete|remove|erase) it)\b[\s,.!]*)+",
+    r"|(?:forget|delete|remove|erase) (?:them|all|both)|(?:delete|remove|erase) it)\b[\s,.!]*)+"
+    r"(?:(?:thanks|thank you|thx|cheers)\W*)?",
     re.I,
 )
-NO = re.compile(r"\W*(?:(?:no|n|nope|cancel|stop|thanks|don['’]?t|keep (?:it|them)|never ?mind)\b\W*)+", re.I)
+NO = re.compile(
+    r"\W*(?:(?:no|n|nope|nah|leave (?:it|them)|cancel|stop|thanks|don['’]?t|keep (?:it|them)|never ?mind)\b\W*)+", re.I
+)
 ORDINALS = ["first", "second", "third", "fourth", "fifth"]
 NUMBERS = re.compile(
-    rf"\W*(?:(?:yes|just|only|numbers?|and|to|the|one|forget|delete|remove|please|{'|'.join(ORDINALS)}|\d\d?)\b[\s,.!&#–-]*)+",
+    rf"\W*(?:(?:yes|but|just|only|numbers?|and|to|the|one|forget|delete|remove|please|{'|'.join(ORDINALS)}|\d\d?)\b[\s,.!&#–-]*)+",
     re.I,
 )
+# It answers the question, in a way that cannot be followed with certainty: "all except the second".
+UNCLEAR = re.compile(r"\W*(?:yes|yeah?|yep|no|nah|all|just|only|not|keep|the)\b(?!.*\b(?:i|im|my|we)\b)[^?]*", re.I)
 LONGEST_CHOICE = 60
 
 HELP = """These work in any chat:
@@ -65,7 +70,7 @@ class Intent(Enum):
 class Command:
     intent: Intent
     subject: str = ""
-    numbers: tuple[int, ...] | None = None  # of a choice: None for all
+    numbers: tuple[int, ...] | None = None  # of a choice: None for all, and 0 for what is unclear
     request: ForgetRequest | None = None  # of a forget: how it was put
 
     @property
@@ -88,8 +93,10 @@ def read_command(message: str) -> Command | None:
         return Command(Intent.RECALL, about["subject"].strip())
     if choice := _read_choice(message):
         return choice
-    request = read_forget(message)
-    return Command(Intent.FORGET, request.subject, request=request) if request else None
+    if request := read_forget(message):
+        return Command(Intent.FORGET, request.subject, request=request)
+    is_unclear = len(message) <= LONGEST_CHOICE and UNCLEAR.fullmatch(message)
+    return Command(Intent.CHOOSE, numbers=(0,)) if is_unclear else None
 
 
 def asks_for_overview(message: str) -> bool:

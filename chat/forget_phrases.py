@@ -20,7 +20,7 @@ THANKS = re.compile(
 )
 _KEEP = r"(?:remember|keep|store|save|retain|record|memori[sz]e)"
 REQUEST = re.compile(
-    rf"{POLITE}{ASKING}(?:(?P<forget>forget|unlearn|erase)"
+    rf"{POLITE}{ASKING}(?:(?P<forget>forget|foget|forgt|froget|forgte|unlearn|erase)"
     r"|(?P<delete>delete|remove|wipe|purge|scrub|clear|drop|get rid of)"
     rf"|(?P<never>(?:don['’]?t|do not|never|(?<=to )not|(?<=you )not) {_KEEP})"
     rf"|(?:stop|quit) (?:remembering|storing|saving)|i (?:don['’]?t|do not) want you to (?:{_KEEP}|know)"
@@ -65,7 +65,7 @@ GOES_ON = re.compile(
     re.I,
 )
 LAST_MESSAGE = re.compile(
-    r"what i (?:just )?(?:said|told you|wrote)|(?:my|the) (?:last|previous) message"
+    r"what i (?:just )?(?:said|told you|wrote)|(?:my|the|that) (?:last|previous) message"
     r"|(?:any of |all of )?(?:it|that|this)"
     r"|i (?:ever )?(?:said|told you) (?:that|this)",
     re.I,
@@ -74,6 +74,21 @@ LAST_MESSAGE = re.compile(
 HANDS_OVER_TEXT = re.compile(
     r"""["“”«»`>]|:\s|\b(?:write|draft|translate|rewrite|proofread|summari[sz]e|reply to|dear|says|wrote)\b""", re.I
 )
+_DO_IT = r"\W+(?:so |just |please |pls |can you )*(?:forget|delete|erase|remove)"
+# Requests that name their subject first, each with the same request in the usual order.
+TURNED_AROUND = [
+    (
+        rf"{POLITE}i should(?:n['’]?t| not) have (?:told you about|mentioned) (.{{1,80}}?){_DO_IT} (?:it|that)",
+        r"forget what I said about \1",
+    ),
+    (rf"{POLITE}(my(?: (?!is |are |was |has )[a-z]+){{1,3}}) ?(?=[-–—,:]){_DO_IT} (?:it|that|them)", r"delete \1"),
+    (rf"{POLITE}i(?: want| need| would like|['’]?d like) (.{{1,80}}) (?:deleted|removed|erased|wiped)", r"delete \1"),
+    (rf"{POLITE}i(?: want| need| would like|['’]?d like) (.{{1,80}}) forgotten", r"forget \1"),
+    (
+        r"((?-i:[A-Z][a-z]+)) and i .{1,80}?[.,!] (?:please )?forget (?:about )?(?:him|her|them)",
+        r"forget everything about \1",
+    ),
+]
 LATER_START = re.compile(r"[,;—-] +(?:(?:so|but|and) )?| (?:so|but) ")
 LONGEST_MIXED = 600  # characters of a message in which a request is looked for past the start
 SMALL_TALK = 3  # words that may come before a request without being worth sending again
@@ -90,6 +105,13 @@ class ForgetRequest(NamedTuple):
 def read_forget(message: str) -> ForgetRequest | None:
     if len(message) > settings.MAX_QUERY_CHARS:
         return None
+    bare = THANKS.sub("", message.strip(), count=1) if len(message) <= LONGEST_MIXED else ""
+    if bare.lower() == "forget that":  # or "never mind", so it is confirmed first
+        return ForgetRequest("that", False, True, False)
+    for pattern, usual in TURNED_AROUND:
+        if turned := re.fullmatch(pattern, bare, re.I):
+            request = _read(turned.expand(usual))
+            return request and request._replace(asks_first=True)
     if REQUEST.match(message) or len(message) > LONGEST_MIXED:
         return _read(message)
     starts = {span.start for span in sentences(message)} | {gap.end() for gap in LATER_START.finditer(message)}
@@ -124,7 +146,8 @@ def _read(text: str) -> ForgetRequest | None:
             return None
         is_plain = is_certain or is_last or bool(match["asking"] or MEANS_MEMORY.match(subject))
     elif match["delete"]:
-        is_plain = is_certain or bool(PERSONAL_DETAIL.match(subject)) or subject.lower().startswith("my last message")
+        is_own_message = subject.lower().startswith(("my last message", "that last message"))
+        is_plain = is_certain or bool(PERSONAL_DETAIL.match(subject)) or is_own_message
         if not (is_plain or OWN_THING.match(subject)):
             return None
     elif match["never"]:

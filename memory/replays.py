@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from functools import cached_property
+from itertools import takewhile
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
@@ -196,6 +197,7 @@ def _replayed(arrivals: Sequence[Arrival], known: set[Arrival], session: Session
     if _repeats_latest_request(arrivals, known, forgotten, session):
         return set(arrivals)
     replays = _known_by_time(arrivals, known)
+    replays |= _latest_request_within(arrivals, known, session)
     if opening := _resent_opening(arrivals, known, session):
         replays |= _resent(arrivals, known | opening) | opening
     if forgotten and (opening or _has_old_company(arrivals, forgotten, session) or not _has_moved_on(session)):
@@ -214,6 +216,13 @@ def _repeats_latest_request(
     marks = set(map(_mark_of, ids))
     ends_it = any(ids[-1] == arrival.id or _mark_of(ids[-1]) in arrival.marks for arrival in arrivals)
     return ends_it and all(arrival.id or arrival.marks & marks or arrival in forgotten for arrival in arrivals)
+
+
+def _latest_request_within(arrivals: Sequence[Arrival], known: set[Arrival], session: Session) -> set[Arrival]:
+    """A history that has branched no longer opens as the session does, but each request still extends the last."""
+    opening = list(takewhile(known.__contains__, arrivals))
+    is_exchange = len({arrival.sent.role for arrival in opening} - {Role.SYSTEM}) > 1
+    return set(opening) if is_exchange and _repeats_latest_request(opening, known, set(), session) else set()
 
 
 def _mark_of(external_id: str) -> str:

@@ -1,6 +1,7 @@
 """Reads a description of what to forget, such as "my passport number", and judges how well some words fit it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -31,6 +32,8 @@ VAGUE = re.compile(
 VERB = re.compile(r"\b(?:am|is|are|was|were|has|have|had)\b", re.I)
 WHERE = re.compile(r"where ", re.I)
 PLACES = ("in", "at", "for", "near")
+AND_ALSO = re.compile(r"(?:,? and(?: also)?|,) (?=(?:my|our|where|that|what|who|how|about) )", re.I)
+MOST_NAMED = 8
 MOST_LEFT_OVER = 2  # everyday words besides a name: "My sister is called Ines"
 
 
@@ -100,9 +103,24 @@ class Description:
         if WHERE.match(asked.text):
             verb = asked.words[2:]
             place = said.key[len(verb) :]
-            return said.key[: len(verb)] == verb and len(place) in (2, 3) and place[0] in PLACES
+            return (
+                said.key[: len(verb)] == verb
+                and len(place) in (2, 3)
+                and place[0] in PLACES
+                and bool(said.values - asked.terms)
+            )
         is_a_name = bool(asked.values) and asked.words[0] not in (ME, MY)
         return is_a_name and said.values == asked.values and len(said.terms - asked.terms) <= MOST_LEFT_OVER
+
+
+def read_each(text: str) -> list[Description]:
+    """The things that it names one after another, if there are several: "my number and where I work"."""
+    pieces = AND_ALSO.split(text, maxsplit=MOST_NAMED - 1)
+    found = []
+    for piece in pieces if len(pieces) > 1 else ():
+        with suppress(Invalid):
+            found.append(read_description(piece))
+    return found
 
 
 def read_description(text: str) -> Description:

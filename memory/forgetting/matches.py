@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 
 from memory.forgetting.descriptions import Description, Fit
 from memory.forgetting.targets import Target
-from memory.forgetting.values import Said, values_of
+from memory.forgetting.values import Said, corrections_of, values_of
 from memory.models import Collection, Kind, Memory, Message, Posting, Procedure, Role, Source, Status
 from memory.reads import for_display, older_versions
 from memory.text.labels import asks_for_value
@@ -48,6 +48,7 @@ def find_matches(collections: Ids[int], description: Description, except_message
     in_facts += [match for match in labelled if match.target.row.pk not in seen]
     messages = _messages_near(collections, description, except_messages)
     in_messages = _with_values([match for message in messages for match in _in_message(message, description)])
+    in_messages += _corrections(in_messages)
     in_facts = _as_current(in_facts, description)
     return distinct([*in_facts, *unlearned(in_messages, in_facts)])
 
@@ -155,6 +156,11 @@ def _with_values(matches: list[Match]) -> list[Match]:
             if place.message.role != Role.USER:
                 match.target = Target(*value)
     return matches
+
+
+def _corrections(matches: list[Match]) -> list[Match]:
+    told = [Said(*match.target) for match in matches if match.fit >= Fit.HAS_WORDS and not match.is_aside]  # type: ignore[arg-type]
+    return [Match(Target(*said), said.words, Fit.HAS_WORDS) for said in corrections_of(told)]
 
 
 def unlearned(in_messages: list[Match], in_facts: list[Match]) -> list[Match]:

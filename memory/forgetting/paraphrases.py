@@ -4,10 +4,12 @@ from collections.abc import Collection as Ids
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from django.db.models import F
 
 from agents.providers.embeddings import DEFAULT_MODEL
 from memory.models import Kind, Memory, Message, Role, Source
 from memory.text.sentences import Span
+from memory.text.traits import Trait
 
 PARAPHRASE = 0.35  # a cosine of the default embedder. Others score on scales of their own.
 
@@ -31,7 +33,9 @@ def paraphrases_of(memories: Ids[int], replies: Ids[int]) -> Iterator[tuple[int,
     facts = list(comparable.filter(pk__in=memories).values_list("embedding", flat=True))
     if not facts:
         return
-    said = Source.objects.filter(message__in=replies, memory__in=comparable.filter(kind=Kind.EXCERPT))
+    # The next question of an interview is on the same subject, and tells nothing.
+    telling = comparable.alias(asks=F("traits").bitand(Trait.ONLY_ASKS)).filter(kind=Kind.EXCERPT, asks=0)
+    said = Source.objects.filter(message__in=replies, memory__in=telling)
     for message_id, start, end, vector in said.values_list("message", "start", "end", "memory__embedding"):
         if np.max(np.array(facts) @ vector) >= PARAPHRASE:
             yield message_id, Span(start, end)

@@ -14,8 +14,8 @@ from agents.models import Scope
 from agents.validation import check_id
 from memory import tombstones
 from memory.forgetting.candidates import Candidate, as_candidates, plausible, rank, similar
-from memory.forgetting.descriptions import Fit, read_description
-from memory.forgetting.matches import Match, beyond_doubt, find_matches
+from memory.forgetting.descriptions import Fit, read_description, read_each
+from memory.forgetting.matches import Match, beyond_doubt, distinct, find_matches
 from memory.forgetting.plans import Plan, plan_for
 from memory.forgetting.receipts import Forgotten
 from memory.forgetting.removal import remove_everywhere, remove_only
@@ -116,7 +116,7 @@ def forget_described(
         gone = {memory for memory in forgotten.memories if memory.pk}
         near = [match for match in similar(rank(actor, collections, description, [])) if match.target.row not in gone]
         forgotten.similar = [candidate.memory for candidate in as_candidates(actor, near)]
-    elif candidates := as_candidates(actor, plausible(description, rank(actor, collections, description, matches))):
+    elif candidates := as_candidates(actor, _offered(actor, collections, query, matches)):
         raise InDoubt(candidates)
     return forgotten
 
@@ -133,8 +133,22 @@ def find_candidates(actor: Actor, *, user: str, query: str, except_messages: Ids
         collections = _reach(actor, user, None)
         matches = find_matches(collections, description, except_messages)
         meant = beyond_doubt(collections, matches)
-    offered = plausible(description, rank(actor, collections, description, matches))
-    return as_candidates(actor, offered, meant)
+    return as_candidates(actor, _offered(actor, collections, query, matches, except_messages), meant)
+
+
+def _offered(
+    actor: Actor, collections: Ids[int], query: str, matches: list[Match], except_messages: Ids[int] = ()
+) -> list[Match]:
+    """What the whole query could mean, and failing that, each of the things that it names."""
+    description, several = read_description(query), read_each(query)
+    if not several or any(match.fit >= Fit.HAS_WORDS and not match.is_aside for match in matches):
+        return plausible(description, rank(actor, collections, description, matches))
+    offered = []
+    for one in several:
+        with actor.scope():
+            found = find_matches(collections, one, except_messages)
+        offered += plausible(one, rank(actor, collections, one, found))
+    return distinct([match for match in offered if match.fit >= Fit.MEANS] or offered)
 
 
 @contextmanager

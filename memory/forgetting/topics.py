@@ -20,7 +20,7 @@ def _topic(names: str, asked: str, told: str, words: str) -> Topic:
 
 TOPICS = [
     _topic(
-        "(?:home )?address|location|city|town|home(?: ?town)?",
+        "(?:home )?add?ress?|location|city|town|home(?: ?town)?",
         r"where (?:i|we) (?:live|stay|am based|are based)|where i['’]?m based",
         r"\b(?:liv(?:e[sd]?|ing)|based|settled|resid\w+)(?: now| here)? (?:in|at|on|near|outside)\b"
         r"|\b(?:mov|relocat)(?:ed|ing)(?: back| house| over)? to\b|\bwhere (?:do you|are you) (?:live|based)"

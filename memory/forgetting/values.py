@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from memory.models import Message, Role
 from memory.text.echoes import BLANK
-from memory.text.labels import announces_value, asks_for_value, is_bare_answer, is_value_of
+from memory.text.labels import CORRECTS, NAMES_IT, STALLS, announces_value, asks_for_value, is_bare_answer, is_value_of
 from memory.text.parts import inner_parts
 from memory.text.sentences import Span, sentences
 
 NEARBY = 2  # messages: the assistant may say "Go ahead" between a label and its value
+PATIENCE = 5  # messages after a question: "one sec", "No rush", and only then the answer
 LEADING_SENTENCES = 2  # "Sure. It is X1234567."
 
 
@@ -25,18 +26,34 @@ class Said(NamedTuple):
 
 def values_of(labels: Iterable[Said]) -> dict[Said, Said]:
     """For those that ask for a value or announce one, and got it."""
-    labels = [said for said in labels if asks_for_value(said.words) or announces_value(said.words)]
-    around = _messages_around(labels, range(1, NEARBY + 1))
+    labels = [said for said in labels if _may_have_a_value(said)]
+    around = _messages_around(labels, range(1, PATIENCE + 1))
     return {label: value for label in labels if (value := _value_of(label, around))}
+
+
+def _may_have_a_value(label: Said) -> bool:
+    following = next(_sentences_after(label), None)
+    return (
+        asks_for_value(label.words)
+        or announces_value(label.words)
+        or bool(following and NAMES_IT.match(following.words))
+    )
+
+
+def corrections_of(told: list[Said]) -> list[Said]:
+    """What the user said next to put one of these right: "sorry, I meant 4 Elm Street"."""
+    around = _messages_around(told, range(1, NEARBY + 1))
+    following = (_next_from_user(said, around) for said in told)
+    return [said for said in following if said and CORRECTS.match(said.words)]
 
 
 def questions_to(answers: Iterable[Said]) -> list[Said]:
     answers = [
         said for said in answers if said.message.role == Role.USER and _opening_answer(said.message) == said.span
     ]
-    around = _messages_around(answers, [-1])
-    before = (around.get((said.message.session_id, said.message.position - 1)) for said in answers)
-    return [asked for message in before if message and (asked := _last_question(message))]
+    around = _messages_around(answers, range(-PATIENCE, 1))
+    asked = [question for message in around.values() if (question := _last_question(message))]
+    return [question for question in asked if _answer_to(question, around) in answers]
 
 
 def _messages_around(places: list[Said], steps: Iterable[int]) -> dict[tuple[int, int], Message]:
@@ -50,17 +67,39 @@ def _messages_around(places: list[Said], steps: Iterable[int]) -> dict[tuple[int
 
 
 def _value_of(label: Said, around: dict[tuple[int, int], Message]) -> Said | None:
-    message = label.message
-    later = (around.get((message.session_id, message.position + step)) for step in range(1, NEARBY + 1))
-    reply = next((other for other in later if other and other.role == Role.USER), None)
-    if message.role != Role.USER:
-        is_answered = reply and reply.position == message.position + 1 and _last_question(message) == label
-        answer = _opening_answer(reply) if reply and is_answered else None
-        return Said(reply, answer) if reply and answer else None
-    following = next(_sentences_after(label), None) or (reply and next(_sentences_after(Said(reply, Span(0, 0))), None))
+    if label.message.role != Role.USER:
+        return _answer_to(label, around) if _last_question(label.message) == label else None
+    following = _next_from_user(label, around)
     return (
         following if following and BLANK not in following.words and is_value_of(label.words, following.words) else None
     )
+
+
+def _next_from_user(said: Said, around: dict[tuple[int, int], Message]) -> Said | None:
+    later = (around.get((said.message.session_id, said.message.position + step)) for step in range(1, NEARBY + 1))
+    reply = next((other for other in later if other and other.role == Role.USER), None)
+    opening = next(_sentences_after(Said(reply, Span(0, 0))), None) if reply else None
+    return next(_sentences_after(said), opening)
+
+
+def _answer_to(question: Said, around: dict[tuple[int, int], Message]) -> Said | None:
+    """The user's next words. If those only stall ("sure", "one sec"), the value that follows them."""
+    first: Said | None = None
+    for step in range(1, PATIENCE + 1):
+        message = around.get((question.message.session_id, question.message.position + step))
+        if message and first and message.role != Role.USER and not _last_question(message):
+            continue
+        if not (message and message.role == Role.USER and (span := _opening_answer(message) or _stalling(message))):
+            break
+        answer = Said(message, span)
+        if not _stalling(message):
+            return answer if not first or is_value_of("Here is", answer.words) else first
+        first = first or answer
+    return first
+
+
+def _stalling(message: Message) -> Span | None:
+    return Span(0, len(message.content)) if STALLS.fullmatch(message.content) else None
 
 
 def _sentences_after(said: Said) -> Iterator[Said]:

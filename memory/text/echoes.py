@@ -18,6 +18,8 @@ from memory.text.wording import MY, Key, Wording, hints
 BLANK = "[forgotten]"
 NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|(?<!\w)[^\W\d]*+\d\w*")
 IDENTIFIER = re.compile(r"(?!\d{1,4}[./:-]\d\d?[./:-]\d{1,4}$|\d+[a-z]+$|[a-z]+[.-]?\d(\.\d+)*$).*\d.*\d")
+GROUPED_DIGITS = re.compile(r"(?<![\w.])(?!\d{1,4}[./-]\d\d?[./-]\d{1,4}\b)\d++(?:[ ,-]\d{2,}+){0,5}")
+TELLING_DIGITS, IDENTIFYING_DIGITS = 5, 8  # a salary; a phone number
 # Said on another day, such a sentence tells of another event.
 RELATIVE_DAY = re.compile(
     rf"\b(yesterday|today|tonight|tomorrow|(days?|weeks?) ago|(this|last|next|on) ({'|'.join(WEEKDAYS)})"
@@ -55,6 +57,7 @@ class Echoes:
     telltales: set[str] = field(default_factory=set)  # of these its names, numbers and last words
     statements: dict[tuple[str, Key], Wording] = field(default_factory=dict)  # by speaker and key
     _events: dict[tuple[str, Key], list[datetime]] = field(default_factory=dict)  # likewise: when it was told
+    _numbers: dict[str, set[str]] = field(default_factory=dict)  # the terms of each, by its digits
     _said: dict[frozenset[str], Wording] = field(default_factory=dict)
     _termless: set[str] = field(default_factory=set)
     _hints: set[str] = field(default_factory=set)
@@ -88,12 +91,14 @@ class Echoes:
         self.values.update(values)
         # In English the value of a statement tends to come last.
         self.telltales.update(values[-1:], named.intersection(values), filter(is_code, values))
+        self._numbers |= {digits: set(terms(written)) for digits, written in _numbers_in(own_words).items()}
         self._hints |= hints(said.values or said.terms)
 
     def spare(self, told: set[str]) -> None:
         """A word that something else still tells gives nothing away."""
         self.values -= told
         self.telltales -= told
+        self._numbers = {digits: own for digits, own in self._numbers.items() if not own <= told}
 
     @property
     def identifiers(self) -> set[str]:
@@ -102,7 +107,9 @@ class Echoes:
     def may_be_in(self, text: str) -> bool:
         """A quick test that spares most of a long history the reading."""
         folded = fold(text)
-        return bool(self.description or self._termless) or any(hint in folded for hint in self._hints)
+        return bool(self.description or self._termless or self._same_numbers(text)) or any(
+            hint in folded for hint in self._hints
+        )
 
     def spans_in(self, text: str, closeness: Closeness, speaker: str = "") -> list[Span]:
         if closeness == Closeness.OWN_WORDS:
@@ -121,7 +128,13 @@ class Echoes:
 
     def identifiers_in(self, text: str) -> list[Span]:
         present = filter(is_identifier, self.telltales.intersection(terms(text)))
-        return [part.span for term in present for part in narrowest(text, [term])]
+        wanted = [*([term] for term in present), *map(terms, self._same_numbers(text, IDENTIFYING_DIGITS))]
+        return [part.span for words in wanted for part in narrowest(text, words)]
+
+    def _same_numbers(self, text: str, least: int = TELLING_DIGITS) -> list[str]:
+        """Its numbers as this text writes them, however their digits are grouped: "72,000" for "72000"."""
+        found = _numbers_in(text) if self._numbers else {}
+        return [written for digits, written in found.items() if digits in self._numbers and len(digits) >= least]
 
     def mentions_in(self, text: str, speaker: str) -> list[Span]:
         """Where the speaker makes one of their statements in passing: "I told my boss that I have HIV"."""
@@ -162,6 +175,8 @@ class Echoes:
         present = sentence.terms
         if self.description and self.description <= present:
             return True
+        if self._same_numbers(sentence.text, TELLING_DIGITS if closeness > Closeness.ELSEWHERE else IDENTIFYING_DIGITS):
+            return True
         enough = self.values if closeness == Closeness.ANSWER else self.telltales
         if any(closeness > Closeness.ELSEWHERE or is_code(term) for term in present & enough):
             return True
@@ -193,6 +208,11 @@ class Echoes:
         if isinstance(value, list):
             return [self._blank_leaves(inner, closeness) for inner in value]
         return BLANK if self.spans_in(str(value), closeness) else value
+
+
+def _numbers_in(text: str) -> dict[str, str]:
+    found = {re.sub(r"\D", "", written): written for written in GROUPED_DIGITS.findall(text)}
+    return {digits: written for digits, written in found.items() if len(digits) >= TELLING_DIGITS}
 
 
 def _read(sentence: str) -> Wording:

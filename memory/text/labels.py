@@ -15,13 +15,26 @@ LABEL_FIRST = re.compile(
 )
 LABEL_LAST = re.compile(r"(?P<value>.{1,80}?) (?:is|are) (?P<label>(?:my|our) .+)", re.I)
 GOES_ON = re.compile(
-    r"\b(?:because|since|so|but|where|which|who|when|after|if|i|we|he|she|they|here|this|that)\b", re.I
+    r"\b(?:because|since|so|but|where|which|who|when|after|if|i|im|ive|my|is|are|btw|we|he|she|they|here|this|that)\b",
+    re.I,
 )
 ASKS_FOR = re.compile(r"\b(?:give|send|enter|provide|share|tell|need|confirm|type)\b.{0,40}\byour\b", re.I)
 ANNOUNCES = re.compile(r"\b(?:here(?:['’]?s| is| are)|this is|give you|as follows|below|following)\b|:$", re.I)
 NAMES_A_THING = re.compile(r"\b(?:my|our|the|new) \w", re.I)
 IT_IS = re.compile(r"(?:(?:sure|ok|okay|yes|oh)\W+)?(?:(?:it|that|they)(?:['’]?s|['’]re| is| are)|here it is)\b", re.I)
 PARTICULAR = re.compile(r"[\d@]|(?<=\S )[A-Z]\w")
+STALLS = re.compile(
+    r"(?:(?:sure|ok|okay|yes|yeah|yep|of course|right|u[mh]+|h?m+|er+|wait|(?:hang|hold) on"
+    r"|(?:let me|lemme) \w+(?: it)?|(?:just |give me )?(?:a|one|1|two) (?:secs?|seconds?|mins?|minutes?|moment|mo))\b\W*)+",
+    re.I,
+)
+NAMES_IT = re.compile(
+    r"(?:his|her|their|its) names?(?: is| are|['’]s)? |(?:he|she|they|it)(?:['’]?s|['’]?re| is| are) (?:called|named) ",
+    re.I,
+)
+CORRECTS = re.compile(
+    r"(?:(?:sorry|oops|no|wait|actually|typo)\W+){0,2}(?:i meant?|make that|should be|correction)\b|\*", re.I
+)
 
 
 class Labelled(NamedTuple):
@@ -58,6 +71,8 @@ def is_bare_answer(sentence: str) -> bool:
 
 def is_value_of(label: str, sentence: str) -> bool:
     """Whether a sentence gives the value that the same speaker has just announced."""
+    if NAMES_IT.match(sentence):
+        return True
     is_particular = bool(PARTICULAR.search(sentence))
     if ANNOUNCES.search(label):
         return is_bare_answer(sentence) and (is_particular or bool(Wording(sentence).values))

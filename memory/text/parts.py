@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memory.text.common_words import VERBS
+from memory.text.english import STOP_WORDS
 from memory.text.sentences import Span, sentences, trimmed
 from memory.text.terms import stem, terms
 
@@ -15,16 +16,26 @@ _SUBJECT = (
     r"(?:i|im|ive|we|he|she|they|it)\b|(?:my|our|his|her|their|the) (?:\S+ ){1,3}(?:is|are|was|has|have|[a-z]+s) "
 )
 SUBJECT = re.compile(_SUBJECT, re.I)
-CLAUSE_BREAK = re.compile(rf"; +|(?:,? (?:and|but|so)|,| [-–—]) (?={_SUBJECT})", re.I)
+_ASIDE = "btw|anyway|oh and"
+CLAUSE_BREAK = re.compile(
+    rf"; +|,? (?:{_ASIDE}),? (?=\S+ )|(?:,? (?:and|but|so)|,| [-–—]) (?={_SUBJECT})"
+    r"|(?P<run_on> )(?=(?:i['’]?m|i['’]?ve|i (?:am|have|live|work|take)|my (?:\w+ ){1,2}(?:is|are|has)) )",
+    re.I,
+)
+# People leave out full stops. But these words, and the stop words, lead on to a clause that belongs to them.
+LEADS_ON = frozenset(
+    "think know guess hope say says said told because cos since while although though after before until unless".split()
+)
+IS_OR_HAS = re.compile(r"\b(?:is|are|am|has|have|i|i['’]?m)\b", re.I)
 ITEM_BREAK = re.compile(r",? (?P<joined>and|or|&|plus) |, ", re.I)
 TAIL = re.compile(r" (?:are|were) .*")  # "Leo and Mia are my kids"
 BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")
 WORD = re.compile(r"\S+")
 HEAD_ENDS = frozenset("to in at on of for with from about am is are was were have has had i'm im called named".split())
 CLOSING = ".!?… "
-SEPARATOR_BEFORE = re.compile(r"(?:[,;]? (?:and|or|but|so|plus|&|[-–—])|[,;]) +\Z", re.I)
+SEPARATOR_BEFORE = re.compile(rf"(?:[,;]? (?:{_ASIDE}|and|or|but|so|plus|&|[-–—])|[,;]) +\Z", re.I)
 LAST_ITEM = re.compile(rf", (?!{_SUBJECT})([^\s,]+(?: (?!and |or )[^\s,]+){{0,2}})\Z", re.I)
-SEPARATOR_AFTER = re.compile(r"(?:[,;]? (?:and|or|but|so|plus|&|[-–—])|[,;]) +", re.I)
+SEPARATOR_AFTER = re.compile(rf"(?:[,;]? (?:{_ASIDE}|and|or|but|so|plus|&|[-–—])|[,;]) +", re.I)
 
 
 class Part(NamedTuple):
@@ -63,11 +74,18 @@ def inner_parts(text: str, sentence: Span) -> list[Part]:
 def _clauses(text: str, body: Span) -> list[Span]:
     found, start = [], body.start
     for gap in CLAUSE_BREAK.finditer(text, *body):
+        if gap["run_on"] and not _is_complete(text[start : gap.start()]):
+            continue
         # Fewer words are an opening, such as "Last week," or "My wife and".
         if len(text[start : gap.start()].split()) >= 3 or text[start : start + 3].lower() in ("i'm", "i’m", "im "):
             found.append(Span(start, gap.start()))
             start = gap.end()
     return [*found, Span(start, body.end)]
+
+
+def _is_complete(words: str) -> bool:
+    last = "".join(words.lower().split()[-1:])
+    return bool(IS_OR_HAS.search(words)) and last not in STOP_WORDS and last not in LEADS_ON
 
 
 def _items(text: str, clause: Span) -> list[Part]:

@@ -35,7 +35,7 @@ VITAL = re.compile(
 # People often leave the question mark off.
 ASKS = re.compile(
     r"(what|where|when|who|why|how|which)('s|( \w+)? (is|are|was|were|do|does|did|am|should|can))\b[^.!]*$"
-    r"|((do|did|can|could|would|should) (you|i)|(is|are|does|will) (it|there)|am i)\b[^.!]*$",
+    r"|((do|did|can|could|would|should) (you|i)|(is|are|does|will) (it|there|my|our)|am i)\b[^.!]*$",
     re.I,
 )
 LONGEST_BARE_QUESTION = 14  # words; a longer question usually tells something as well

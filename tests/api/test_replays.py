@@ -218,3 +218,13 @@ def test_a_second_file_loses_nothing_to_the_first_and_both_can_be_imported_again
     ]
 
     assert [api.load(file)["counts"]["messages"] for file in files * 2] == [2, 2, 0, 0]
+
+
+def test_a_history_that_has_branched_is_not_stored_again_with_each_turn(api):
+    hello, hey = ({"role": "assistant", "content": text} for text in ("hello", "hey there"))
+    api.say("hi", hello), api.say("hi", hey)
+
+    api.say("hi", hey, "tea")
+    api.say("hi", hey, "tea", hello, "milk")
+
+    assert api.transcript() == ["hi", "hello", "hi", "hey there", "tea", "hello", "milk"]

@@ -204,3 +204,13 @@ def test_an_inner_archive_counts_towards_the_limit(api, settings):
     settings.MAX_UNPACKED_BYTES = 2_000
 
     assert api.upload(zipped({"export.zip": zipped({"conversations.json": " " * 5_000})})).status_code == 413
+
+
+def test_a_plural_header_names_the_text_unless_another_column_does(api):
+    api.load("Date,Notes\n2024-03-25,Keeps bees\n")
+    api.load("Text,Notes\nKeeps goats,since May\n")
+
+    assert {fact["text"]: fact["metadata"] for fact in api.facts()} == {
+        "Keeps bees": {},
+        "Keeps goats": {"notes": "since May"},
+    }

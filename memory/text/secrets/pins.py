@@ -50,4 +50,9 @@ def code_at(text: str, start: int, label: Label, *, linked: bool) -> Finding | N
             return found._replace(certain=False) if OWNED.search(before) else None
         if FOR_A_PLACE.match(text, label.end):
             return found._replace(certain=False)
-    return found if linked or is_guarded or not text[label.start].islower() or OWNED.search(before) else None
+    stands_alone = not before.strip() and not text[digits.end() : digits.end() + REACH].strip(" .")
+    return (
+        found
+        if linked or is_guarded or stands_alone or not text[label.start].islower() or OWNED.search(before)
+        else None
+    )

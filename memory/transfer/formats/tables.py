@@ -17,6 +17,7 @@ from memory.transfer.records import Reading, Record, Records, Skip, plain_key
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 12
 TEXT = {*facts.TEXT, *messages.TEXT} - {"data"}
+PLURALS = {"notes": "note", "facts": "fact", "memories": "memory", "messages": "message"}
 KNOWN = facts.KNOWN | messages.KNOWN | {"record", "agent"}
 # What our own export, and many others, put before a cell to keep a spreadsheet from running or reformatting it.
 GUARDED = re.compile(r"'(?=\s*[=+\-@\d'＝＋－＠]|[\t\r\n]|(?i:true|false)$)")
@@ -44,12 +45,18 @@ def find_header(lines: list[str]) -> Header | None:
             break
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[:10_000].replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
-            names = {plain_key(cell) for cell in cells if not cell.startswith(("#", "*")) and not cell.endswith(":")}
+            names = set(_keys([cell for cell in cells if not cell.startswith(("#", "*")) and not cell.endswith(":")]))
             known = len(names & KNOWN) + any(map(people.is_about_whom, names - KNOWN))
             is_sure = known > 1 or ((place == 0 or "text" in names) and all(len(cell.split()) <= 2 for cell in cells))
             if names & TEXT and is_sure and known > most:
                 best, most = Header(number, delimiter), known
     return best
+
+
+def _keys(titles: list[str]) -> list[str]:
+    """Where no other column holds the text, "Notes" or "Facts" does."""
+    keys = [plain_key(title) for title in titles]
+    return keys if TEXT.intersection(keys) or len(keys) < 2 else [PLURALS.get(key, key) for key in keys]
 
 
 def looks_like_a_table(lines: list[str]) -> bool:
@@ -66,7 +73,7 @@ def looks_like_a_table(lines: list[str]) -> bool:
 def read(open_lines: Callable[[], Iterable[str]], header: Header, prefix: str, reading: Reading) -> Records:
     """`open_lines` gives the file's lines afresh each time."""
     titles = [cell.strip() for cell in next(_rows(open_lines(), header, prefix))[1]]
-    columns = [Column(plain_key(title), title.lower() or "other") for title in titles]
+    columns = [Column(key, title.lower() or "other") for key, title in zip(_keys(titles), titles, strict=True)]
     keys = {column.key for column in columns}
     has_roles = not keys.isdisjoint(messages.ROLE)
     own = own_table.Rows(reading, has_agents="agent" in keys)
