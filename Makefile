@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv/bin/python
 SOURCE := agents memory chat config benchmarks manage.py
 
-.PHONY: run install test lint
+.PHONY: run install test quick lint
 
 run: install
 	@exec $(VENV) manage.py up $(ARGS)
@@ -12,6 +12,9 @@ install: .venv/installed
 
 test: lint
 	$(VENV) -m pytest -n 2 --dist loadfile --no-loadscope-reorder -rs $(ARGS)
+
+quick: lint
+	$(VENV) -m pytest -n 2 --dist loadfile -m 'not slow' $(ARGS)
 
 lint: .venv/installed-dev
 	$(VENV) -m ruff check .

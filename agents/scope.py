@@ -7,7 +7,7 @@ from typing import Literal
 import psycopg
 from django.db import connection, migrations, transaction
 
-from agents.prepared import Parameters, Rows, run_prepared, run_together
+from agents.base.prepared import Parameters, Rows, run_prepared, run_together
 
 TENANT_SETTING = "recallery.tenant"
 WIDENING_SETTING = "recallery.all_tenants"

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.harness import Conversation, Server, conversations, print_table, running_server
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 BUDGETS = [500, 1_000, 2_000]
 

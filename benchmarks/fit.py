@@ -37,19 +37,19 @@ class Case:
 
 
 def measure_cases(folder: str, user: str, conversation: Conversation, questions: list[dict[str, Any]]) -> list[Case]:
-    from agents.commands import shell_actor
+    from agents.management.base import shell_actor
     from agents.providers.embeddings import embed
-    from memory.filters import Filters
     from memory.models import Source
     from memory.recall.candidates import gather
+    from memory.recall.measures import measure
     from memory.recall.query import read_query
     from memory.recall.reach import find_reach
     from memory.recall.search import QueryVector
-    from memory.recall.signals import measure
+    from memory.store.filters import Filters
 
     actor = shell_actor("default")
     reach = find_reach(actor, user, "default")
-    with actor.scope():
+    with actor.transaction():
         sources = Source.objects.filter(memory__collection__in=reach.collection_ids).order_by("-pk")
         cited = dict(sources.values_list("memory", "message__external_id"))
     now = datetime.fromisoformat(conversation["messages"][-1]["at"])
@@ -57,7 +57,7 @@ def measure_cases(folder: str, user: str, conversation: Conversation, questions:
     for question in questions:
         query = read_query(question["query"], speakers=reach.speakers, now=now)
         embeddings = embed([query.subject])
-        with actor.scope(fixed_plans=True):
+        with actor.transaction(fixed_plans=True):
             candidates = gather(reach, query, QueryVector(embeddings.model, embeddings.vectors[0]), Filters(), 50)
         measured = measure(query, candidates)
         messages = np.array([cited[key] for key in candidates.rows["id"]])

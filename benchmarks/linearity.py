@@ -71,7 +71,7 @@ def parsers() -> Iterator[Parser]:
     from django.conf import settings
 
     from agents.models import Agent
-    from chat.commands import read_command
+    from chat.commands.recognition import read_command
     from memory.consolidation.candidates import Transcript
     from memory.consolidation.model.asking import read_answer
     from memory.consolidation.rules.extractor import RuleExtractor

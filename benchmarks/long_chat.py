@@ -10,7 +10,7 @@ import time
 from tokenizers import Tokenizer
 
 from benchmarks.harness import print_table, running_server
-from tests.stub import Stub
+from benchmarks.stub import Stub
 
 FACT, QUESTION, ANSWER = "My bicycle lock code is 7719.", "What is my bicycle lock code?", "7719"
 TOPICS = "invoice garden roof sprint recipe holiday budget server violin thesis".split()

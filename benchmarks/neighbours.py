@@ -13,8 +13,8 @@ from typing import Any
 from uuid import uuid4
 
 from benchmarks.harness import Conversation, Server, ask, conversations, percentiles, print_table, running_server
-from tests.stub import Stream, Stub
-from tests.system.installation import eventually
+from benchmarks.installation import eventually
+from benchmarks.stub import Stream, Stub
 
 STREAMS, TOKENS_A_SECOND, IMPORTED = 50, 2, 20_000
 

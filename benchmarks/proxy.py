@@ -10,7 +10,7 @@ from typing import Any
 from openai import OpenAI
 
 from benchmarks.harness import conversations, print_table, running_server
-from tests.stub import Stream, Stub
+from benchmarks.stub import Stream, Stub
 
 
 def first_token_ms(client: OpenAI, messages: list[Any]) -> float:

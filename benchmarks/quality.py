@@ -11,7 +11,7 @@ LEARNED = ["semantic", "episodic", "procedural"]
 
 
 def evidence_recall(server: Server, data: dict[str, Conversation], kinds: list[str] | None) -> None:
-    from memory.evaluation import by_kind, first_cited, judge, read_questions
+    from memory.demo.evaluation import by_kind, first_cited, judge, read_questions
 
     judged: dict[int, list] = {10: [], 25: []}
     for user, conversation in data.items():

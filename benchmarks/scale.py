@@ -113,7 +113,7 @@ def share_of_exact(server: Server, user: str, conversation: Conversation, sample
     from datetime import datetime
     from unittest.mock import patch
 
-    from agents.commands import shell_actor
+    from agents.management.base import shell_actor
     from memory.recall import candidates, recall
 
     actor, now = shell_actor("default"), datetime.fromisoformat(conversation["messages"][-1]["at"])

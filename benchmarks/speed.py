@@ -54,7 +54,7 @@ def running_peer(python: str, server: Server) -> Iterator[Peer]:
 
 
 def compare(server: Server, peer: Peer, user: str, conversation: Conversation, figures: dict[str, Figures]) -> None:
-    from memory.evaluation import first_cited, judge, read_questions
+    from memory.demo.evaluation import first_cited, judge, read_questions
 
     ours, learned, theirs = figures.values()
     cited: dict[str, tuple[str, str]] = {}

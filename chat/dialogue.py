@@ -15,19 +15,20 @@ from agents.providers.language import Completion, PromptMessage, ToolCall, chat_
 from chat.prompt import Prompt, build_prompt, local_time
 from chat.tools.execution import READING, Outcome, Toolbox, offered
 from memory.buffers.window import Said, tokens_of
-from memory.consolidation.queue import queue_evicted
+from memory.conversations.drafts import NewMessage
+from memory.conversations.run_queue import queue_evicted
+from memory.conversations.sessions import is_paused
 from memory.models import Message, Role
 from memory.recall import Hit
 from memory.replies import Work, forgotten_since
-from memory.sessions import NewMessage, is_paused
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 MOST_CALLS = 8  # in one round
 REFUSED = (400, 422, 501)
 NO_TOOLS = "The language model refused the request with tools, so it was asked without them."
 
 
-class Event(NamedTuple):
+class StreamEvent(NamedTuple):
     name: str
     data: dict[str, Any]
 
@@ -41,7 +42,10 @@ class Answer:
     unstored: str = ""  # shown after the text, once, and kept nowhere: what has just been forgotten
 
 
-def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool) -> Generator[Event, None, Answer]:
+def converse(
+    toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool
+) -> Generator[StreamEvent, None, Answer]:
+    """Have the model answer, running the tools that it calls."""
     tools, reserved = _tools_for(toolbox, agent, asked)
     prompt = _prompt(toolbox, agent, asked, reserved)
     work = Work(prompt.plan.history, "\n".join(prompt.plan.summary), model=chat_model(agent))
@@ -62,7 +66,7 @@ def converse(toolbox: Toolbox, agent: Agent, asked: Message, *, streaming: bool)
         for call in calls:
             outcome = _run(toolbox, asked, answer, call)
             steps.append(Said(0, "", 0, Role.TOOL, outcome.content, tool_call_id=call["id"]))
-            yield Event("tool", {"name": call["function"]["name"], "ok": outcome.ok})
+            yield StreamEvent("tool", {"name": call["function"]["name"], "ok": outcome.ok})
     if not answer.text.strip():
         raise ProviderError(
             "The language model kept calling tools." if said.tool_calls else "The language model's reply was empty."
@@ -94,7 +98,7 @@ def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Pr
 
 def _ask(
     agent: Agent, answer: Answer, messages: list[PromptMessage], tools: list[dict[str, Any]], streaming: bool
-) -> Generator[Event, None, Completion]:
+) -> Generator[StreamEvent, None, Completion]:
     extras: dict[str, Any] = {"tools": tools} if tools else {}
     if streaming:
         extras["stream_options"] = {"include_usage": True}
@@ -112,7 +116,7 @@ def _ask(
 
 def _call(
     answer: Answer, messages: list[PromptMessage], extras: dict[str, Any], streaming: bool
-) -> Generator[Event, None, Completion]:
+) -> Generator[StreamEvent, None, Completion]:
     gap = "\n\n" if answer.text else ""  # after what it wrote before calling a tool
     if not streaming:
         said = complete(answer.work.model, messages, **extras)
@@ -126,13 +130,13 @@ def _call(
                 return end.value
             if piece:
                 answer.text += gap + piece
-                yield Event("token", {"text": gap + piece})
+                yield StreamEvent("token", {"text": gap + piece})
                 gap = ""
 
 
 def _run(toolbox: Toolbox, asked: Message, answer: Answer, call: ToolCall) -> Outcome:
     name = call["function"]["name"]
-    with toolbox.actor.scope():
+    with toolbox.actor.transaction():
         is_stale = name not in READING and forgotten_since(asked, answer.hits, answer.work)
     if is_stale:
         outcome = Outcome({"error": "The user has just had something forgotten. Store nothing in this turn."})

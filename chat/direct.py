@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from agents.errors import LearningPaused
 from agents.models import Agent
 from agents.providers.language import chat_model
-from chat import forgetting
-from chat.commands import HELP, Command, Intent
+from chat.commands import forgetting
+from chat.commands.listing import listed
+from chat.commands.recognition import HELP, Intent, MemoryCommand
 from chat.dialogue import Answer
-from chat.listing import listed
 from chat.prompt import query_from
 from chat.tools.execution import Toolbox
 from memory.buffers.strategies import window_of
 from memory.buffers.window import Said
 from memory.context import Context, build_context, overview
+from memory.conversations.sessions import is_paused
+from memory.editing.adding import remember_words
 from memory.models import Message
 from memory.recall import Hit
-from memory.sessions import is_paused
 from memory.text.sentences import sentences
 from memory.text.traits import is_question
-from memory.writes import remember_words
 
 NO_MODEL = "No language model is connected, so I can only store what you say and list what I remember."
 INCOGNITO = "This chat is incognito, so I neither read nor change what I remember."
@@ -27,14 +27,14 @@ PAUSED = "Learning is paused, so I will not remember that."
 MOST_LISTED, MOST_STANDING = 8, 3
 
 
-def answer(toolbox: Toolbox, agent: Agent, asked: Message, command: Command | None) -> Answer | None:
+def answer(toolbox: Toolbox, agent: Agent, asked: Message, command: MemoryCommand | None) -> Answer | None:
     """None if the model should reply."""
     has_model = bool(chat_model(agent))
     obeyed = command and obey(toolbox, asked, command, has_model=has_model)
     return obeyed or (None if has_model else without_model(toolbox, agent, asked))
 
 
-def obey(toolbox: Toolbox, asked: Message, command: Command, *, has_model: bool) -> Answer | None:
+def obey(toolbox: Toolbox, asked: Message, command: MemoryCommand, *, has_model: bool) -> Answer | None:
     """None if the message should be answered as ordinary talk as well, or instead."""
     if command.intent == Intent.HELP:
         return Answer(HELP)

@@ -8,28 +8,28 @@ from itertools import dropwhile
 from django.conf import settings
 from django.utils import timezone
 
-from agents.actor import Actor
-from agents.directory import access_agent, time_zone_of
-from agents.models import Agent, Scope
+from agents.access.actor import Actor
+from agents.access.directory import access_agent, time_zone_of
+from agents.base.validation import check_time, clean_text
+from agents.models import Agent, Permission
 from agents.providers.language import PromptMessage
-from agents.validation import check_time, clean_text
 from memory.buffers.strategies import window_of
 from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
 from memory.context import Context, build_context
 from memory.context.blocks import LEAST_WORDS, as_data, block, frame_cost
+from memory.conversations.sessions import find_session
 from memory.models import Message, Role, Session
-from memory.sessions import find_session
 from memory.signals import announce_read
 from memory.text.secrets import MASK, mask_secrets
 from memory.text.terms import fold
-from memory.tokens import count_tokens, shorten
+from memory.text.tokens import count_tokens, shorten
 
 INCOGNITO = "This chat is incognito: you will remember nothing of it afterwards."
 SYSTEM_OVERHEAD = MESSAGE_OVERHEAD + 4  # and the blank lines between its parts
 
 
 @dataclass(frozen=True)
-class Plan:
+class PromptPlan:
     """Every part but the memories, cut to fit, and the room that is left for those."""
 
     budget: int
@@ -43,7 +43,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Prompt:
-    plan: Plan
+    plan: PromptPlan
     context: Context
     steps: Sequence[Said] = ()  # this turn's tool calls and results so far
 
@@ -74,10 +74,10 @@ class Prompt:
 
 def plan_prompt(
     *, budget: int, memory_tokens: int, system: str, window: Window, message: Said, text_tokens: int | None = None
-) -> Plan:
-    """The system prompt may take half. Memory keeps its room, up to a third, and the message comes before history.
+) -> PromptPlan:
+    """Share the window between system prompt, memory, message and history.
 
-    `text_tokens` limits `Prompt.text` as well.
+    The system prompt may take half. Memory keeps its room, up to a third, and the message comes before history.
     """
     shortened = []
     if (fitted := shorten(system, budget // 2)) != system:
@@ -94,7 +94,7 @@ def plan_prompt(
     history = _history(window.messages, past - summary_cost, as_text=text_tokens is not None)
     room = left - summary_cost - _history_cost(history, as_text=text_tokens is not None)
     most = memory_tokens if text_tokens is None else text_tokens
-    return Plan(budget, fitted, summary, history, asked, max(min(most, room), 0), shortened)
+    return PromptPlan(budget, fitted, summary, history, asked, max(min(most, room), 0), shortened)
 
 
 def _summary_lines(summary: str, room: int) -> list[str]:
@@ -138,7 +138,7 @@ def build_prompt(
     incognito: bool | None = None,
     touch: bool = True,
 ) -> Prompt:
-    """`reserved` is for the schemas of tools."""
+    """Build the whole prompt for a turn. `reserved` tokens are kept free for the schemas of tools."""
     window = window_of(agent, session, message.position).screened(agent) if session else Window()
     if message.pk:  # otherwise the caller sent it only to have it back
         [message] = Window([message]).screened(agent).messages
@@ -186,12 +186,12 @@ def prompt_for_query(
     touch: bool = True,
 ) -> Prompt:
     """For a caller with a model of their own, who may or may not have stored the query already."""
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     actor.check_user(user)
     actor.check_agent(agent)
     query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     found = None if session is None else find_session(actor, user=user, agent=agent, session=session)
-    with actor.scope():
+    with actor.transaction():
         last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found))) if found else []
         before = latest(found, 1, last[0].position) if found and last and MASK in last[0].content else []
     previous = before[0].content if before else ""

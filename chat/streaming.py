@@ -15,21 +15,21 @@ from rest_framework.utils.encoders import JSONEncoder
 
 from agents.api.errors import error_body, show_error
 from agents.errors import RecalleryError
-from agents.outages import naming_outages
+from agents.runtime.outages import naming_outages
 from agents.scope import release_connection
-from chat.dialogue import Event
+from chat.dialogue import StreamEvent
 
 logger = logging.getLogger(__name__)
 
 KEEP_ALIVE_SECONDS = 15
 
 
-def event_stream(events: Generator[Event, None, None]) -> StreamingHttpResponse:
+def event_stream(events: Generator[StreamEvent, None, None]) -> StreamingHttpResponse:
     def encoded() -> Generator[str, None, None]:
         with closing(events):
             yield from map(_encode, events)
 
-    return text_stream(encoded(), lambda error: _encode(Event("error", error)))
+    return text_stream(encoded(), lambda error: _encode(StreamEvent("error", error)))
 
 
 def text_stream(events: Generator[str, None, None], failed: Callable[[dict[str, Any]], str]) -> StreamingHttpResponse:
@@ -79,6 +79,6 @@ async def _relay(events: Generator[str, None, None], failed: Callable[[dict[str,
         dropped.set()
 
 
-def _encode(event: Event) -> str:
+def _encode(event: StreamEvent) -> str:
     # As ASCII, because some clients split lines at U+2028 too.
     return f"event: {event.name}\ndata: {json.dumps(event.data, cls=JSONEncoder)}\n\n"

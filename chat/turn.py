@@ -9,24 +9,25 @@ from uuid import uuid4
 
 from django.conf import settings
 
-from agents.actor import Actor
-from agents.directory import access_agent
+from agents.access.actor import Actor
+from agents.access.directory import access_agent
+from agents.base.validation import check_id, clean_text
 from agents.errors import Conflict, DeletedMeanwhile, RecalleryError
-from agents.models import Agent, Scope
+from agents.models import Agent, Permission
 from agents.providers.language import ToolCall
-from agents.validation import check_id, clean_text
 from chat import direct
-from chat.commands import Command, Intent, read_command
-from chat.dialogue import Answer, Event, converse
-from chat.forgetting import is_asking
+from chat.commands.forgetting import is_asking
+from chat.commands.recognition import Intent, MemoryCommand, read_command
+from chat.dialogue import Answer, StreamEvent, converse
 from chat.tools.execution import Toolbox
+from memory.conversations.drafts import NewMessage
+from memory.conversations.replays import was_forgotten
+from memory.conversations.sessions import find_message, find_session, messages_in, record_messages
+from memory.editing.fields import clean_fields
 from memory.models import Message, Role
 from memory.recall import Hit
-from memory.replays import was_forgotten
 from memory.replies import given_to, record_failure, record_reply
-from memory.sessions import NewMessage, find_message, find_session, messages_in, record_messages
 from memory.text.secrets import mask_secrets
-from memory.writes import clean_fields
 
 DROPPED = "The connection was dropped before the reply was complete."
 
@@ -47,7 +48,7 @@ class OpenTurn:
 
     toolbox: Toolbox
     asked: Message
-    command: Command | None
+    command: MemoryCommand | None
     known_reply: Message | None
 
     @property
@@ -65,7 +66,10 @@ def take_turn(
     id: str | None = None,
     incognito: bool | None = None,
 ) -> Turn:
-    """With an `id`, a repeat returns the same reply, or makes it if the first attempt failed."""
+    """Store a message and answer it.
+
+    With an `id`, a repeat returns the same reply, or makes it if the first attempt failed.
+    """
     opened = open_turn(actor, user=user, agent=agent, message=message, session=session, id=id, incognito=incognito)
     events = finish_turn(opened, streaming=False)
     while True:
@@ -86,7 +90,8 @@ def open_turn(
     incognito: bool | None = None,
     after: str = "",
 ) -> OpenTurn:
-    actor.require(Scope.READ, Scope.WRITE)
+    """Store the user's message, and read any command in it. `finish_turn` then answers."""
+    actor.require(Permission.READ, Permission.WRITE)
     text, command = read_message(message)
     if id is None:
         id = (session is not None and _unanswered(actor, user, agent, session, text)) or uuid4().hex
@@ -107,7 +112,7 @@ def open_turn(
     return OpenTurn(Toolbox(actor, user, agent, session, asked.session.incognito), asked, command, known)
 
 
-def read_message(message: str) -> tuple[str, Command | None]:
+def read_message(message: str) -> tuple[str, MemoryCommand | None]:
     """Its text as it is stored, and any command in it. Raises if either is past a limit."""
     text = clean_text(message, "message", limit=settings.MAX_MESSAGE_CHARS)
     command = read_command(text)
@@ -122,7 +127,7 @@ def _digest(message_id: str) -> str:
 
 def _unanswered(actor: Actor, user: str, agent: str, session: str, text: str) -> str | None:
     """The same words straight after their reply failed are a retry, even from a caller who gives no ids."""
-    with actor.scope():
+    with actor.transaction():
         found = find_session(actor, user=user, agent=agent, session=session)
         newest = list(messages_in(found).order_by("-position")[:2]) if found else []
     if not newest or newest[0].role != Role.USER:
@@ -132,8 +137,8 @@ def _unanswered(actor: Actor, user: str, agent: str, session: str, text: str) ->
     return last.external_id if last.content in (text, masked) else None
 
 
-def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, Turn]:
-    """Closing it early stops the model and stores no reply."""
+def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[StreamEvent, None, Turn]:
+    """Answer an open turn, yielding events, and store the reply. Closing it early stops the model and stores none."""
     actor, asked = opened.toolbox.actor, opened.asked
     reply, answer = opened.known_reply, Answer("")
     try:
@@ -147,12 +152,12 @@ def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[Event, None, 
         error.retry = opened.retry
         raise
     if opened.known_reply or not reply.model:
-        yield Event("token", {"text": reply.content})
+        yield StreamEvent("token", {"text": reply.content})
     given = given_to(actor, [reply])[reply.pk]
     return Turn(asked.session.external_id, asked, reply, given, answer.degraded, bool(answer.unstored))
 
 
-def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[Event, None, tuple[Message, Answer]]:
+def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[StreamEvent, None, tuple[Message, Answer]]:
     toolbox, asked = opened.toolbox, opened.asked
     agent = access_agent(toolbox.actor, toolbox.agent)
     answer = direct.answer(toolbox, agent, asked, opened.command)

@@ -1,3 +1,7 @@
+"""The ASGI application: Django, with MCP beside it."""
+
+# ruff: noqa: E402 (our own imports need the models)
+
 import asyncio
 import logging
 import os
@@ -15,14 +19,21 @@ from django.http import HttpRequest, HttpResponseBase
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
 
-from agents.errors import Unavailable  # noqa: E402 (these need the models)
-from agents.outages import as_outage  # noqa: E402
-from config import secret_key  # noqa: E402
-from config.body_limit import limit_body, refuse  # noqa: E402
-from config.errors import StartupError  # noqa: E402
-from config.logs import route_of  # noqa: E402
-from config.observing import HUNG_UP, observe, served  # noqa: E402
-from memory.mcp import http as mcp  # noqa: E402
+from agents.errors import Unavailable
+from agents.runtime.outages import as_outage
+from config.errors import StartupError
+from config.installation import secret_key
+from config.logs import route_of
+from config.web.body_limit import (
+    limit_body,
+    refuse,
+)
+from config.web.observing import (
+    HUNG_UP,
+    observe,
+    served,
+)
+from memory.mcp import http as mcp
 
 IDLE_THREADS = 32
 # WhiteNoise serves static files that way. They are small, so reading one whole does no harm.
@@ -64,7 +75,7 @@ class OneThreadHandler(ASGIHandler):
             thread.shutdown(wait=False)
 
 
-django_application, mcp_application = OneThreadHandler(), mcp.Endpoint()
+django_application, mcp_application = OneThreadHandler(), mcp.McpEndpoint()
 
 
 def _refusal_over_secret_key() -> Unavailable | None:

@@ -45,8 +45,8 @@ def _run(argv: list[str]) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line, get_commands
 
-    from config.database import open_database
-    from config.temporary import temporary_home
+    from config.installation.database import open_database
+    from config.installation.temporary import temporary_home
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     # Unwind on SIGTERM as on Ctrl-C, so that a database started for this command is stopped.
@@ -62,7 +62,7 @@ def _run(argv: list[str]) -> None:
         if command in get_commands().keys() - NEEDS_NO_DATABASE and not {"-h", "--help"} & set(argv):
             stack.enter_context(open_database(migrate=command not in LEAVES_SCHEMA_ALONE))
             if command not in RUNS_WITH_ANY_KEY:
-                from config.secret_key import require_secret_key  # it needs the models
+                from config.installation.secret_key import require_secret_key  # it needs the models
 
                 require_secret_key()
         execute_from_command_line(argv)

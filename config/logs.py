@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 
-from agents.tracing import request_id
+from agents.base.tracing import request_id
 
 
 def route_of(request: Any) -> str:

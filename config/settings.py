@@ -168,7 +168,7 @@ INSTALLED_APPS = [
     "chat",
     "memory",
     "agents",
-    "config.admin_app.AdminConfig",
+    "config.web.admin_app.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -182,7 +182,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "config.probes.answer_first",
+    "config.web.probes.answer_first",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -227,7 +227,7 @@ PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"
-SESSION_ENGINE = "agents.sign_ins"
+SESSION_ENGINE = "agents.access.sign_ins"
 # Cookies ignore ports, so the default names would clash with other Django sites on localhost.
 SESSION_COOKIE_NAME = "recallery_session"
 CSRF_COOKIE_NAME = "recallery_csrf"

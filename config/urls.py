@@ -5,12 +5,12 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from agents.pages.connect import connect
-from config import views
+from config.web import views
 
 reference = SpectacularSwaggerSplitView.as_view(url_name="schema")
 
 urlpatterns = [
-    path("", include("config.probes")),
+    path("", include("config.web.probes")),
     path("api/v1/", include("memory.api.urls")),
     path("api/v1/", include("chat.api.urls")),
     path("api/v1/", include("agents.api.urls")),

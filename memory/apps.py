@@ -10,6 +10,8 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
+        from memory import tasks  # noqa: F401 (it registers the jobs' handlers)
+
         post_migrate.connect(_finish_upgrade, sender=self)
 
 

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, QuerySet
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.errors import Conflict
-from memory import excerpts
-from memory.blanking import blank
 from memory.buffers.copies import drop_copies
 from memory.buffers.window import Said
-from memory.drafts import mask_drafts
+from memory.conversations.drafts import NewMessage, draft_message, mask_drafts
+from memory.conversations.sessions import append_messages, messages_in
+from memory.conversations.tool_calls import change_arguments
+from memory.forgetting.blanking import blank
 from memory.models import Memory, Message, Session, Usage
-from memory.owners import locked_collection
-from memory.reads import for_display
 from memory.recall import Hit
-from memory.sessions import NewMessage, append_messages, draft_message, messages_in
+from memory.store import excerpts
+from memory.store.owners import locked_collection
+from memory.store.reads import for_display
+from memory.store.vectors import try_vectors_for
 from memory.text.echoes import Closeness, Echoes
 from memory.text.sentences import Span, sentences
-from memory.tool_calls import change_arguments
-from memory.vectors import try_vectors_for
 
 
 @dataclass
@@ -40,7 +40,10 @@ class Work:
 def record_reply(
     actor: Actor, *, to: Message, reply: NewMessage, given: Sequence[Hit], mask: bool, work: Work | None = None
 ) -> Message:
-    """Stores it with its tool calls, all or none. A model takes seconds, so what it saw may be forgotten by now."""
+    """Store a reply with its tool calls and the memories that it was given, all or none.
+
+    A model takes seconds, so what it saw may have been forgotten by now. Such words are blanked.
+    """
     work = work or Work()
     drafts = [draft_message(message, 0) for message in (*work.steps, reply)]
     if mask:
@@ -88,12 +91,12 @@ def _still_there(given: Sequence[Hit]) -> set[int]:
 
 
 def record_failure(actor: Actor, asked: Message, error: str) -> None:
-    with actor.scope():
+    with actor.transaction():
         Message.objects.filter(pk=asked.pk).update(error=error)
 
 
 def blank_messages(actor: Actor, messages: Sequence[Message]) -> None:
-    """Whole messages of one session, such as a command that named what to forget."""
+    """Blank whole messages of one session, such as a command that named what to forget."""
     with locked_collection(actor.tenant_id, messages[0].session.collection_id) as collection:
         if collection:
             stored = dict(Message.objects.filter(pk__in=[said.pk for said in messages]).values_list("pk", "content"))
@@ -104,9 +107,9 @@ def blank_messages(actor: Actor, messages: Sequence[Message]) -> None:
 
 
 def given_to(actor: Actor, replies: Sequence[Message]) -> dict[int, list[Hit]]:
-    """By reply, best first."""
+    """The memories that each reply was given, best first."""
     given: dict[int, list[Hit]] = defaultdict(list)
-    with actor.scope():
+    with actor.transaction():
         usages = list(Usage.objects.filter(reply__in=replies).order_by("-score", "pk"))
         memories = for_display(Memory.objects.all()).in_bulk([usage.memory_id for usage in usages])
     for usage in usages:

@@ -11,24 +11,31 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 from django_q.models import Schedule, Task
 
-from agents import metrics
-from agents.jobs.queue import backlog_by_tenant, enqueue
-from agents.jobs.turns import Turn
+from agents.base import metrics
+from agents.jobs.queue import Job, backlog_by_tenant
+from agents.jobs.slices import TimeSlice
 from agents.models import Tenant
-from agents.outages import as_outage
+from agents.runtime.outages import as_outage
+from agents.runtime.usage import start_of_tomorrow
 from agents.scope import all_tenants, tenant_scope
-from agents.usage import start_of_tomorrow
 from agents.webhooks import sending
+from agents.webhooks.events import DELIVER
 from memory.buffers import summary
+from memory.buffers.summary import SUMMARIZE
 from memory.consolidation import tidying, worker
-from memory.consolidation.queue import idle_sessions, queue_session, wake_worker
+from memory.conversations.run_queue import CONSOLIDATE, idle_sessions, queue_session, wake_worker
+from memory.conversations.sessions import delete_abandoned
 from memory.decay.expiry import mark_lately_expired
 from memory.decay.run import advance
 from memory.models import UNFINISHED, ConsolidationRun, DecayRun, RunStatus, Trigger
-from memory.owners import locked_collection
-from memory.sessions import delete_abandoned
+from memory.store.owners import locked_collection
+from memory.store.vectors import embed_entities, fill_missing
 from memory.transfer import jobs
-from memory.vectors import embed_entities, fill_missing
+from memory.transfer.jobs import RUN_IMPORT
+
+TIDY = Job()
+
+CONTINUE_DECAY = Job()
 
 logger = logging.getLogger(__name__)
 
@@ -81,36 +88,41 @@ def decay() -> None:
     with all_tenants("sweep"):
         for tenant_id in Tenant.objects.values_list("pk", flat=True):
             run = DecayRun.objects.create(tenant_id=tenant_id, as_of=timezone.now(), actor="schedule")
-            enqueue("continue_decay", tenant_id, run.pk, bulk=True)
+            CONTINUE_DECAY.enqueue(tenant_id, run.pk, bulk=True)
 
 
+@CONTINUE_DECAY.handler
 @task
 def continue_decay(tenant_id: int, run_id: int) -> None:
     """In turns, so that other jobs get theirs."""
     with tenant_scope(tenant_id):
         run = DecayRun.objects.filter(pk=run_id, finished_at=None).first()
-    turn = Turn(DECAY_SECONDS)
+    turn = TimeSlice(DECAY_SECONDS)
     for _ in advance(run) if run else ():
         if turn.is_over:
-            enqueue("continue_decay", tenant_id, run_id, bulk=True)
+            CONTINUE_DECAY.enqueue(tenant_id, run_id, bulk=True)
             return
 
 
+@DELIVER.handler
 @task
 def deliver(tenant_id: int, webhook_id: int) -> None:
     sending.send_due(tenant_id, webhook_id)
 
 
+@RUN_IMPORT.handler
 @task
 def run_import(tenant_id: int, job_id: int) -> None:
     jobs.take_turn(tenant_id, job_id)
 
 
+@CONSOLIDATE.handler
 @task
 def consolidate(tenant_id: int, run_id: int) -> None:
     worker.execute(tenant_id, run_id)
 
 
+@SUMMARIZE.handler
 @task
 def summarize(tenant_id: int, session_id: int) -> None:
     summary.catch_up(tenant_id, session_id)
@@ -128,7 +140,7 @@ def sweep() -> None:
                 queue_session(collection, session, Trigger.IDLE, "schedule")
     delete_abandoned(timezone.now())
     mark_lately_expired(timezone.now())
-    turn = Turn(SWEEP_SECONDS)
+    turn = TimeSlice(SWEEP_SECONDS)
     for _ in fill_missing():
         if turn.is_over:
             return
@@ -149,7 +161,7 @@ def _wake_stalled() -> None:
             actor="schedule", finished_at=None, created_at__lt=timezone.now() - DECAY_PATIENCE
         )
         for decay_run in stalled.exclude(tenant__in=list(backlog)):
-            enqueue("continue_decay", decay_run.tenant_id, decay_run.pk, bulk=True)
+            CONTINUE_DECAY.enqueue(decay_run.tenant_id, decay_run.pk, bulk=True)
     jobs.wake_stalled(backlog)
     sending.wake_due()
 
@@ -167,9 +179,10 @@ def nightly() -> None:
             trigger=Trigger.NIGHTLY
         )
         for tenant_id, collection_id in recent.values_list("tenant", "collection").distinct():
-            enqueue("tidy", tenant_id, collection_id, bulk=True)
+            TIDY.enqueue(tenant_id, collection_id, bulk=True)
 
 
+@TIDY.handler
 @task
 def tidy(tenant_id: int, collection_id: int) -> None:
     tidying.tidy(tenant_id, collection_id, since=timezone.now() - TIDY_SPAN)

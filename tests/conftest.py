@@ -5,23 +5,33 @@ from pathlib import Path
 import hypothesis
 import pytest
 import redis
+from django.contrib.auth.models import User
 from django.core.cache import caches
 
-from agents import breaker, caching
+from agents.base import breaker
 from agents.jobs.brokers import RedisBroker
+from agents.models import Membership
 from agents.providers import remote
 from agents.providers.embeddings import get_embedder
 from agents.providers.rerankers import get_reranker
+from agents.runtime import caching
+from agents.scope import all_tenants
 from benchmarks.drill.arrangement import find_program
-from config.database import open_database
-from tests.stub import Raw, Stub
+from benchmarks.installation import eventually
+from benchmarks.stub import Raw, Stub
+from config.installation.database import open_database
 from tests.support import Api, as_superuser, needs
-from tests.system.installation import eventually
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("quick")
 
 KEPT_TABLES = {"django_migrations", "django_content_type", "auth_permission"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(("tests/system/", "tests/clients/")):  # they start real servers
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -115,3 +125,21 @@ def cache_server(settings, monkeypatch):
             settings.CACHES = settings.CACHES | {"default": backend}
             yield server
             server.kill()
+
+
+@pytest.fixture
+def member(api):
+    def create(name, role="member", tenant=None, **flags):
+        account = User.objects.create_user(name, **flags)
+        with all_tenants("sweep"):
+            Membership.objects.create(tenant=tenant or api.tenant, account=account, role=role)
+        return account
+
+    return create
+
+
+@pytest.fixture
+def me(member, client):
+    """The id under which the signed-in member is remembered."""
+    client.force_login(account := member("ana"))
+    return f"account:{account.pk}"

@@ -12,8 +12,8 @@ from django.test import Client
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ, Task
 
-from agents.keys import create_key
-from agents.tenants import ensure_tenant
+from agents.access.keys import create_key
+from agents.access.tenants import ensure_tenant
 
 
 class Api:

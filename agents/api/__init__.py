@@ -1,0 +1,1 @@
+"""The REST API's foundations, and its routes for keys, agents and webhooks."""

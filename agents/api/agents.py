@@ -3,11 +3,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.directory import access_agent, change_agent, create_agent, visible_agents
 from agents.api.base import View
 from agents.api.fields import Input, PageQuery
 from agents.api.schema import page_of
-from agents.directory import access_agent, change_agent, create_agent, visible_agents
-from agents.models import Agent, Scope
+from agents.models import Agent, Permission
 
 
 class AgentInput(Input, serializers.ModelSerializer):
@@ -39,7 +39,7 @@ class Agents(View):
     @extend_schema(operation_id="list_agents", parameters=[PageQuery], responses=page_of(AgentOutput))
     def get(self, request: Request) -> Response:
         """List agents."""
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         return self.page(visible_agents(self.actor), AgentOutput, self.query(PageQuery), by="pk")
 
     @extend_schema(operation_id="create_agent", request=AgentInput, responses={201: AgentOutput})
@@ -52,7 +52,7 @@ class AgentDetail(View):
     @extend_schema(operation_id="get_agent", responses=AgentOutput)
     def get(self, request: Request, name: str) -> Response:
         """Read an agent's settings."""
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         self.query()
         return Response(AgentOutput(access_agent(self.actor, name)).data)
 

@@ -1,3 +1,5 @@
+"""Authenticates a request by its key, and counts it against the rate limit."""
+
 from typing import Any
 
 from rest_framework.authentication import BaseAuthentication
@@ -6,9 +8,9 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from agents.actor import Actor
-from agents.keys import actor_for_key
-from agents.rates import count_request
+from agents.access.actor import Actor
+from agents.access.keys import actor_for_key
+from agents.access.rates import count_request
 
 
 class BearerKey(BaseAuthentication):

@@ -1,3 +1,5 @@
+"""What every REST view shares: reading its input, and paging its lists."""
+
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
@@ -10,10 +12,10 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.api.fields import Input
+from agents.base.validation import check_limit
 from agents.errors import Invalid
-from agents.validation import check_limit
 
 
 class AnyAccept(DefaultContentNegotiation):
@@ -74,7 +76,7 @@ class View(APIView):
             except (signing.BadSignature, UnicodeError) as error:
                 raise Invalid("Use the previous page's `next` unchanged.", field="cursor") from error
             rows = rows.filter(**{f"{column}__{'gt' if by == column else 'lt'}": last})
-        with self.actor.scope():
+        with self.actor.transaction():
             found = list(rows.order_by(by)[: limit + 1])
             results = shape(complete(found[:limit]), many=True).data
         if seen:

@@ -6,10 +6,10 @@ from typing import Any
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
+from agents.base.validation import storable
 from agents.errors import RecalleryError
-from agents.outages import as_outage
-from agents.races import as_lost_race
-from agents.validation import storable
+from agents.runtime.outages import as_outage
+from agents.runtime.races import as_lost_race
 
 CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found"}
 MOST_FIELDS = 20

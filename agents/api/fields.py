@@ -10,7 +10,7 @@ from django.conf import settings
 from rest_framework import serializers
 
 from agents.api.errors import MOST_FIELDS
-from agents.validation import check_time
+from agents.base.validation import check_time
 
 LONGEST_LIST = 1_000
 

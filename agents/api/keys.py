@@ -3,16 +3,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.keys import grant_key, list_keys, revoke_key
 from agents.api.base import View
 from agents.api.fields import Choice, Input, PageQuery, Text
 from agents.api.schema import page_of
-from agents.keys import grant_key, list_keys, revoke_key
-from agents.models import Scope
+from agents.models import Permission
 
 
 class KeyInput(Input):
     name = Text(default="", allow_blank=True)
-    scopes = serializers.ListField(child=Choice(Scope.values), default=["read", "write"], allow_empty=False)
+    scopes = serializers.ListField(child=Choice(Permission.values), default=["read", "write"], allow_empty=False)
     user = Text(required=False, help_text="The only end user that it reaches.")
     agent = Text(required=False, help_text="The only agent that it reaches.")
 
@@ -33,13 +33,13 @@ class Keys(View):
     @extend_schema(operation_id="list_keys", parameters=[PageQuery], responses=page_of(KeyOutput))
     def get(self, request: Request) -> Response:
         """List API keys. All of these need the `admin` scope."""
-        self.actor.require(Scope.ADMIN)
+        self.actor.require(Permission.ADMIN)
         return self.page(list_keys(self.actor), KeyOutput, self.query(PageQuery))
 
     @extend_schema(operation_id="create_key", request=KeyInput, responses={201: KeyOutput})
     def post(self, request: Request) -> Response:
         """Make a key that reaches no further than this one. It is shown this once."""
-        self.actor.require(Scope.ADMIN)
+        self.actor.require(Permission.ADMIN)
         key, secret = grant_key(self.actor, **self.body(KeyInput))
         return Response({**KeyOutput(key).data, "key": secret}, 201)
 
@@ -48,6 +48,6 @@ class KeyDetail(View):
     @extend_schema(operation_id="revoke_key", responses={200: KeyOutput})
     def delete(self, request: Request, id: str) -> Response:
         """Revoke a key."""
-        self.actor.require(Scope.ADMIN)
+        self.actor.require(Permission.ADMIN)
         self.query()
         return Response(KeyOutput(revoke_key(self.actor, id)).data)

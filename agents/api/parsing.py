@@ -3,7 +3,7 @@ from typing import IO, Any
 
 from rest_framework.parsers import JSONParser
 
-from agents.validation import check_nesting, too_deep
+from agents.base.validation import check_nesting, too_deep
 
 
 class BoundedJSONParser(JSONParser):

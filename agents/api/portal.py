@@ -4,9 +4,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.portal import DEFAULT_SECONDS, make_token
 from agents.api.base import View
 from agents.api.fields import Text, UserInput
-from agents.portal import DEFAULT_SECONDS, make_token
 
 
 class PortalInput(UserInput):

@@ -6,14 +6,14 @@ from rest_framework.response import Response
 from agents.api.base import View
 from agents.api.fields import Choice, Input, PageQuery, Text
 from agents.api.schema import page_of
-from agents.models import DeliveryStatus, Event
+from agents.models import DeliveryStatus, WebhookEvent
 from agents.webhooks import endpoints
 
 
 class WebhookInput(Input):
     url = Text()
     events = serializers.ListField(
-        child=Choice(Event.values), required=False, allow_empty=False, max_length=20, help_text="Default: all."
+        child=Choice(WebhookEvent.values), required=False, allow_empty=False, max_length=20, help_text="Default: all."
     )
     enabled = serializers.BooleanField(required=False)
 

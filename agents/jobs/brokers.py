@@ -16,7 +16,7 @@ from django_q.brokers.orm import ORM
 from django_q.conf import Conf
 from django_q.models import OrmQ
 
-from agents.breaker import Breaker
+from agents.base.breaker import Breaker
 
 logger = logging.getLogger(__name__)
 

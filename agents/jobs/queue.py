@@ -1,15 +1,15 @@
 """Wakes workers. Bulk work has a lane of its own, so that nobody's conversation waits for an import."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 from django_q.tasks import async_task
 
+from agents.base.tracing import request_id
 from agents.jobs.brokers import BULK, PROMPT, broker_for
-from agents.tracing import request_id
 
 REQUEST = "request "  # in a task's group, where django-q2 otherwise puts a schedule's name
 is_bulk = ContextVar("is_bulk", default=False)
@@ -25,11 +25,22 @@ def in_bulk() -> Iterator[None]:
         is_bulk.reset(token)
 
 
-def enqueue(task: str, tenant_id: int, row_id: int, *, bulk: bool = False, **options: Any) -> None:
-    """`task` is in memory.tasks. Call it in the transaction that makes the work; a sweep repeats a lost call."""
-    broker = broker_for(f"{BULK if bulk else PROMPT}:{tenant_id}")
-    group = (asked_by := request_id.get()) and REQUEST + asked_by
-    async_task(f"memory.tasks.{task}", tenant_id, row_id, broker=broker, group=group, **options)
+class Job:
+    """One kind of background work. Whoever queues it declares it, and whoever does it registers with `handler`."""
+
+    def __init__(self) -> None:
+        self._handler = ""  # a dotted path, which is what django-q2 stores
+
+    def handler(self, function: Callable[..., None]) -> Callable[..., None]:
+        self._handler = f"{function.__module__}.{function.__name__}"
+        return function
+
+    def enqueue(self, tenant_id: int, row_id: int, *, bulk: bool = False, **options: Any) -> None:
+        """Wake a worker for this row. Call it in the transaction that makes the work; a sweep repeats a lost call."""
+        assert self._handler, "No handler has registered for this job."
+        broker = broker_for(f"{BULK if bulk else PROMPT}:{tenant_id}")
+        group = (asked_by := request_id.get()) and REQUEST + asked_by
+        async_task(self._handler, tenant_id, row_id, broker=broker, group=group, **options)
 
 
 def follow_request(task: dict[str, Any], **details: Any) -> None:

@@ -9,10 +9,10 @@ from agents.models.agents import (
     between,
     default_tiers,
 )
-from agents.models.keys import ApiKey, Scope
+from agents.models.keys import ApiKey, Permission
 from agents.models.tenants import DailyUse, Invitation, Membership, Tenant, TenantOwned
 from agents.models.users import EndUser
-from agents.models.webhooks import Delivery, DeliveryStatus, Event, Webhook
+from agents.models.webhooks import Delivery, DeliveryStatus, Webhook, WebhookEvent
 
 __all__ = [
     "BUFFERS",
@@ -25,15 +25,15 @@ __all__ = [
     "Delivery",
     "DeliveryStatus",
     "EndUser",
-    "Event",
     "Extraction",
     "Invitation",
     "Membership",
-    "Scope",
+    "Permission",
     "Tenant",
     "TenantOwned",
     "TierReads",
     "Webhook",
+    "WebhookEvent",
     "between",
     "default_tiers",
 ]

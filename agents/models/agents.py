@@ -1,14 +1,18 @@
+"""An agent and all its settings."""
+
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 
+from agents.base.outbound import check_url
+from agents.base.sealing import seal
+from agents.base.weights import Ranking, validate_weights
 from agents.errors import Invalid
 from agents.models.tenants import TenantOwned
-from agents.outbound import check_url
-from agents.sealing import seal
-from agents.weights import Ranking, validate_weights
+
+CRITICAL = 0.8  # the importance from which a memory counts as critical
 
 DEFAULT_AGENT = "default"
 
@@ -147,7 +151,9 @@ class Agent(TenantOwned):
     fade_procedural = models.FloatField(
         default=0.998, validators=between(0.01, 1), help_text="The same for procedures."
     )
-    critical_importance = models.FloatField(default=0.8, validators=between(0, 1), help_text="From here none fades.")
+    critical_importance = models.FloatField(
+        default=CRITICAL, validators=between(0, 1), help_text="From here none fades."
+    )
     archive_under_importance = models.FloatField(
         default=0.1, validators=between(0, 1), help_text="A memory under this is archived."
     )

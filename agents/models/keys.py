@@ -6,7 +6,7 @@ from agents.models.tenants import Held
 from agents.models.users import EndUser
 
 
-class Scope(models.TextChoices):
+class Permission(models.TextChoices):
     READ = "read"
     WRITE = "write"
     ERASE = "erase"
@@ -17,7 +17,7 @@ class ApiKey(Held):
     name = models.CharField(max_length=100, blank=True)
     prefix = models.CharField(max_length=12, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
-    scopes = ArrayField(models.CharField(max_length=16, choices=Scope))
+    scopes = ArrayField(models.CharField(max_length=16, choices=Permission))
     agent = models.ForeignKey(
         Agent, models.CASCADE, null=True, blank=True, related_name="+", help_text="Optional: the only one it reaches."
     )

@@ -11,7 +11,7 @@ class Tenant(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     # The ids of accounts that were members once. Erasing the tenant takes them too.
     former_members = ArrayField(models.IntegerField(), default=list, editable=False)
-    # One for each secret key that its data has been hashed or encrypted with. See config/secret_key.py.
+    # One for each secret key that its data has been hashed or encrypted with. See config/installation/secret_key.py.
     secret_key_marks = ArrayField(models.TextField(), default=list, editable=False)
 
     def __str__(self) -> str:
@@ -28,7 +28,7 @@ class TenantOwned(models.Model):
 
 
 class Held(TenantOwned):
-    """Access that ends when its holder is removed, demoted, deactivated or deleted. See agents/holders.py."""
+    """Access that ends when its holder is removed, demoted, deactivated or deleted. See agents/access/holders.py."""
 
     # A trigger clears it when the account is deleted, which has to end the access first.
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, editable=False, related_name="+")

@@ -9,7 +9,7 @@ from agents.models.tenants import Held, TenantOwned
 from agents.models.users import EndUser
 
 
-class Event(models.TextChoices):
+class WebhookEvent(models.TextChoices):
     MEMORY_ADDED = "memory.added"
     MEMORY_UPDATED = "memory.updated"
     MEMORY_SUPERSEDED = "memory.superseded"
@@ -22,7 +22,7 @@ class Event(models.TextChoices):
 class Webhook(Held):
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     url = models.CharField(max_length=2_000)
-    events = ArrayField(models.CharField(max_length=32, choices=Event))
+    events = ArrayField(models.CharField(max_length=32, choices=WebhookEvent))
     enabled = models.BooleanField(default=True)
     sealed_secret = models.TextField(editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -42,7 +42,7 @@ class Delivery(TenantOwned):
 
     uuid = models.UUIDField(default=uuid4, unique=True)
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
-    event = models.CharField(max_length=32, choices=Event)
+    event = models.CharField(max_length=32, choices=WebhookEvent)
     data = models.JSONField(default=dict, help_text="Recallery's own ids.")
     user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")

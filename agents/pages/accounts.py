@@ -15,7 +15,7 @@ from django.urls import path, reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from agents import accounts, invitations, resets
+from agents.access import accounts, invitations, resets
 from agents.errors import RecalleryError
 from agents.pages.errors import error_page
 from agents.pages.forms import FROM_ONE_ADDRESS, NewAccountForm, SignInForm, count_attempt, counter, with_short_advice

@@ -4,11 +4,11 @@ import json
 
 from django.http import HttpResponse
 
-from agents.accounts import actor_for_account
+from agents.access.accounts import actor_for_account
+from agents.access.holders import ENDED, lock_account
+from agents.access.keys import grant_key, list_keys, revoke_key
 from agents.errors import Forbidden
-from agents.holders import ENDED, lock_account
-from agents.keys import grant_key, list_keys, revoke_key
-from agents.models import Scope
+from agents.models import Permission
 from agents.pages.resubmission import refuse_resubmission
 from agents.pages.visits import EITHER, Visit, page
 
@@ -29,16 +29,16 @@ def connect(visit: Visit) -> HttpResponse:
             name: json.dumps({"mcpServers": {"recallery": how}}, indent=2)
             for name, how in (("remote", remote), ("local", local))
         }
-    with visit.actor.scope():
+    with visit.actor.transaction():
         keys = list(list_keys(visit.actor).filter(revoked_at=None).order_by("-pk"))
     return visit.render("accounts/connect.html", {"keys": keys, **context})
 
 
 def _make_key(visit: Visit) -> str:
     form = visit.request.POST
-    scopes = [Scope.READ, *(scope for scope in (Scope.WRITE, Scope.ERASE) if scope in form)]
+    scopes = [Permission.READ, *(scope for scope in (Permission.WRITE, Permission.ERASE) if scope in form)]
     bound = None if visit.agent == visit.actor.default_agent else visit.agent
-    with visit.actor.scope():
+    with visit.actor.transaction():
         if actor_for_account(lock_account(visit.request.user)) != visit.actor:
             raise Forbidden(ENDED)
         refuse_resubmission(visit.request)

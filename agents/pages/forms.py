@@ -5,7 +5,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
 
-from agents import caching
+from agents.runtime import caching
 
 PAUSE_MINUTES = 10
 FROM_ONE_ADDRESS, FOR_ONE_NAME = 5, 50  # failures; the second is high, so that a stranger cannot lock someone out

@@ -3,9 +3,9 @@
 from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 
-from agents.digests import digests
+from agents.access.sign_ins import SessionStore
+from agents.base.digests import digests
 from agents.errors import Conflict
-from agents.sign_ins import SessionStore
 
 REMEMBERED = 100  # submissions for each sign-in
 

@@ -17,15 +17,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
-from agents.accounts import actor_for_account, operator_membership
-from agents.actor import Actor
-from agents.directory import time_zone_of, visible_agents
+from agents.access.accounts import actor_for_account, operator_membership
+from agents.access.actor import Actor
+from agents.access.directory import time_zone_of, visible_agents
+from agents.access.portal import actor_for_token, agents_in_portal
+from agents.access.rates import count_request
+from agents.base.validation import check_id
 from agents.errors import NotFound, RecalleryError
-from agents.models import Scope
+from agents.models import Permission
 from agents.pages.errors import error_page
-from agents.portal import actor_for_token, agents_in_portal
-from agents.rates import count_request
-from agents.validation import check_id
 
 READ, WRITE, EITHER = ["GET", "HEAD"], ["POST"], ["GET", "HEAD", "POST"]
 
@@ -54,15 +54,15 @@ class Visit:
     def agents(self) -> list[str]:
         """The names of those that this visitor may open."""
         agents = agents_in_portal(self.actor) if self.portal else visible_agents(self.actor)
-        with self.actor.scope():
+        with self.actor.transaction():
             return list(agents.order_by("name").values_list("name", flat=True))
 
     def render(self, template: str, context: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:
         shared = {
             "visit": self,
             "agents": self.agents,
-            "may_write": Scope.WRITE in self.actor.scopes,
-            "may_erase": Scope.ERASE in self.actor.scopes,
+            "may_write": Permission.WRITE in self.actor.permissions,
+            "may_erase": Permission.ERASE in self.actor.permissions,
             "is_operator": not self.portal
             and (self.request.user.is_superuser or operator_membership(self.request.user)),
         }

@@ -1,3 +1,5 @@
+"""Builds the class that a setting names."""
+
 from typing import Any
 
 from django.utils.module_loading import import_string

@@ -11,8 +11,8 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import ArrayLike, NDArray
 
-from agents import metrics
-from agents.breaker import Breaker
+from agents.base import metrics
+from agents.base.breaker import Breaker
 from agents.errors import ProviderError, ProviderTimeout
 from agents.providers import remote
 from agents.providers.choice import build
@@ -105,7 +105,7 @@ def get_embedder() -> Embedder:
 
 
 def embed(texts: Sequence[str], *, hurried: bool = False) -> Embeddings:
-    """`hurried` is for a caller who has somebody waiting, and can do without."""
+    """Turn texts into unit vectors. `hurried` is for a caller who has somebody waiting, and can do without."""
     embedder = get_embedder()
     release_connection(brief=isinstance(embedder, LocalEmbedder) and len(texts) == 1)
     answer = (
@@ -135,7 +135,7 @@ def literal(vector: Vector) -> str:
 
 
 def can_read(model: str, text: str) -> bool:
-    """To the default model, any two texts in another script look alike."""
+    """Whether a model's vector for this text means anything. To the default, all text in other scripts is alike."""
     if text.isascii() or not model.startswith(f"{DEFAULT_MODEL}:"):
         return True
     letters = [char for char in text if char.isalpha()]

@@ -1,6 +1,7 @@
 """The optional language model."""
 
 import json
+import re
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,12 +9,12 @@ from uuid import uuid4
 
 from django.conf import settings
 
-from agents import metrics
+from agents.base import metrics
+from agents.base.sealing import unseal
+from agents.base.validation import CONTROL, storable
 from agents.errors import ProviderError
 from agents.models import Agent
 from agents.providers import remote
-from agents.sealing import unseal
-from agents.validation import CONTROL, storable
 
 PromptMessage = dict[str, Any]
 ToolCall = dict[str, Any]  # as OpenAI writes it
@@ -156,3 +157,13 @@ def _tool_call(id: Any, name: Any, arguments: Any) -> ToolCall:
     written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
     function = {"name": CONTROL.sub("", name or "").strip()[:64] or "unnamed", "arguments": storable(written) or "{}"}
     return {"id": CONTROL.sub("", id or "").strip()[:64] or uuid4().hex[:9], "type": "function", "function": function}
+
+
+def without_reasoning(text: str) -> str:
+    """Some servers drop the opening tag. A tag inside a well-formed answer is only text."""
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        text = re.split(r"</think(?:ing)?>", text, maxsplit=1)[-1]
+        return re.split(r"^\s*<think(?:ing)?>", text)[0]
+    return text

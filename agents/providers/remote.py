@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 
-from agents import metrics
+from agents.base import metrics
+from agents.base.outbound import PRIVATE, guarded_client
 from agents.errors import ProviderError, ProviderTimeout
-from agents.outbound import PRIVATE, guarded_client
 from agents.scope import release_connection
 
 if TYPE_CHECKING:

@@ -1,3 +1,5 @@
+"""Calls each of an agent's models once, to test the connection."""
+
 import time
 from collections.abc import Callable
 from functools import partial

@@ -7,12 +7,12 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
+from agents.base.outbound import PRIVATE, guarded_client
+from agents.base.sealing import unseal
 from agents.errors import ProviderError
-from agents.jobs.turns import Turn
+from agents.jobs.slices import TimeSlice
 from agents.models import Delivery, DeliveryStatus
-from agents.outbound import PRIVATE, guarded_client
 from agents.scope import all_tenants, release_connection, tenant_scope
-from agents.sealing import unseal
 from agents.webhooks.events import wake
 
 BACK_OFF = [5, 60, 300, 1_800, 7_200, 18_000, 36_000]  # seconds before each further attempt
@@ -26,7 +26,7 @@ def _due() -> QuerySet[Delivery]:
 
 def send_due(tenant_id: int, webhook_id: int) -> None:
     """Oldest first. It stops at a failure, so that a dead endpoint does not hold a worker."""
-    turn = Turn(TURN_SECONDS)
+    turn = TimeSlice(TURN_SECONDS)
     while delivery := _claim(tenant_id, webhook_id):
         answer, error = _send(delivery)
         _record(delivery, answer, error)

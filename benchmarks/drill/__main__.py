@@ -10,7 +10,7 @@ from benchmarks.drill.arrangement import missing_programs
 from benchmarks.drill.audit import jobs_by_outcome, unfinished_jobs
 from benchmarks.drill.run import prepared
 from benchmarks.harness import hardware, print_table
-from tests.system.installation import eventually
+from benchmarks.installation import eventually
 
 SETTLING_SECONDS = 600
 

@@ -19,9 +19,9 @@ import psutil
 import psycopg
 
 from benchmarks.harness import MANAGE
+from benchmarks.installation import alive, eventually, kill
 from config.home import IS_ROOT, downloads_folder
 from config.postgres.programs import installed_programs
-from tests.system.installation import alive, eventually, kill
 
 DEPLOY = MANAGE.parent / "deploy"
 

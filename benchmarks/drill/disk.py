@@ -15,8 +15,8 @@ import psycopg
 from benchmarks.drill.audit import audit
 from benchmarks.drill.traffic import Ledger, Write, new_marker
 from benchmarks.harness import ask, print_table
+from benchmarks.installation import Installation, eventually
 from config.postgres.address import socket_folder
-from tests.system.installation import Installation, eventually
 
 CHECK_INDEXES = """
     SELECT bt_index_check(class.oid, heapallindexed => true) FROM pg_class class JOIN pg_am ON pg_am.oid = relam

@@ -14,7 +14,7 @@ from benchmarks.drill.arrangement import Arrangement, Part
 from benchmarks.drill.models import Models
 from benchmarks.drill.traffic import Ledger, Write, new_marker
 from benchmarks.harness import ask
-from tests.system.installation import eventually, kill
+from benchmarks.installation import eventually, kill
 
 
 class Faults:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from tests.stub import Raw, Stub, word_vector
+from benchmarks.stub import Raw, Stub, word_vector
 
 RUBBISH = [b"<html>Bad gateway</html>", b'{"choices": [', {"choices": [], "data": []}, {"data": [{"embedding": [0]}]}]
 
@@ -16,7 +16,7 @@ class Models:
     def __init__(self) -> None:
         self.stub, self.moods = Stub(), {"model": "well", "embedder": "well"}
         self.stub.requests = self.stub.headers = deque(maxlen=0)
-        self.stub.server.handle_error = lambda *_: None  # its clients get killed
+        self.stub.server.handle_error = lambda *_: None  # type: ignore[method-assign]  # its clients get killed
         self.stub.chat = self._in_the_mood("model", _parrot)
         self.stub.embeddings = self._in_the_mood("embedder", lambda sent: [word_vector(t, 256) for t in sent["input"]])
         self._cured = threading.Event()

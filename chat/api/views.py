@@ -9,14 +9,14 @@ from rest_framework.response import Response
 
 from agents.api.base import AnyAccept, View
 from agents.api.fields import OwnerInput, Text, Time
-from chat.dialogue import Event
+from chat.dialogue import StreamEvent
 from chat.prompt import prompt_for_query
 from chat.streaming import event_stream
 from chat.turn import OpenTurn, Turn, finish_turn, open_turn, take_turn
 from memory.api.procedures import ProcedureOutput
 from memory.api.shapes import HitOutput, IncognitoInput, UsageOutput, show_hit
 from memory.buffers.window import tokens_of
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 EVENTS = "With `stream`: `start`, then `token` and `tool` events, then `done` with the JSON reply, or `error`."
 EVENT = {
@@ -80,9 +80,9 @@ class Chat(View):
         return Response(_show(take_turn(self.actor, **body)))
 
 
-def _events(opened: OpenTurn) -> Generator[Event, None, None]:
-    yield Event("start", opened.retry)
-    yield Event("done", _show((yield from finish_turn(opened, streaming=True))))
+def _events(opened: OpenTurn) -> Generator[StreamEvent, None, None]:
+    yield StreamEvent("start", opened.retry)
+    yield StreamEvent("done", _show((yield from finish_turn(opened, streaming=True))))
 
 
 def _show(turn: Turn) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def _show(turn: Turn) -> dict[str, Any]:
     }
 
 
-class Context(View):
+class ContextView(View):
     @extend_schema(operation_id="context", request=ContextInput, responses=ContextOutput)
     def post(self, request: Request) -> Response:
         """What is remembered for a message, as text and as a whole prompt, within token budgets."""

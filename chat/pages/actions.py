@@ -2,14 +2,14 @@
 
 from django.http import HttpResponse
 
+from agents.base.validation import check_id
 from agents.errors import NotFound
 from agents.pages.visits import WRITE, Visit, page
-from agents.validation import check_id
 from memory.consolidation.runs import consolidate_session
+from memory.conversations.sessions import find_message, read_session
+from memory.editing.adding import remember_words
 from memory.models import RunStatus
 from memory.pages.memories import confirm_forgetting
-from memory.sessions import find_message, read_session
-from memory.writes import remember_words
 
 
 @page(WRITE)

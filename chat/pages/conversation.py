@@ -10,23 +10,30 @@ from uuid import uuid4
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 
+from agents.access.directory import access_agent
 from agents.api.errors import show_error
-from agents.digests import digests
-from agents.directory import access_agent
+from agents.base.digests import digests
+from agents.base.validation import check_id
 from agents.errors import NotFound, RecalleryError
 from agents.pages.visits import EITHER, READ, Visit, page
 from agents.providers.language import chat_model
-from agents.validation import check_id
-from chat.dialogue import Event
+from chat.dialogue import StreamEvent
 from chat.pages.markdown import as_html
 from chat.streaming import event_stream
 from chat.turn import OpenTurn, finish_turn, open_turn, take_turn
-from memory import sample
 from memory.consolidation.runs import list_decisions
+from memory.conversations.sessions import (
+    find_message,
+    find_session,
+    is_paused,
+    list_sessions,
+    messages_in,
+    read_session,
+)
+from memory.demo import sample
 from memory.models import Kind, Message, Role, Session, Verdict
 from memory.recall import Hit
 from memory.replies import given_to
-from memory.sessions import find_message, find_session, is_paused, list_sessions, messages_in, read_session
 from memory.text.echoes import BLANK
 
 SHOWN_SESSIONS, SHOWN_MESSAGES, SHOWN_LEARNED = 50, 100, 8
@@ -76,19 +83,19 @@ def _unanswered(visit: Visit, session: str, message_id: str) -> dict[str, str]:
     return {"message": message.content, "id": message.external_id}
 
 
-def _events(visit: Visit, opened: OpenTurn) -> Generator[Event, None, None]:
+def _events(visit: Visit, opened: OpenTurn) -> Generator[StreamEvent, None, None]:
     """Each token comes as text, and now and then with all of the reply so far as HTML."""
-    yield Event("start", {"url": visit.url("conversation", opened.retry["session"])})
+    yield StreamEvent("start", {"url": visit.url("conversation", opened.retry["session"])})
     written, due = "", 0.0
     with closing(finish_turn(opened, streaming=True)) as events:
         for event in events:
             written += event.data.get("text", "")
             if event.name == "token" and time.monotonic() > due:
-                event = Event("token", {"html": as_html(written)})
+                event = StreamEvent("token", {"html": as_html(written)})
                 due = time.monotonic() + RENDER_SECONDS + len(written) / 50_000
             yield event
     # The stored reply does not name what was forgotten, so the browser keeps this one.
-    yield Event("done", {"text": written} if opened.command else {})
+    yield StreamEvent("done", {"text": written} if opened.command else {})
 
 
 def _sessions(visit: Visit) -> list[Session]:
@@ -98,7 +105,7 @@ def _sessions(visit: Visit) -> list[Session]:
 
 def _context(visit: Visit, session: Session | None, latest: Message | None = None) -> dict[str, Any]:
     wanted = visit.request.GET.get("before", "")
-    with visit.actor.scope():
+    with visit.actor.transaction():
         said = messages_in(session) if session else Message.objects.none()
         said = said.filter(role__in=[Role.USER, Role.ASSISTANT]).exclude(content="").order_by("-position")
         messages = list(
@@ -146,7 +153,7 @@ def _learned(visit: Visit, session: Session | None) -> dict[str, Any]:
 def learned(visit: Visit, session: str) -> HttpResponse:
     """Polled. It answers only if something changed, so that the page keeps its focus."""
     found = read_session(visit.actor, **visit.owner, session=session)
-    with visit.actor.scope():
+    with visit.actor.transaction():
         context = _learned(visit, found)
     if context["seen"] == visit.request.GET.get("seen", ""):
         return HttpResponse(status=204)

@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any
 from uuid import uuid4
 
-from agents.actor import Actor
-from agents.directory import access_agent
+from agents.access.actor import Actor
+from agents.access.directory import access_agent
 from agents.errors import DeletedMeanwhile
-from agents.models import Agent, Scope
+from agents.models import Agent, Permission
 from agents.providers.language import Completion, chat_model
 from chat import direct
 from chat.dialogue import Answer
@@ -20,12 +20,12 @@ from chat.tools.execution import Toolbox
 from chat.turn import OpenTurn, open_turn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
-from memory.drafts import NewMessage, draft_message
+from memory.conversations.drafts import NewMessage, draft_message
+from memory.conversations.replays import same_words, was_forgotten
+from memory.conversations.resent_words import Unkept, screen_history
+from memory.conversations.sessions import LOOKED_BACK, check_message_count, find_message, record_messages
 from memory.models import Role
-from memory.replays import same_words, was_forgotten
 from memory.replies import Work
-from memory.resent_words import Unkept, screen_history
-from memory.sessions import LOOKED_BACK, check_message_count, find_message, record_messages
 from memory.text.secrets import mask_conversation
 
 # Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
@@ -58,7 +58,8 @@ class Exchange:
 
 
 def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -> Exchange:
-    actor.require(Scope.READ, Scope.WRITE)
+    """Store what is new in a client's history, and add memory to the messages for the provider."""
+    actor.require(Permission.READ, Permission.WRITE)
     actor.check_user(user)
     settings, messages = access_agent(actor, agent), read_messages(sent)
     question = next(said for said in reversed(messages) if said.role == Role.USER)
@@ -92,7 +93,7 @@ def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -
     # A reply to forgotten words is not stored, since it could bring them back.
     is_forgotten = was_forgotten(opened.asked, opened.asked.session) and opened.asked.content != messages[-1].content
     exchange.opened = None if is_forgotten else opened
-    with actor.scope():
+    with actor.transaction():
         exchange.history = latest(opened.asked.session, len(messages) - 1, opened.asked.position)
     return _with_context(exchange, _context_of(opened, question.content, exchange.history))
 

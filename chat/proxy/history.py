@@ -6,9 +6,9 @@ from typing import Any
 
 from django.conf import settings
 
-from agents.digests import digests
+from agents.base.digests import digests
 from agents.errors import Invalid
-from memory.drafts import NewMessage
+from memory.conversations.drafts import NewMessage
 from memory.models import Role
 from memory.transfer.formats.messages import read_call
 

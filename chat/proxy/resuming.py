@@ -11,14 +11,14 @@ from uuid import uuid4
 from django.conf import settings
 from django.db.models import Count, Max, QuerySet
 
-from agents.actor import Actor
-from chat.commands import Intent, read_command
+from agents.access.actor import Actor
+from chat.commands.recognition import Intent, read_command
 from chat.proxy.unkept import unkept_in
-from memory.drafts import NewMessage
+from memory.conversations.drafts import NewMessage
+from memory.conversations.replays import same_words, tells_nothing, was_forgotten
+from memory.conversations.resent_words import Unkept, turn_start
+from memory.conversations.sessions import sessions_of
 from memory.models import Message, Role, Session
-from memory.replays import same_words, tells_nothing, was_forgotten
-from memory.resent_words import Unkept, turn_start
-from memory.sessions import sessions_of
 
 PREFIX = "openai-"
 RECENT_SESSIONS, COMPARED_ENDINGS, COMPARED_MESSAGES = 200, 20, 40
@@ -50,7 +50,7 @@ class Resumed:
 
 def resume(actor: Actor, user: str, agent: str, messages: Sequence[NewMessage], headers: Headers) -> Resumed:
     conversation, name = Conversation(messages, headers.repeats), headers.session
-    with actor.scope():
+    with actor.transaction():
         sessions = sessions_of(actor, user, agent)
         if name and headers.incognito and sessions.filter(external_id=name, incognito=False).exists():
             name = f"incognito-{name}"  # a session cannot turn incognito, and the chat must go on

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from django.conf import settings
 
-from agents.validation import storable
-from memory.drafts import NewMessage
+from agents.base.validation import storable
+from memory.conversations.drafts import NewMessage
+from memory.conversations.replays import lost_from, was_forgotten
+from memory.conversations.resent_words import Unkept
 from memory.models import Message, Role, Session
-from memory.replays import lost_from, was_forgotten
-from memory.resent_words import Unkept
 
 MOST_CHARACTERS = 100_000  # of unrecorded history, counted from its end; reading it delays the reply
 

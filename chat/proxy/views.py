@@ -1,3 +1,5 @@
+"""The proxy's routes, and its errors in OpenAI's shape."""
+
 import json
 import re
 from contextlib import suppress
@@ -8,12 +10,12 @@ from django.urls import re_path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.directory import access_agent, visible_agents
 from agents.api.base import AnyAccept, View
 from agents.api.errors import handle_exception
-from agents.directory import access_agent, visible_agents
+from agents.base.validation import check_id
 from agents.errors import Invalid, NotFound
-from agents.models import Agent, Scope
-from agents.validation import check_id
+from agents.models import Agent, Permission
 from chat.proxy import exchange as exchanges
 from chat.proxy import forwarding
 from chat.proxy.resuming import Headers
@@ -116,10 +118,10 @@ def _error_chunk(body: dict[str, Any]) -> str:
 
 class Models(ProxyView):
     def get(self, request: Request, name: str | None = None) -> Response:
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         if name:
             return Response(_as_model(self.agent(name)))
-        with self.actor.scope():
+        with self.actor.transaction():
             return Response({"object": "list", "data": list(map(_as_model, visible_agents(self.actor).order_by("pk")))})
 
 
@@ -127,7 +129,7 @@ def _as_model(agent: Agent) -> dict[str, Any]:
     return {"id": agent.name, "object": "model", "created": int(agent.created_at.timestamp()), "owned_by": "recallery"}
 
 
-class Unsupported(ProxyView):
+class UnsupportedRoute(ProxyView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         raise NotFound(f"Recallery has no {request.path[:80]}. It serves chat/completions and models.")
@@ -136,5 +138,5 @@ class Unsupported(ProxyView):
 urlpatterns = [
     re_path(r"^v1/chat/completions/?$", Completions.as_view()),
     re_path(r"^v1/models(?:/(?P<name>[^/]+))?/?$", Models.as_view()),
-    re_path("", Unsupported.as_view()),
+    re_path("", UnsupportedRoute.as_view()),
 ]

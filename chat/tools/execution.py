@@ -8,23 +8,25 @@ from typing import Any
 import jsonschema
 from django.conf import settings
 
-from agents.actor import Actor
-from agents.directory import access_agent, time_zone_of
+from agents.access.actor import Actor
+from agents.access.directory import access_agent, time_zone_of
+from agents.base.validation import storable, too_deep
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError
-from agents.models import Scope
-from agents.validation import storable, too_deep
+from agents.models import Permission
 from chat.tools.schemas import SCHEMAS
-from memory import scratchpad
 from memory.context.gather import tells_something
+from memory.context.surroundings import around, where_said
+from memory.conversations import scratchpad
+from memory.conversations.sessions import find_session
+from memory.editing.adding import add_memory
+from memory.editing.fields import clean_fields
+from memory.editing.revising import archive_memory
 from memory.models import Memory, Session, Trigger
-from memory.reads import access_memory
 from memory.recall import Hit, recall
-from memory.sessions import find_session
-from memory.surroundings import around, where_said
+from memory.store.reads import access_memory
 from memory.text.secrets import safe_for_prompt
+from memory.text.tokens import shorten
 from memory.text.traits import Trait
-from memory.tokens import shorten
-from memory.writes import add_memory, archive_memory, clean_fields
 
 READING = {"recall_memories", "read_messages", "read_scratchpad"}
 OF_THE_SESSION = {"set_scratchpad", "read_scratchpad"}
@@ -65,7 +67,7 @@ class Toolbox:
         """A model's mistake is an outcome for it to read. The caller's own is raised."""
         self.actor.check_user(self.user)
         self.actor.check_agent(self.agent)
-        self.actor.require(Scope.READ if name in READING or name not in SCHEMAS else Scope.WRITE)
+        self.actor.require(Permission.READ if name in READING or name not in SCHEMAS else Permission.WRITE)
         access_agent(self.actor, self.agent)
         session = self._session()
         try:

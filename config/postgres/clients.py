@@ -10,8 +10,8 @@ from django.db import connection
 from psycopg.conninfo import make_conninfo
 
 from agents.scope import WIDENING_SETTING
-from config.database import is_behind_pooler
 from config.errors import StartupError
+from config.installation.database import is_behind_pooler
 from config.postgres.programs import installed_programs
 
 

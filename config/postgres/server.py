@@ -16,7 +16,7 @@ import psutil
 import psycopg
 from filelock import FileLock
 
-from agents.outages import is_home_full
+from agents.runtime.outages import is_home_full
 from config.errors import StartupError
 from config.home import IS_ROOT
 from config.postgres.address import DATABASE, PORT, ROLE, SUPERUSER, data_directory, socket_folder

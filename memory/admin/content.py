@@ -11,14 +11,15 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from agents.actor import Actor
-from agents.admin_site import ForgettingAdmin, actor_over
+from agents.access.actor import Actor
+from agents.admin.site import ForgettingAdmin, actor_over
 from agents.errors import Invalid
-from agents.stale_forms import KeepsNewerValues
+from agents.pages.stale_forms import KeepsNewerValues
+from memory.editing.fields import clean_fields
+from memory.editing.revising import restore_memory, revise_memory
 from memory.forgetting import Forgotten, forget
 from memory.models import LEARNED_KINDS, Kind, Memory, Message, Session, Status
 from memory.text.sentences import gist
-from memory.writes import clean_fields, restore_memory, revise_memory
 
 PREVIEW = 120
 

@@ -10,7 +10,7 @@ from django.db.models.functions import TruncDate
 from django.http import HttpRequest
 from django.utils import timezone
 
-from agents.admin_site import own_rows
+from agents.admin.site import own_rows
 from agents.models import DailyUse, EndUser
 from memory.models import (
     UNFINISHED,

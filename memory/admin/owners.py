@@ -8,14 +8,14 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from agents.actor import Actor
-from agents.admin_site import ForgettingAdmin, actor_over
-from agents.directory import save_user
+from agents.access.actor import Actor
+from agents.access.directory import save_user
+from agents.access.tenants import ensure_tenant
+from agents.admin.site import ForgettingAdmin, actor_over
+from agents.base.validation import check_time_zone
 from agents.errors import Invalid
 from agents.models import EndUser, Tenant
-from agents.stale_forms import KeepsNewerValues, RowForm
-from agents.tenants import ensure_tenant
-from agents.validation import check_time_zone
+from agents.pages.stale_forms import KeepsNewerValues, RowForm
 from memory.forgetting import erase_tenant, erase_user
 from memory.models import Memory, Message
 

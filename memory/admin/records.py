@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
-from agents.admin_site import ScopedAdmin
+from agents.admin.site import ScopedAdmin
 from memory import models
 
 

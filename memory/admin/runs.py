@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from agents.admin_site import ScopedAdmin, actor_over
+from agents.admin.site import ScopedAdmin, actor_over
 from memory.consolidation.runs import decisions_of, retry_run
 from memory.consolidation.undo import undo_run
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Message

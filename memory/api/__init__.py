@@ -1,0 +1,1 @@
+"""The REST API for memory. Views check shapes and translate."""

@@ -5,11 +5,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.tenants import check_own_tenant
 from agents.api.base import View
 from agents.api.errors import show_error
 from agents.api.fields import Input, Text, UserInput
-from agents.models import Scope
-from agents.tenants import check_own_tenant
+from agents.models import Permission
 from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable, show_memory
 from memory.forgetting import InDoubt, erase_tenant, erase_user, forget, forget_described
 
@@ -77,11 +77,11 @@ class Forget(View):
         }
         if "query" in body:
             shown["similar"] = [show_if_readable(self.actor, memory) for memory in forgotten.similar]
-        if forgotten.shortened and Scope.READ in self.actor.scopes:
+        if forgotten.shortened and Permission.READ in self.actor.permissions:
             shown["shortened"] = [{"memory": show_memory(rest), "lost": lost} for rest, lost in forgotten.shortened]
-        if forgotten.blanked and Scope.READ in self.actor.scopes:
+        if forgotten.blanked and Permission.READ in self.actor.permissions:
             shown["messages"] = [blanked._asdict() for blanked in forgotten.blanked]
-        if forgotten.notes and Scope.READ in self.actor.scopes:
+        if forgotten.notes and Permission.READ in self.actor.permissions:
             shown["scratchpad"] = [{"session": note.session.external_id, "key": note.key} for note in forgotten.notes]
         return Response(shown)
 

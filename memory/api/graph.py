@@ -6,8 +6,8 @@ from rest_framework.response import Response
 from agents.api.base import View, without_paging
 from agents.api.fields import OwnerInput, PageQuery, Text, Time
 from agents.api.schema import page_of
-from memory.graph.reads import list_entities, list_links, list_relations
 from memory.models import EntityType, LinkType
+from memory.store.graph.reads import list_entities, list_links, list_relations
 
 
 class GraphQuery(OwnerInput, PageQuery):

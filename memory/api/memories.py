@@ -9,13 +9,14 @@ from rest_framework.response import Response
 from agents.api.base import View
 from agents.api.fields import Choice, Fraction, Input, OwnerInput, PageQuery, Text, Time
 from agents.api.schema import page_of
-from agents.validation import parse_json
+from agents.base.validation import parse_json
 from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
+from memory.editing.adding import add_memory
+from memory.editing.revising import restore_memory, revise_memory
 from memory.forgetting import forget_memory
 from memory.models import LEARNED_KINDS, Kind, LinkType, Status
-from memory.reads import list_memories, read_memory
 from memory.signals import announce_read
-from memory.writes import add_memory, restore_memory, revise_memory
+from memory.store.reads import list_memories, read_memory
 
 
 class MemoryFields(Input):

@@ -8,13 +8,13 @@ from rest_framework.response import Response
 from agents.api.base import View
 from agents.api.fields import Choice, OwnerInput, PageQuery, Text
 from agents.api.schema import page_of
-from agents.validation import check_id
-from memory import sample
+from agents.base.validation import check_id
 from memory.api.runs import DecisionOutput
 from memory.consolidation.runs import list_decisions, with_comparisons
 from memory.decay.forecast import forecast_for
+from memory.demo import sample
 from memory.models import Verdict
-from memory.reads import read_memory
+from memory.store.reads import read_memory
 
 
 class DecisionsQuery(OwnerInput, PageQuery):

@@ -8,11 +8,11 @@ from rest_framework.response import Response
 from agents.api.base import View
 from agents.api.fields import Fraction, OwnerInput, PageQuery, Text, Time
 from agents.api.schema import page_of
-from agents.models import Scope
+from agents.models import Permission
 from memory.api.shapes import MemoryOutput, show_if_readable, show_memory
-from memory.episodes import record_episode
+from memory.editing.episodes import record_episode
+from memory.editing.procedures import best_for, list_procedures, record_run
 from memory.models import Procedure
-from memory.procedures import best_for, list_procedures, record_run
 
 
 class EpisodeInput(OwnerInput):
@@ -72,7 +72,11 @@ class ToolRuns(View):
     def post(self, request: Request) -> Response:
         """Report one run of a sequence of tools. Answers with the procedure that it adds to."""
         procedure, is_new = record_run(self.actor, **self.body(ToolRunInput))
-        shown = ProcedureOutput(procedure).data if Scope.READ in self.actor.scopes else {"id": procedure.memory.uuid}
+        shown = (
+            ProcedureOutput(procedure).data
+            if Permission.READ in self.actor.permissions
+            else {"id": procedure.memory.uuid}
+        )
         return Response(shown, 201 if is_new else 200)
 
 

@@ -5,11 +5,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.api.base import View, without_paging
 from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text
 from agents.api.schema import page_of
-from agents.models import Scope
+from agents.models import Permission
 from memory.api.shapes import MemoryOutput
 from memory.consolidation.history import history_of
 from memory.consolidation.runs import (
@@ -80,10 +80,14 @@ class RunSummaryOutput(serializers.Serializer):
     finished_at = serializers.DateTimeField(allow_null=True)
 
 
-class RunOutput(RunSummaryOutput):
-    messages = serializers.ListField(source="message_ids", child=serializers.CharField())
+class RunDetailsOutput(serializers.Serializer):
+    messages = serializers.ListField(child=serializers.CharField())
     raw_output = serializers.ListField(child=serializers.CharField())
-    decisions = DecisionOutput(source="decided", many=True)
+    decisions = DecisionOutput(many=True)
+
+
+class RunOutput(RunSummaryOutput, RunDetailsOutput):
+    pass
 
 
 class StartedOutput(serializers.Serializer):
@@ -98,14 +102,15 @@ class HistoryOutput(serializers.Serializer):
     replaced_by = MemoryOutput(allow_null=True)
 
 
-def show_run(actor: Actor, run: Any) -> dict[str, Any]:
-    if Scope.READ not in actor.scopes:
+def show_run(actor: Actor, run: ConsolidationRun) -> dict[str, Any]:
+    if Permission.READ not in actor.permissions:
         return RunSummaryOutput(run).data
-    with actor.scope():
-        run.decided = decisions_of(actor, run.decisions.all())
+    with actor.transaction():
+        decisions = decisions_of(actor, run.decisions.all())
         messages = Message.objects.filter(session=run.session_id or 0, position__gte=run.start, position__lt=run.end)
-        run.message_ids = list(messages.order_by("position").values_list("external_id", flat=True))
-    return RunOutput(run).data
+        message_ids = list(messages.order_by("position").values_list("external_id", flat=True))
+    details = RunDetailsOutput({"messages": message_ids, "raw_output": run.raw_output, "decisions": decisions})
+    return {**RunSummaryOutput(run).data, **details.data}
 
 
 def _started(run: ConsolidationRun) -> Response:
@@ -140,7 +145,7 @@ class RunDetail(View):
     @extend_schema(operation_id="get_run", responses=RunOutput)
     def get(self, request: Request, id: str) -> Response:
         """Read a run, with every decision and its reason."""
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         self.query()
         return Response(show_run(self.actor, access_run(self.actor, id)))
 

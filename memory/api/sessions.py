@@ -10,11 +10,8 @@ from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, 
 from agents.api.schema import page_of
 from agents.errors import Invalid, NotFound
 from memory.api.shapes import IncognitoInput, ReceiptOutput, UsageOutput
-from memory.forgetting import forget
-from memory.models import Role, Session
-from memory.replies import with_given
-from memory.sessions import (
-    NewMessage,
+from memory.conversations.drafts import NewMessage
+from memory.conversations.sessions import (
     begin_session,
     check_message_count,
     list_messages,
@@ -22,8 +19,11 @@ from memory.sessions import (
     read_session,
     record_messages,
 )
+from memory.conversations.tool_calls import MOST_CALLS
+from memory.forgetting import forget
+from memory.models import Role, Session
+from memory.replies import with_given
 from memory.signals import announce_read
-from memory.tool_calls import MOST_CALLS
 
 MOST_CALLS_IN_A_REQUEST = 5_000
 

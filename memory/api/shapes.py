@@ -4,13 +4,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.api.fields import Fraction, Input, Text, Time
-from agents.models import Scope
-from memory.filters import Filters
+from agents.models import Permission
 from memory.models import Kind, Memory, Status
 from memory.recall import Hit
-from memory.tombstones import FORGOTTEN
+from memory.store.filters import Filters
+from memory.store.tombstones import FORGOTTEN
 
 
 class SourceOutput(serializers.Serializer):
@@ -62,7 +62,7 @@ def show_memory(memory: Memory) -> dict[str, Any]:
 
 def show_if_readable(actor: Actor, memory: Memory) -> dict[str, Any]:
     """For the answer to a write, which must not let a key without the `read` scope read."""
-    return show_memory(memory) if Scope.READ in actor.scopes else {"id": memory.uuid}
+    return show_memory(memory) if Permission.READ in actor.permissions else {"id": memory.uuid}
 
 
 class TermOutput(serializers.Serializer):

@@ -7,10 +7,10 @@ from rest_framework.response import Response
 
 from agents.api.base import View
 from agents.api.fields import OwnerInput, Text
-from memory import scratchpad
 from memory.api.sessions import SaidOutput, SessionInput
 from memory.api.shapes import IncognitoInput
-from memory.buffers.short_term import clear_windows, read_window
+from memory.conversations import scratchpad
+from memory.conversations.short_term import clear_windows, read_window
 
 
 class ClearQuery(OwnerInput):

@@ -15,7 +15,7 @@ from agents.api.base import AnyAccept, View
 from agents.api.fields import Choice, OwnerInput, PageQuery, Text, UserInput
 from agents.api.schema import page_of
 from agents.errors import Invalid
-from agents.models import Scope
+from agents.models import Permission
 from agents.scope import release_connection
 from memory.models import UNFINISHED, ImportJob, RunStatus
 from memory.transfer.export.download import BLOCK, FILES, download
@@ -84,7 +84,7 @@ class Imports(View):
     )
     def post(self, request: Request) -> Response:
         """Import a file: the body itself, or a form's `file`. A form may carry the options too."""
-        self.actor.require(Scope.WRITE)
+        self.actor.require(Permission.WRITE)
         release_connection()
         with _uploaded(request._request) as (source, fields):
             job = start_upload(

@@ -3,11 +3,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.directory import access_user, save_user, visible_users
 from agents.api.base import View
 from agents.api.fields import Input, PageQuery, Text
 from agents.api.schema import page_of
-from agents.directory import access_user, save_user, visible_users
-from agents.models import Scope
+from agents.models import Permission
 from memory.api.shapes import ReceiptOutput
 from memory.forgetting import erase_user
 
@@ -32,7 +32,7 @@ class Users(View):
     @extend_schema(operation_id="list_users", parameters=[PageQuery], responses=page_of(UserOutput))
     def get(self, request: Request) -> Response:
         """List end users, newest first."""
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         return self.page(visible_users(self.actor), UserOutput, self.query(PageQuery))
 
     @extend_schema(operation_id="save_user", request=NewUserInput, responses=UserOutput)
@@ -45,7 +45,7 @@ class UserDetail(View):
     @extend_schema(operation_id="get_user", responses=UserOutput)
     def get(self, request: Request, id: str) -> Response:
         """Read an end user."""
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         self.query()
         return Response(UserOutput(access_user(self.actor, id)).data)
 

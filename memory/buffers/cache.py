@@ -13,7 +13,7 @@ from dataclasses import asdict
 from cryptography.fernet import Fernet, InvalidToken
 from django.db import transaction
 
-from agents import caching
+from agents.runtime import caching
 from memory.buffers.window import Said
 from memory.models import Session
 

@@ -6,15 +6,15 @@ from functools import partial
 from itertools import islice
 
 from memory.buffers.window import Said
-from memory.consolidation.rules.claims import read_claim
-from memory.consolidation.rules.clauses import clauses
-from memory.consolidation.rules.worth import weigh
-from memory.excerpts import BLANK
 from memory.models import Role
+from memory.text.echoes import BLANK
+from memory.text.grammar.claims import read_claim
+from memory.text.grammar.clauses import clauses
+from memory.text.grammar.worth import weigh
 from memory.text.secrets import WITHHELD
 from memory.text.sentences import gist, sentences
 from memory.text.terms import is_code, terms
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 LONGEST_LINE = 240  # characters
 MOST_SENTENCES = 12  # of one message

@@ -14,7 +14,7 @@ from agents.scope import tenant_scope
 from memory.buffers import cache, summary
 from memory.buffers.window import Limits, Said, Window, latest
 from memory.models import Message, Role, Session
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 logger = logging.getLogger(__name__)
 
@@ -114,11 +114,13 @@ def strategy_called(name: str, agent: Agent) -> Strategy:
 
 
 def window_of(agent: Agent, session: Session, before: int | None = None) -> Window:
+    """Read a session's short-term memory through the agent's strategy."""
     before = session.message_count if before is None else before
     return strategy_called(agent.buffer, agent).read(session, before) or Buffer(agent).read(session, before)
 
 
 def tell_strategy(agent: Agent, session: Session, messages: Sequence[Message]) -> None:
+    """Tell the agent's strategy of messages that have been committed."""
     if agent.buffer in BUILT_IN or agent.buffer in settings.BUFFERS:
         _write_safely(strategy_called(agent.buffer, agent), session, list(map(Said.of, messages)))
 

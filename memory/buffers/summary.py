@@ -8,19 +8,20 @@ import logging
 from collections.abc import Sequence
 
 from agents.errors import RecalleryError
-from agents.jobs.queue import enqueue
-from agents.jobs.turns import Turn
+from agents.jobs.queue import Job
+from agents.jobs.slices import TimeSlice
 from agents.models import Agent
-from agents.providers.language import complete, summary_model
+from agents.providers.language import complete, summary_model, without_reasoning
+from agents.runtime.usage import check_token_cap, record_tokens
 from agents.scope import tenant_scope
-from agents.usage import check_token_cap, record_tokens
 from memory.buffers.extract import extend
 from memory.buffers.window import Limits, Said, Window, latest, summary_budget
-from memory.consolidation.model.asking import without_reasoning
 from memory.models import Role, Session
-from memory.owners import locked_collection
+from memory.store.owners import locked_collection
 from memory.text.secrets import mask_secrets
-from memory.tokens import count_tokens, shorten
+from memory.text.tokens import count_tokens, shorten
+
+SUMMARIZE = Job()
 
 logger = logging.getLogger(__name__)
 
@@ -63,12 +64,12 @@ def update_if_due(agent: Agent, session: Session) -> None:
         return
     if summary_model(agent) or not catch_up(session.tenant_id, session.pk, INLINE_SECONDS):
         with tenant_scope(session.tenant_id):
-            enqueue("summarize", session.tenant_id, session.pk)
+            SUMMARIZE.enqueue(session.tenant_id, session.pk)
 
 
 def catch_up(tenant_id: int, session_id: int, seconds: float = WORKER_SECONDS) -> bool:
     """False if it ran out of time. The next message then starts it again."""
-    turn = Turn(seconds)
+    turn = TimeSlice(seconds)
     while not turn.is_over:
         with tenant_scope(tenant_id):
             session = Session.objects.filter(pk=session_id).select_related("collection__agent").first()

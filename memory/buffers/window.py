@@ -9,7 +9,7 @@ from agents.models import Agent
 from agents.providers.language import PromptMessage, ToolCall
 from memory.models import Message, Role, Session
 from memory.text.secrets import safe_for_prompt
-from memory.tokens import count_tokens, shorten
+from memory.text.tokens import count_tokens, shorten
 
 MESSAGE_OVERHEAD = 6  # tokens that a chat template puts around a message
 MOST_MESSAGES = 1_000

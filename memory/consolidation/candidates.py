@@ -1,4 +1,4 @@
-"""What extractors produce and judges decide on."""
+"""The two steps that can be replaced, `Extractor` and `Judge`, and what they are given and return."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,9 @@ from typing import Protocol
 
 from agents.models import Agent
 from agents.providers.embeddings import Vector
-from memory.graph.facts import Facts
-from memory.models import Memory, Message, Verdict
+from memory.models import Collection, Memory, Message, Verdict
+from memory.store.graph.facts import Facts
+from memory.store.vectors import Vectors
 from memory.text.sentences import Span
 
 PIECE_CHARACTERS = 12_000
@@ -63,6 +64,16 @@ class Extractor(Protocol):
 class Neighbour:
     memory: Memory
     similarity: float
+
+
+class Judge(Protocol):
+    """Decides how a candidate stands to what is known. One is built for each batch of candidates."""
+
+    def study(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
+        """Do the slow work, such as calling a model, outside any transaction. A new user has no collection yet."""
+
+    def judge(self, candidate: Candidate, neighbours: Sequence[Neighbour]) -> Judgement:
+        """Give the verdict under the user's lock, against the neighbours as they are now. It may call no model."""
 
 
 Meanings = dict[str, Vector]  # of short phrases, embedded before the transaction that compares them

@@ -10,21 +10,21 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents.models import Event
-from agents.validation import check_json
+from agents.base.validation import check_json
+from agents.models import WebhookEvent
+from agents.models.agents import CRITICAL
 from agents.webhooks.events import emit
-from memory import excerpts, index
 from memory.consolidation.neighbours import slot_of
-from memory.graph import store as graph
-from memory.graph.facts import Facts
 from memory.models import Collection, Kind, LinkType, Memory, Message, Source, Status
 from memory.signals import announce_write
+from memory.store import excerpts, index
+from memory.store.graph import store as graph
+from memory.store.graph.facts import Facts
+from memory.store.vectors import Vectors, embedded_text
 from memory.text.sentences import Span
-from memory.vectors import Vectors, embedded_text
 
 Before = dict[str, Any]
 REINFORCEMENT = 0.05
-CRITICAL = 0.8
 LONG_AGO = timedelta(days=550)
 
 
@@ -126,6 +126,6 @@ def close(old: Memory, new: Memory) -> None:
     old.status, old.replaced_by, old.valid_until = Status.SUPERSEDED, new, max(new.valid_from, old.valid_from)
     old.save(update_fields=["status", "replaced_by", "valid_until"])
     announce_write(Memory, "superseded", old.tenant_id, [old])
-    emit(Event.MEMORY_SUPERSEDED, old.collection, [{"memory": old.uuid, "replaced_by": new.uuid}])
+    emit(WebhookEvent.MEMORY_SUPERSEDED, old.collection, [{"memory": old.uuid, "replaced_by": new.uuid}])
     excerpts.mark_outdated(old, replaced_by=new, until=old.valid_until)
     graph.link(new, [(LinkType.REPLACES, old)])

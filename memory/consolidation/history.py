@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from memory.consolidation.runs import decisions_of
 from memory.models import Decision, Memory
-from memory.reads import for_display, older_versions, read_memory
+from memory.store.reads import ShownMemory, for_display, older_versions, read_memory
 
 
 @dataclass(frozen=True)
 class History:
-    memory: Memory
+    memory: ShownMemory
     decisions: list[Decision]
-    replaced: list[Memory]  # latest first
-    replaced_by: Memory | None
+    replaced: list[ShownMemory]  # latest first
+    replaced_by: ShownMemory | None
 
 
 def history_of(actor: Actor, memory_id: str) -> History:
     memory = read_memory(actor, memory_id)
-    with actor.scope():
+    with actor.transaction():
         shown = for_display(Memory.objects.filter(collection=memory.collection_id))
         return History(
             memory,

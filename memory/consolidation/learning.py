@@ -6,39 +6,20 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 
-from agents.errors import ProviderError
-from agents.models import Agent, Extraction
-from agents.providers.choice import build
-from agents.providers.language import memory_model
 from agents.scope import tenant_scope
 from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Extractor, Transcript
-from memory.consolidation.model.extractor import ModelExtractor
-from memory.consolidation.model.judge import ask_verdicts
-from memory.consolidation.neighbours import find_neighbours
-from memory.consolidation.reconcile import Prepared, date_and_place, prepare
-from memory.consolidation.rules.extractor import RuleExtractor
-from memory.consolidation.rules.worth import SMALL_TALK, nearest_category
+from memory.consolidation.categories import SMALL_TALK, nearest_category
+from memory.consolidation.choice import judge_for
+from memory.consolidation.reconcile import Prepared, date_and_place
 from memory.consolidation.withholding import extract_without_secrets
+from memory.conversations.sessions import messages_in
 from memory.models import Collection, Kind, Memory, Message, Role, Session, Source, Status
-from memory.sessions import messages_in
+from memory.store.vectors import embedded_text, vectors_for
 from memory.text.secrets import MASK, mask_secrets
-from memory.vectors import embedded_text, vectors_for
 
 PIECE_MESSAGES = 60
 EARLIER_MESSAGES = 4
 CORRECTS_WITHIN = timedelta(days=7)
-
-
-def uses_model(agent: Agent) -> bool:
-    return agent.extractor == Extraction.MODEL or (agent.extractor == Extraction.AUTO and bool(memory_model(agent)))
-
-
-def extractor_for(agent: Agent) -> Extractor:
-    if agent.extractor == Extraction.AUTO and settings.EXTRACTOR:
-        return build("RECALLERY_EXTRACTOR", settings.EXTRACTOR, rules=RuleExtractor, model=ModelExtractor)
-    if uses_model(agent) and not memory_model(agent):
-        raise ProviderError("This agent extracts with a model, and none is connected.", transient=False)
-    return ModelExtractor() if uses_model(agent) else RuleExtractor()
 
 
 def transcripts(collection: Collection, session: Session, start: int, end: int) -> Iterator[Transcript]:
@@ -75,6 +56,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
 
 
 def learn(collection: Collection, transcript: Transcript, extractor: Extractor) -> tuple[list[Candidate], Prepared]:
+    """Extract candidates from a piece of a session, and do all that reconciling them needs done beforehand."""
     candidates = extract_without_secrets(extractor, transcript)
     for candidate in candidates:
         _screen(candidate, transcript)
@@ -91,10 +73,9 @@ def learn(collection: Collection, transcript: Transcript, extractor: Extractor) 
     kept = [candidate for candidate in kept if not candidate.rejection]
     with tenant_scope(collection.tenant_id):
         collection.refresh_from_db(fields=["size", "embedder"])
-    prepared = prepare(collection, kept, vectors)
-    if isinstance(extractor, ModelExtractor):
-        add_opinions(collection, transcript, kept, prepared)
-    return candidates, prepared
+    judge = judge_for(extractor, transcript)
+    judge.study(collection, kept, vectors)
+    return candidates, Prepared(vectors, judge)
 
 
 def _inherit(collection: Collection, candidates: Sequence[Candidate]) -> None:
@@ -110,23 +91,6 @@ def _inherit(collection: Collection, candidates: Sequence[Candidate]) -> None:
             memory = candidate.memory
             memory.labels, memory.metadata = labels, memory.metadata | metadata
             memory.expires_at = expires_at or memory.expires_at
-
-
-def add_opinions(
-    collection: Collection, transcript: Transcript, candidates: Sequence[Candidate], prepared: Prepared
-) -> None:
-    with tenant_scope(collection.tenant_id, fixed_plans=True):
-        neighbours = {
-            candidate: find_neighbours(collection, candidate.memory, prepared.vector(collection, candidate.memory))
-            for candidate in candidates
-        }
-    prepared.opinions = ask_verdicts(transcript, neighbours)
-    reworded = [
-        Memory(text=opinion.text, speaker=opinion.targets[0].speaker)
-        for opinion, _ in prepared.opinions.values()
-        if opinion.text
-    ]
-    prepared.vectors.by_text.update(vectors_for(reworded).by_text)
 
 
 def _screen(candidate: Candidate, transcript: Transcript) -> None:

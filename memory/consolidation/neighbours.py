@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from agents.prepared import run_prepared
+from agents.base.prepared import run_prepared
 from agents.providers.embeddings import Vector, literal
 from memory.consolidation.candidates import Neighbour
-from memory.consolidation.rules.claims import read_claim
 from memory.models import Collection, Memory
-from memory.reads import FIELDS
+from memory.store.reads import FIELDS
+from memory.store.sketches import SEARCHED_EXACTLY, on_shortlist
+from memory.text.grammar.claims import read_claim
 from memory.text.terms import fingerprint, terms
-
-SEARCHED_EXACTLY = 5_000
 
 # What Mem0 keeps under other labels is never merged or replaced, since it can be deleted by them.
 CURRENT = """kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR expires_at > now())
@@ -19,8 +18,7 @@ CURRENT = """kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR 
 VECTOR = "(SELECT %(vector)s::vector FROM memory_collection WHERE id = %(collection)s AND embedder = %(model)s)"
 DISTANCE = f"embedding <#> {VECTOR}"
 EVERYTHING = "collection_id = %(collection)s"
-SHORTLIST = f"""id = ANY(ARRAY(SELECT id FROM memory_memory WHERE {EVERYTHING}
-    ORDER BY sketch <~> (SELECT binary_quantize({VECTOR})) LIMIT 500))"""
+SHORTLIST = on_shortlist(collection="%(collection)s", vector=VECTOR, size="500")
 # By meaning; by attribute, since "moved to Graz" is not near "lives in Porto"; and by the words of what has ended.
 FIND = f"""
     SELECT coalesce(-({DISTANCE}), 0), {", ".join(FIELDS)} FROM memory_memory WHERE {CURRENT} AND id = ANY(ARRAY(

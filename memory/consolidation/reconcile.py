@@ -1,26 +1,21 @@
 """Compares candidates with what is known, carries out the verdicts and logs them.
 
-The slow work (`prepare`, and a model's opinion) happens first. The verdicts are then reached again under the user's
+The slow work (`Judge.study`) happens first. The verdicts are then reached again under the user's
 lock, against whatever has been stored meanwhile.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from agents.errors import ProviderError
-from agents.providers.embeddings import Vector, embed
-from agents.scope import tenant_scope
-from memory import index
 from memory.consolidation import changes
-from memory.consolidation.candidates import Candidate, Judgement, Meanings, Neighbour
+from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour
 from memory.consolidation.neighbours import find_neighbours, ids_of, slot_of
-from memory.consolidation.rules.entities import read_graph
-from memory.consolidation.rules.judge import judge
-from memory.consolidation.rules.statements import Statement
-from memory.graph import store as graph
 from memory.models import Collection, ConsolidationRun, Decision, Kind, LinkType, Memory, Status, Verdict
-from memory.vectors import Vectors, embedded_text
+from memory.store import index
+from memory.store.graph import store as graph
+from memory.store.graph.extraction import read_graph
+from memory.store.vectors import Vectors
 
 RELATED, CLOSELY_RELATED = 0.5, 0.65  # cosines at which memories are linked, and share tags
 FAR_AHEAD = timedelta(days=365)
@@ -30,13 +25,10 @@ LOGGED_NEIGHBOURS = 8
 
 @dataclass
 class Prepared:
-    vectors: Vectors
-    meanings: Meanings = field(default_factory=dict)
-    # A model's verdict, and the ids of the memories that it was shown.
-    opinions: dict[Candidate, tuple[Judgement, set[int]]] = field(default_factory=dict)
+    """What was worked out for some candidates before the lock was taken."""
 
-    def vector(self, collection: Collection, memory: Memory) -> Vector | None:
-        return self.vectors.by_text.get(embedded_text(memory)) if collection.embedder == self.vectors.model else None
+    vectors: Vectors
+    judge: Judge
 
 
 def date_and_place(candidate: Candidate) -> None:
@@ -54,33 +46,10 @@ def date_and_place(candidate: Candidate) -> None:
     memory.slot = slot_of(memory)
 
 
-def prepare(collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> Prepared:
-    """Embed the phrases that the rules will compare. Only what is worded as a change needs any."""
-    prepared = Prepared(vectors)
-    statements = [Statement(candidate.memory, news=candidate.news) for candidate in candidates]
-    news = [statement for statement in statements if statement.claim.changed or statement.claim.ends]
-    if not news or not vectors.model:
-        return prepared
-    if collection:
-        with tenant_scope(collection.tenant_id, fixed_plans=True):
-            near = [find_neighbours(collection, new.memory, prepared.vector(collection, new.memory)) for new in news]
-        statements += [Statement(neighbour.memory) for found in near for neighbour in found[:LOGGED_NEIGHBOURS]]
-    subjects = {new.claim.subject for new in news}
-    phrases = list(
-        {phrase for statement in statements if statement.claim.subject in subjects for phrase in statement.phrases}
-    )
-    if phrases and len(statements) > 1:
-        try:
-            prepared.meanings = dict(zip(phrases, embed(phrases).vectors, strict=True))
-        except ProviderError:
-            prepared.meanings = {}  # the rules then go by words alone, and retire less
-    return prepared
-
-
 def reconcile(
     collection: Collection, run: ConsolidationRun, candidates: Sequence[Candidate], prepared: Prepared
 ) -> list[Decision]:
-    """The caller holds the collection's lock."""
+    """Decide on each candidate, and log the decisions. The caller holds the collection's lock."""
     decisions = {candidate: decide(collection, run, candidate, prepared) for candidate in candidates}
     for candidate, decision in decisions.items():
         cause = decisions.get(candidate.caused_by) if candidate.caused_by else None
@@ -90,9 +59,9 @@ def reconcile(
 
 
 def decide(
-    collection: Collection, run: ConsolidationRun, candidate: Candidate, prepared: Prepared, *, by_rules: bool = True
+    collection: Collection, run: ConsolidationRun, candidate: Candidate, prepared: Prepared, *, compare: bool = True
 ) -> Decision:
-    """Returns the decision unsaved."""
+    """Judge one candidate and carry out the verdict. Returns the decision for the log, unsaved."""
     memory = candidate.memory
     decision = Decision(tenant_id=run.tenant_id, run=run, text=memory.text, importance=memory.importance)
     if candidate.said_in:
@@ -102,7 +71,7 @@ def decide(
         return decision
 
     prepared.vectors.attach(collection, [memory])
-    neighbours = find_neighbours(collection, memory, prepared.vector(collection, memory)) if by_rules else []
+    neighbours = find_neighbours(collection, memory, prepared.vectors.comparable(collection, memory)) if compare else []
     judgement = _judge(collection, candidate, neighbours, prepared)
     decision.verdict, decision.reason = judgement.verdict, judgement.reason
     decision.compared = list(
@@ -134,10 +103,7 @@ def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighb
     memory = candidate.memory
     if twin := same_wording(collection, memory):
         return Judgement(Verdict.REPEAT, "It says what is already known.", [twin])
-    if candidate in prepared.opinions:
-        judgement = _follow_opinion(collection, memory, neighbours, prepared, *prepared.opinions[candidate])
-    else:
-        judgement = judge(memory, neighbours, prepared.meanings, news=candidate.news)
+    judgement = prepared.judge.judge(candidate, neighbours)
     if judgement.verdict == Verdict.SUPERSEDE and memory.expires_at:
         return Judgement(Verdict.ADD, "It will expire, so it replaces nothing.")
     if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
@@ -151,26 +117,6 @@ def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighb
         if judgement.text and same_wording(collection, index.describe(_reworded(known, judgement.text))):
             return replace(judgement, verdict=Verdict.REPEAT)
     return judgement
-
-
-def _follow_opinion(
-    collection: Collection,
-    memory: Memory,
-    neighbours: list[Neighbour],
-    prepared: Prepared,
-    opinion: Judgement,
-    shown: set[int],
-) -> Judgement:
-    """The model's verdict stands for what it saw. The rules judge whatever has changed since."""
-    targets = list(
-        Memory.objects.filter(collection=collection, status=Status.ACTIVE, pk__in=[old.pk for old in opinion.targets])
-    )
-    if {(old.pk, old.text) for old in targets} != {(old.pk, old.text) for old in opinion.targets}:
-        return judge(memory, neighbours, prepared.meanings)
-    if targets or opinion.verdict == Verdict.IGNORE:
-        return replace(opinion, targets=targets)
-    unseen = judge(memory, [near for near in neighbours if near.memory.pk not in shown], prepared.meanings)
-    return opinion if unseen.verdict == Verdict.ADD else unseen
 
 
 def _reworded(memory: Memory, text: str) -> Memory:

@@ -10,21 +10,22 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents.actor import Actor
+from agents.access.actor import Actor
+from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
-from agents.models import Scope
+from agents.models import Permission
 from agents.scope import release_connection
-from agents.validation import check_id
-from memory import scratchpad
-from memory.consolidation.learning import extractor_for, learn, transcripts
-from memory.consolidation.queue import log_run, queue_session, wake_worker
+from memory.consolidation.choice import extractor_for
+from memory.consolidation.learning import learn, transcripts
 from memory.consolidation.reconcile import reconcile
 from memory.consolidation.worker import execute
+from memory.conversations import scratchpad
+from memory.conversations.run_queue import log_run, queue_session, wake_worker
+from memory.conversations.sessions import access_session, delete_session
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Session, Trigger
 from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
-from memory.owners import collections_of, open_collection
-from memory.sessions import access_session, delete_session
+from memory.store.owners import collections_of, open_collection
 
 WAIT = timedelta(minutes=10)
 POLL_SECONDS = 0.05
@@ -34,7 +35,7 @@ def consolidate_session(
     actor: Actor, *, user: str, agent: str, session: str, end: bool = False, wait: bool = False
 ) -> ConsolidationRun:
     """Queue what is new in a session, and with `end` close it."""
-    actor.require(Scope.WRITE)
+    actor.require(Permission.WRITE)
     with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         if end and found.incognito:
@@ -53,7 +54,7 @@ def consolidate_session(
 
 
 def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
-    """Whoever waits does the work, unless a worker got there first."""
+    """Wait for a run to finish. Whoever waits does the work, unless a worker got there first."""
     deadline = timezone.now() + WAIT
     while True:
         execute(run.tenant_id, run.pk)
@@ -70,7 +71,7 @@ def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
 
 def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> list[Decision]:
     """What a run would decide, stored nowhere. A model is really called, and its tokens count."""
-    actor.require(Scope.READ, Scope.WRITE)
+    actor.require(Permission.READ, Permission.WRITE)
     with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session=found)
@@ -97,7 +98,7 @@ def visible_runs(actor: Actor) -> QuerySet[ConsolidationRun]:
 
 
 def access_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
-    with suppress(ValueError, ConsolidationRun.DoesNotExist), actor.scope():
+    with suppress(ValueError, ConsolidationRun.DoesNotExist), actor.transaction():
         return visible_runs(actor).get(uuid=UUID(str(run_id)))
     raise NotFound("No such run.")
 
@@ -105,14 +106,14 @@ def access_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
 def list_runs(
     actor: Actor, *, user: str, agent: str, session: str | None = None, statuses: list[str] | None = None
 ) -> QuerySet[ConsolidationRun]:
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     runs = visible_runs(actor).filter(collection__in=collections_of(actor, user, agent))
     runs = runs if session is None else runs.filter(session__external_id=check_id(session, "session"))
     return runs.filter(status__in=statuses) if statuses else runs
 
 
 def list_decisions(actor: Actor, *, user: str, agent: str) -> QuerySet[Decision]:
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     return _for_display(Decision.objects.filter(run__collection__in=collections_of(actor, user, agent)))
 
 
@@ -122,7 +123,7 @@ def _for_display(decisions: QuerySet[Decision]) -> QuerySet[Decision]:
 
 
 def decisions_of(actor: Actor, decisions: QuerySet[Decision]) -> list[Decision]:
-    with actor.scope():
+    with actor.transaction():
         return with_comparisons(list(_for_display(decisions).order_by("pk")))
 
 
@@ -136,8 +137,9 @@ def with_comparisons(decisions: list[Any]) -> list[Decision]:
 
 
 def retry_run(actor: Actor, run_id: str | UUID, *, wait: bool = False) -> ConsolidationRun:
-    actor.require(Scope.WRITE)
-    with actor.scope():
+    """Queue a failed run again, to go on from where it stopped."""
+    actor.require(Permission.WRITE)
+    with actor.transaction():
         run = access_run(actor, run_id)
         stopped = ConsolidationRun.objects.filter(STOPPED, pk=run.pk)
         if not stopped.update(status=RunStatus.QUEUED, attempts=0, due_at=timezone.now(), finished_at=None):

@@ -10,11 +10,10 @@ from django.utils import timezone
 
 from agents.scope import tenant_scope
 from memory.consolidation import changes
+from memory.consolidation.candidates import Candidate
+from memory.consolidation.choice import built_in_judge
 from memory.consolidation.neighbours import find_neighbours
-from memory.consolidation.queue import log_run
-from memory.consolidation.rules.judge import judge
-from memory.graph import store as graph
-from memory.graph.facts import Facts
+from memory.conversations.run_queue import log_run
 from memory.models import (
     LEARNED_KINDS,
     Collection,
@@ -27,9 +26,11 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import locked_collection
+from memory.store.graph import store as graph
+from memory.store.graph.facts import Facts
+from memory.store.owners import locked_collection
+from memory.store.vectors import Vectors
 from memory.text.sentences import Span
-from memory.vectors import Vectors
 
 SAME_NAME = 0.93  # cosine
 MOST_ENTITIES = 3_000  # the most mentioned, since every pair is compared
@@ -63,7 +64,7 @@ def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
     if memory is None:
         return False
     vector = None if memory.embedding is None else np.asarray(memory.embedding, dtype=np.float32)
-    judgement = judge(memory, find_neighbours(collection, memory, vector), {})
+    judgement = built_in_judge().judge(Candidate(memory), find_neighbours(collection, memory, vector))
     if judgement.verdict != Verdict.REPEAT or changes.would_outlast(memory, judgement.targets[0]):
         return False
     kept = judgement.targets[0]

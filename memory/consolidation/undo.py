@@ -7,14 +7,12 @@ from django.db import IntegrityError
 from django.db.models import F
 from django.utils import timezone
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.errors import Conflict, NotFound
-from agents.models import Event, Scope
+from agents.models import Permission, WebhookEvent
 from agents.webhooks.events import emit
-from memory import excerpts
 from memory.consolidation import changes
 from memory.consolidation.reconcile import same_wording
-from memory.consolidation.rules.entities import read_graph
 from memory.consolidation.runs import access_run
 from memory.models import (
     UNFINISHED,
@@ -30,20 +28,22 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import locked_collection
-from memory.vectors import Vectors, fill_missing
+from memory.store import excerpts
+from memory.store.graph.extraction import read_graph
+from memory.store.owners import locked_collection
+from memory.store.vectors import Vectors, fill_missing
 
 
 def undo_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
-    actor.require(Scope.WRITE)
+    actor.require(Permission.WRITE)
     _undo(actor, access_run(actor, run_id))
     return access_run(actor, run_id)
 
 
 def undo_decision(actor: Actor, decision_id: str | UUID) -> ConsolidationRun:
-    actor.require(Scope.WRITE)
+    actor.require(Permission.WRITE)
     decision = None
-    with suppress(ValueError), actor.scope():
+    with suppress(ValueError), actor.transaction():
         visible = Decision.objects.filter(actor.reach("run__collection")).select_related("run")
         decision = visible.filter(uuid=UUID(str(decision_id))).first()
     if decision is None:
@@ -118,7 +118,7 @@ def _reopen(collection: Collection, memory: Memory) -> None:
             status=Status.ACTIVE, archived_at=None, replaced_by=None, valid_until=None
         )
         excerpts.mark_current(memory)
-        emit(Event.MEMORY_UPDATED, collection, [{"memory": memory.uuid}])
+        emit(WebhookEvent.MEMORY_UPDATED, collection, [{"memory": memory.uuid}])
 
 
 def _withdraw(memory: Memory) -> None:
@@ -127,4 +127,4 @@ def _withdraw(memory: Memory) -> None:
         status=Status.ARCHIVED, archived_at=timezone.now(), replaced_by=None, valid_until=F("valid_from")
     )
     excerpts.mark_outdated(memory, replaced_by=None, until=memory.valid_from)
-    emit(Event.MEMORY_UPDATED, memory.collection, [{"memory": memory.uuid}])
+    emit(WebhookEvent.MEMORY_UPDATED, memory.collection, [{"memory": memory.uuid}])

@@ -10,21 +10,22 @@ from uuid import uuid4
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from agents import metrics
+from agents.base import metrics
 from agents.errors import DeletedMeanwhile, ProviderError, Unavailable
-from agents.jobs.turns import Turn, keeping_lease, lease_end
-from agents.models import Event
-from agents.outages import naming_outages
+from agents.jobs.slices import TimeSlice, keeping_lease, lease_end
+from agents.models import WebhookEvent
 from agents.providers.language import memory_model
+from agents.runtime.outages import naming_outages
+from agents.runtime.usage import OverTokenCap, start_of_tomorrow
 from agents.scope import tenant_scope
-from agents.usage import OverTokenCap, start_of_tomorrow
 from agents.webhooks.events import emit
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Transcript
-from memory.consolidation.learning import add_opinions, extractor_for, learn, transcripts
-from memory.consolidation.queue import wake_worker
+from memory.consolidation.choice import extractor_for, is_built_in
+from memory.consolidation.learning import learn, transcripts
+from memory.consolidation.model.judge import opinions_on
 from memory.consolidation.reconcile import Prepared, reconcile
-from memory.consolidation.rules.extractor import RuleExtractor
+from memory.conversations.run_queue import wake_worker
 from memory.models import (
     UNFINISHED,
     Collection,
@@ -38,9 +39,9 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.owners import locked_collection
+from memory.store.owners import locked_collection
+from memory.store.vectors import vectors_for
 from memory.text.secrets import mask_secrets
-from memory.vectors import vectors_for
 
 logger = logging.getLogger(__name__)
 
@@ -54,13 +55,13 @@ class LostLease(Exception):
     """The run was taken over, or erased with its user."""
 
 
-class Forgotten(ProviderError):
+class InputForgotten(ProviderError):
     def __init__(self) -> None:
         super().__init__("Something that the run had read was forgotten while it ran.")
 
 
 def execute(tenant_id: int, run_id: int) -> None:
-    """Does nothing unless the run is due and nobody holds it."""
+    """Do a run's work and record how it ended. Does nothing unless the run is due and nobody holds it."""
     run = _claim(tenant_id, run_id)
     if run is None:
         return
@@ -72,7 +73,7 @@ def execute(tenant_id: int, run_id: int) -> None:
         with naming_outages(), keeping_lease(tenant_id, _held(run)):
             if run.trigger == Trigger.REVIEW:
                 _review(run)
-            elif not _consolidate(run, Turn(TURN_SECONDS)):
+            elif not _consolidate(run, TimeSlice(TURN_SECONDS)):
                 outcome = {"status": RunStatus.QUEUED, "attempts": 0}
     except LostLease:
         return
@@ -89,7 +90,7 @@ def execute(tenant_id: int, run_id: int) -> None:
         if outcome["status"] == RunStatus.QUEUED:
             wake_worker(run)
         elif finished and is_ours:
-            event = Event.RUN_FAILED if outcome["status"] == RunStatus.FAILED else Event.RUN_FINISHED
+            event = WebhookEvent.RUN_FAILED if outcome["status"] == RunStatus.FAILED else WebhookEvent.RUN_FINISHED
             emit(event, run.collection, [{"run": run.uuid}])
 
 
@@ -118,12 +119,12 @@ def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]
     return {"status": RunStatus.RETRYING, "error": message, "due_at": due_at}
 
 
-def _consolidate(run: ConsolidationRun, turn: Turn) -> bool:
+def _consolidate(run: ConsolidationRun, turn: TimeSlice) -> bool:
     """Commits piece by piece, so that a retry goes on where it failed. False if it ran out of time."""
     agent, session = run.collection.agent, run.session
     assert agent and session
     extractor = extractor_for(agent)
-    by_rules = isinstance(extractor, RuleExtractor)
+    by_rules = is_built_in(extractor)
     with tenant_scope(run.tenant_id):
         name = type(extractor).__name__.removesuffix("Extractor").lower()
         _held(run).update(extractor="rules" if by_rules else name, model="" if by_rules else memory_model(agent))
@@ -199,7 +200,7 @@ def _locked(run: ConsolidationRun, transcript: Transcript, *, fixed_plans: bool 
         if collection is None or not _held(run).select_for_update(no_key=True).exists():
             raise LostLease
         if not _is_unforgotten(transcript):
-            raise Forgotten
+            raise InputForgotten
         yield collection
 
 
@@ -226,15 +227,15 @@ def _review(run: ConsolidationRun) -> None:
         memory = Memory.objects.filter(pk=run.memory_id or 0, status=Status.ACTIVE).first()
     if memory is None:
         return
-    candidate, prepared = Candidate(memory), Prepared(vectors_for([memory]))
+    candidate, vectors = Candidate(memory), vectors_for([memory])
     transcript = Transcript(agent, [], [], "", timezone.get_current_timezone(), shown={memory.pk})
     try:
-        add_opinions(run.collection, transcript, [candidate], prepared)
+        opinions = opinions_on(run.collection, transcript, [candidate], vectors)
     finally:
         _record_use(run, transcript)
-    if candidate not in prepared.opinions:
+    if candidate not in opinions:
         return
-    opinion, shown = prepared.opinions[candidate]
+    opinion, shown = opinions[candidate]
     with _locked(run, transcript):
         active = Memory.objects.filter(status=Status.ACTIVE)
         conflicts = [old.pk for old in opinion.targets] if opinion.verdict == Verdict.SUPERSEDE else []

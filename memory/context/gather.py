@@ -1,37 +1,34 @@
 """Gathers the profile, the recalled memories, procedures and working memory for one message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from django.conf import settings
 from django.db.models import F
 
-from agents.actor import Actor
-from agents.directory import access_agent, time_zone_of
-from agents.models import Agent, Scope
-from agents.validation import clean_text
-from memory import procedures
+from agents.access.actor import Actor
+from agents.access.directory import access_agent, time_zone_of
+from agents.base.validation import clean_text
+from agents.models import Agent, Permission
 from memory.buffers.window import Said
 from memory.context import items
 from memory.context.blocks import Filler, Item
 from memory.context.follow_ups import queries_for
 from memory.context.profile import profile_of
-from memory.filters import Filters
+from memory.conversations.scratchpad import live_entries
+from memory.editing import procedures
 from memory.models import Kind, Memory, Procedure, Session
-from memory.reads import list_memories
 from memory.recall import Hit, recall, results
-from memory.scratchpad import live_entries
 from memory.signals import announce_read
+from memory.store.filters import Filters
+from memory.store.reads import list_memories
+from memory.text.tokens import count_tokens
 from memory.text.traits import Trait
-from memory.tokens import count_tokens
 
 CONSIDERED = 80
 OVERVIEW = 20
-ABOUT_THE_QUERY = set(
-    "meaning keywords exact_code answers_match speaker in_period tells_when instruction currency".split()
-)
 LEAST_SHARE = 150  # tokens: a heading and a few lines
 
 
@@ -60,15 +57,18 @@ def build_context(
     incognito: bool | None = None,
     touch: bool = True,
 ) -> Context:
-    """`history` precedes the message `asked`, and helps with a follow-up. `except_messages` are not told again."""
-    actor.require(Scope.READ)
+    """Write what a model should be told for one message, within a token budget.
+
+    `history` precedes the message `asked`, and helps with a follow-up. `except_messages` are not told again.
+    """
+    actor.require(Permission.READ)
     query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     agent_settings = access_agent(actor, agent)
     filler = Filler(agent_settings.memory_budget if max_tokens is None else max_tokens)
     for said in [*history, asked] if asked else history:
         if said.pk in except_messages:
             filler.exclude(said.pk, said.content)
-    with actor.scope():
+    with actor.transaction():
         notes = items.screened(map(items.from_entry, live_entries(session)), agent_settings) if session else []
     if incognito or (session and session.incognito):
         filler.fill("scratchpad", notes)
@@ -82,7 +82,7 @@ def build_context(
     standing = [
         Hit(memory, scores.get(memory.pk, 0), reasons=("profile",)) for memory in profile_of(actor, user, agent)
     ]
-    with actor.scope():
+    with actor.transaction():
         found = items.from_hits([*standing, *hits[:most]], time_zone_of(actor, user))
     found = items.screened(found, agent_settings)
     profile = list(map(items.vital_part, found[: len(standing)]))
@@ -92,17 +92,16 @@ def build_context(
     context = _finish(filler, degraded)
     announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if not hit.score))
     if touch:
-        with actor.scope():
-            results.touch(
-                [hit for hit in context.hits if hit.score] + [Hit(used.memory, 1) for used in context.procedures]
-            )
+        with actor.transaction():
+            used = [hit.memory.pk for hit in context.hits if hit.score]
+            results.touch(used + [procedure.memory_id for procedure in context.procedures])
     return context
 
 
 def fill_blocks(
     filler: Filler, profile: Sequence[Item], recalled: Sequence[Item], offered: Sequence[Item], notes: Sequence[Item]
 ) -> None:
-    """Each small block has a share. What the recalled memories leave goes to the rest of the profile and notes."""
+    """Share out the budget. Each small block has a share, and gets more if the recalled memories leave any."""
     for name, wanted in (("profile", profile), ("scratchpad", notes), ("procedures", offered)):
         filler.fill(name, wanted, max(filler.left // 4, min(LEAST_SHARE, filler.left // 2)))
     filler.fill("memories", recalled, by_value=True)
@@ -127,7 +126,9 @@ def _recall(
             **options,
         )
         hits += [
-            _with_reasons(hit) for hit in recalled.hits if hit.score >= _least(agent, hit, recalled.query.speakers)
+            hit.with_reasons()
+            for hit in recalled.hits
+            if hit.score >= _min_score_for(agent, hit, recalled.query.speakers)
         ]
         degraded += recalled.degraded
     best: dict[int, Hit] = {}
@@ -137,29 +138,26 @@ def _recall(
     return list(best.values()), list(dict.fromkeys(degraded))
 
 
-def _with_reasons(hit: Hit) -> Hit:
-    signals = hit.explanation["signals"] if hit.explanation else {}
-    worth = {name: term["value"] * term["weight"] for name, term in signals.items() if name in ABOUT_THE_QUERY}
-    best = [name for name in sorted(worth, key=worth.__getitem__, reverse=True)[:2] if worth[name] > 0]
-    return replace(hit, explanation=None, reasons=tuple(["graph"] * bool(hit.path) + best))
-
-
-def _least(agent: Agent, hit: Hit, named: list[str]) -> float:
+def _min_score_for(agent: Agent, hit: Hit, named: list[str]) -> float:
     """A question that names a speaker is about them, however few of their words it shares: "What is Ana like?"."""
     return agent.min_score**3 if hit.memory.speaker in named else agent.min_score
 
 
 def tells_something(memory: Memory) -> bool:
-    """An earlier asking of the same question matches perfectly. A procedure is offered by its record instead."""
+    """Whether a memory is worth a line in a prompt.
+
+    An earlier asking of the same question is not, though it matches perfectly. A procedure is offered by its record.
+    """
     is_procedure = memory.kind == Kind.PROCEDURAL and (memory.external_id or "").startswith(procedures.ID_PREFIX)
     return not memory.traits & Trait.ONLY_ASKS and not is_procedure
 
 
 def profile_text(actor: Actor, *, user: str, agent: str) -> str:
-    actor.require(Scope.READ)
+    """Write the profile alone: what a model is told whatever the message."""
+    actor.require(Permission.READ)
     agent_settings = access_agent(actor, agent)
     filler = Filler(agent_settings.memory_budget)
-    with actor.scope():
+    with actor.transaction():
         found = items.from_hits(
             [Hit(memory, 0) for memory in profile_of(actor, user, agent)], time_zone_of(actor, user)
         )
@@ -171,7 +169,7 @@ def overview(actor: Actor, *, user: str, agent: str) -> Context:
     """For "what do you know about me?", which matches nothing: the weightiest facts, then the latest words."""
     memories = list_memories(actor, user=user, agent=agent, filters=Filters()).filter(outdated=False)
     told = memories.alias(noise=F("traits").bitand(Trait.ONLY_ASKS | Trait.BY_ASSISTANT)).filter(noise=0)
-    with actor.scope():
+    with actor.transaction():
         best = filter(tells_something, told.order_by("-pinned", "-importance", "-occurred_at")[:OVERVIEW])
         agent_settings = access_agent(actor, agent)
         found = items.from_hits([Hit(memory, memory.importance) for memory in best], time_zone_of(actor, user))

@@ -5,12 +5,12 @@ from itertools import zip_longest
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.lookups import GreaterThan
 
-from agents.actor import Actor
-from memory.filters import UNEXPIRED
+from agents.access.actor import Actor
 from memory.models import IN_PROFILE, Collection, Kind, Memory, Source
 from memory.models.memories import WEIGHTY
-from memory.owners import collections_of
-from memory.reads import for_display
+from memory.store.filters import UNEXPIRED
+from memory.store.owners import collections_of
+from memory.store.reads import ShownMemory, for_display
 from memory.text.traits import Trait
 
 MOST_PINNED, MOST_OF_A_GROUP, MOST_OTHERS = 50, 10, 5
@@ -20,9 +20,9 @@ def _has(trait: Trait) -> Q:
     return Q(GreaterThan(F("traits").bitand(int(trait)), 0))
 
 
-def profile_of(actor: Actor, user: str, agent: str) -> list[Memory]:
+def profile_of(actor: Actor, user: str, agent: str) -> list[ShownMemory]:
     """Its groups take turns, so that a hundred pins cannot crowd out an allergy."""
-    with actor.scope():
+    with actor.transaction():
         own = list(collections_of(actor, user, agent).values_list("pk", flat=True))
         knowledge = Collection.objects.filter(
             Q(agent__name=agent) | Q(agent=None), tenant_id=actor.tenant_id, user=None

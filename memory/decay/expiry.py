@@ -10,11 +10,11 @@ from django.db.models import F, Max, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from agents.scope import all_tenants
-from memory import excerpts, index
 from memory.forgetting.logs import clear_model_text
-from memory.graph import store as graph
 from memory.models import Collection, Decision, Kind, Memory, Message, Session, Verdict
-from memory.owners import locked_collection
+from memory.store import excerpts, index
+from memory.store.graph import store as graph
+from memory.store.owners import locked_collection
 
 LATELY = timedelta(minutes=10)
 

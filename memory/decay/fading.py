@@ -9,8 +9,8 @@ from django.db.models.functions import Exp, Greatest, Least
 from django.db.models.lookups import Exact, GreaterThanOrEqual, LessThan
 
 from agents.models import Agent
-from memory.decay.passing import FULL, has_history, is_passing
 from memory.models import LEARNED_KINDS, Status
+from memory.store.passing import FULL, has_history, is_passing
 
 # By when we learned it, so that imported history does not fade on its first night.
 IDLE_SINCE = Greatest("created_at", "last_accessed_at", "renewed_at")

@@ -3,16 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.utils import timezone
 
-from agents.actor import Actor
-from agents.directory import access_agent
+from agents.access.actor import Actor
+from agents.access.directory import access_agent
 from agents.models import Agent
 from memory.decay.fading import may_be_deleted
-from memory.decay.passing import is_passing
 from memory.models import Kind, Memory, Status
+from memory.store.passing import is_passing
+from memory.store.reads import ShownMemory
 
 FAR_OFF = 36_500  # days
 STANDING = "it is a standing fact"
@@ -28,11 +28,11 @@ class Forecast:
     deleted_on: datetime | None = None
 
 
-def forecast_for(actor: Actor, memory: Any) -> Forecast:
+def forecast_for(actor: Actor, memory: ShownMemory) -> Forecast:
     """`memory` has the extra columns of `reads.for_display`."""
     agent = access_agent(actor, memory.agent or actor.default_agent)
     is_archived = memory.status == Status.ARCHIVED
-    with actor.scope():
+    with actor.transaction():
         may_go = Memory.objects.filter(may_be_deleted() if is_archived else is_passing(), pk=memory.pk).exists()
     found = _in_the_archive(memory, agent, may_go) if is_archived else _in_use(memory, agent, may_go, timezone.now())
     return _ending_by(found, _last_day(memory, agent))

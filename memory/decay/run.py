@@ -12,24 +12,27 @@ from itertools import groupby
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from agents.models import DEFAULT_AGENT, Agent, Event
+from agents.models import DEFAULT_AGENT, Agent, WebhookEvent
 from agents.scope import tenant_scope
 from agents.webhooks.events import emit
-from memory.consolidation.queue import log_run
+from memory.conversations.run_queue import log_run
 from memory.decay import expiry
 from memory.decay.fading import Rates
-from memory.decay.passing import FULL
 from memory.decay.upgrade import review_archives
 from memory.models import Collection, DecayRun, Decision, Memory, ScratchEntry, Status, Trigger, Verdict
-from memory.owners import locked_collection
 from memory.signals import announce_write
+from memory.store.owners import locked_collection
+from memory.store.passing import FULL
 
 BATCH, LOCKED_BATCH = 5_000, 250
 STEPS = ("examined", "expired", "faded", "archived", "deleted", "messages", "scratchpad")
 
 
 def advance(run: DecayRun, *, dry_run: bool = False) -> Iterator[int]:
-    """Yields the size of each group of collections that is done. A later call goes on from there."""
+    """Decay one tenant's memories, yielding the size of each group of collections that is done.
+
+    A later call goes on from there.
+    """
     if not dry_run:
         review_archives(run.tenant_id)
     counts = Counter(dict.fromkeys(STEPS, 0) | run.counts)
@@ -152,4 +155,4 @@ def _archive(run: DecayRun, collection: Collection, ids: list[int]) -> None:
     )
     memories.update(status=Status.ARCHIVED, archived_at=run.as_of)
     announce_write(Memory, "changed", run.tenant_id, memories.only("pk"))
-    emit(Event.MEMORY_UPDATED, collection, ({"memory": key} for key in memories.values_list("uuid", flat=True)))
+    emit(WebhookEvent.MEMORY_UPDATED, collection, ({"memory": key} for key in memories.values_list("uuid", flat=True)))

@@ -1,9 +1,9 @@
 """Reviews, once, each archive that an earlier release's decay filled. A migration has marked them."""
 
 from agents.scope import all_tenants, tenant_scope
-from memory.decay.recovery import bring_back
+from memory.editing.recovery import bring_back
 from memory.models import Collection, Memory
-from memory.owners import locked_collection
+from memory.store.owners import locked_collection
 
 
 def review_archives(tenant_id: int | None = None) -> None:

@@ -1,14 +1,14 @@
 """Forgetting memories, descriptions and sessions, and erasing users."""
 
-from memory.forgetting.candidates import Candidate
+from memory.forgetting.candidates import Offer
 from memory.forgetting.erasure import erase_tenant, erase_user
 from memory.forgetting.receipts import Forgotten
 from memory.forgetting.requests import InDoubt, find_candidates, forget, forget_described, forget_memory
 
 __all__ = [
-    "Candidate",
     "Forgotten",
     "InDoubt",
+    "Offer",
     "erase_tenant",
     "erase_user",
     "find_candidates",

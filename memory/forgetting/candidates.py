@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from pgvector.django import MaxInnerProduct
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.errors import ProviderError
 from agents.providers.embeddings import Embeddings, can_read, embed
 from memory.forgetting.descriptions import Description, Fit
 from memory.forgetting.matches import Match, distinct, unlearned
 from memory.forgetting.targets import Target, as_memories
 from memory.models import Kind, Memory, Message, Role, Source
-from memory.reads import for_display, older_versions
+from memory.store.reads import ShownMemory, for_display, older_versions
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span, sentences
 from memory.text.traits import is_question
@@ -25,8 +25,8 @@ MOST_NEAR, MOST_BY_MEANING, MOST_EMBEDDED = 20, 5, 100
 
 
 @dataclass(frozen=True)
-class Candidate:
-    memory: Memory  # for a part, or words of a message: a stand-in with its id and its words
+class Offer:
+    memory: ShownMemory  # for a part, or words of a message: a stand-in with its id and its words
     older: Sequence[Memory]  # the versions that would go with it
     fit: Fit
     is_aside: bool = False
@@ -36,7 +36,7 @@ class Candidate:
 def rank(actor: Actor, collections: Ids[int], description: Description, matches: list[Match]) -> list[Match]:
     """The matches and what is near in meaning, best first. Call it outside a transaction."""
     if meaning := _meaning_of(description):
-        with actor.scope():
+        with actor.transaction():
             matches = distinct([*matches, *_near(collections, description, meaning, matches)])
         scored = sorted(matches, key=lambda match: (match.is_aside, match.fit == Fit.NONE))[:MOST_EMBEDDED]
         with suppress(ProviderError):
@@ -117,10 +117,10 @@ def _covers(target: Target, message: Message, span: Span) -> bool:
     return target.row == message and target.span is not None and target.span.overlaps(span)
 
 
-def as_candidates(actor: Actor, matches: Sequence[Match], meant: Match | None = None) -> list[Candidate]:
-    with actor.scope():
+def as_candidates(actor: Actor, matches: Sequence[Match], meant: Match | None = None) -> list[Offer]:
+    with actor.transaction():
         memories = as_memories([match.target for match in matches], [match.text for match in matches])
     return [
-        Candidate(memory, match.older, match.fit, match.is_aside, match is meant)
+        Offer(memory, match.older, match.fit, match.is_aside, match is meant)
         for memory, match in zip(memories, matches, strict=True)
     ]

@@ -7,14 +7,14 @@ from enum import IntEnum
 
 from django.conf import settings
 
+from agents.base.validation import clean_text
 from agents.errors import Invalid
-from agents.validation import clean_text
 from memory.forgetting.topics import Topic, topic_of
+from memory.store.tombstones import says
 from memory.text.common_words import VERBS
 from memory.text.labels import labelled
 from memory.text.parts import parts
 from memory.text.wording import ME, MY, Wording
-from memory.tombstones import says
 
 LEAD = re.compile(
     r"\s*(?:(?:(?:everything|anything|all|what|whatever)(?= (?:about|regarding|that)\b|\W*$)"

@@ -7,10 +7,10 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import QuerySet
 
-from agents.actor import Actor
-from agents.directory import visible_users
+from agents.access.actor import Actor
+from agents.access.directory import visible_users
 from agents.errors import Forbidden
-from agents.models import Agent, ApiKey, EndUser, Membership, Scope, Tenant
+from agents.models import Agent, ApiKey, EndUser, Membership, Permission, Tenant
 from agents.scope import all_tenants
 from agents.webhooks.events import emit_erasure
 from memory.buffers import cache
@@ -21,7 +21,7 @@ from memory.signals import announce_write
 
 def erase_user(actor: Actor, user: str) -> Forgotten:
     """Delete everything about a user, with their id and the keys bound to them."""
-    actor.require(Scope.ERASE)
+    actor.require(Permission.ERASE)
     actor.check_user(user)
     if actor.agent:
         raise Forbidden("Erasure spans all agents, so a key that is bound to one cannot do it.")
@@ -38,15 +38,18 @@ def erase_user(actor: Actor, user: str) -> Forgotten:
 
 
 def erase_tenant(actor: Actor) -> Forgotten:
-    """Every user, agent and key, and the accounts that belong to no other tenant. If interrupted, run it again."""
-    actor.require(Scope.ERASE, Scope.ADMIN)
+    """Delete a tenant with its users, agents and keys, and the accounts that belong to no other.
+
+    If it is interrupted, it can be run again.
+    """
+    actor.require(Permission.ERASE, Permission.ADMIN)
     actor.require_unbound()
     counts: Counter[str] = Counter()
-    with actor.scope():
+    with actor.transaction():
         users = list(visible_users(actor).values_list("external_id", flat=True))
     for user in users:  # one at a time, so that no transaction holds a whole tenant
         counts.update(erase_user(actor, user).counts)
-    with actor.scope():
+    with actor.transaction():
         tenants = Tenant.objects.filter(pk=actor.tenant_id)
         list(tenants.select_for_update())  # waits for writes in flight, and keeps new rows out
         leaving = User.objects.filter(pk__in=_accounts_of_no_other_tenant(actor.tenant_id))

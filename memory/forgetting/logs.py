@@ -5,10 +5,10 @@ from collections.abc import Collection as Ids
 
 from django.db.models import Q, QuerySet
 
-from agents.keys import clear_key_names
-from memory import tombstones
+from agents.access.keys import clear_key_names
 from memory.buffers.copies import drop_copies
 from memory.models import Collection, ConsolidationRun, Decision, ScratchEntry, Session, Trigger, Verdict
+from memory.store import tombstones
 from memory.text.echoes import Closeness, Echoes
 
 

@@ -10,9 +10,9 @@ from django.db.models.functions import Cast
 
 from memory.forgetting.descriptions import Description, Fit
 from memory.forgetting.targets import Target
-from memory.forgetting.values import Said, corrections_of, values_of
+from memory.forgetting.values import Passage, corrections_of, values_of
 from memory.models import Collection, Kind, Memory, Message, Posting, Procedure, Role, Source, Status
-from memory.reads import for_display, older_versions
+from memory.store.reads import for_display, older_versions
 from memory.text.labels import asks_for_value
 from memory.text.parts import Part, by_sentence, choose
 from memory.text.sentences import Span, sentences
@@ -148,7 +148,7 @@ def _fit_of_reply(sentence: str, description: Description) -> Fit:
 
 def _with_values(matches: list[Match]) -> list[Match]:
     """A question or an announcement stands for the value that followed it."""
-    places = [Said(*match.target) for match in matches]  # type: ignore[arg-type]
+    places = [Passage(*match.target) for match in matches]  # type: ignore[arg-type]
     values = values_of(place for place, match in zip(places, matches, strict=True) if match.fit >= Fit.HAS_WORDS)
     for place, match in zip(places, matches, strict=True):
         if value := values.get(place):
@@ -159,7 +159,7 @@ def _with_values(matches: list[Match]) -> list[Match]:
 
 
 def _corrections(matches: list[Match]) -> list[Match]:
-    told = [Said(*match.target) for match in matches if match.fit >= Fit.HAS_WORDS and not match.is_aside]  # type: ignore[arg-type]
+    told = [Passage(*match.target) for match in matches if match.fit >= Fit.HAS_WORDS and not match.is_aside]  # type: ignore[arg-type]
     return [Match(Target(*said), said.words, Fit.HAS_WORDS) for said in corrections_of(told)]
 
 

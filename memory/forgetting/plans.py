@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from memory.forgetting.targets import Target
-from memory.forgetting.values import Said, questions_to, values_of
+from memory.forgetting.values import Passage, questions_to, values_of
 from memory.models import Kind, Memory, Message, Procedure, Source
-from memory.reads import for_display, older_versions
+from memory.store.reads import for_display, older_versions
 from memory.text.parts import Part, narrowest, parts, without
 from memory.text.sentences import Span, sentences
 from memory.text.terms import terms
@@ -19,8 +19,8 @@ from memory.text.wording import Wording
 class Plan:
     memories: dict[int, Memory] = field(default_factory=dict)  # that go whole
     cuts: dict[Memory, set[Part]] = field(default_factory=lambda: defaultdict(set))  # facts that lose a part
-    said: list[Said] = field(default_factory=list)  # words that go, besides those that the memories cite
-    questions: list[Said] = field(default_factory=list)  # they go with their answers, but give nothing away
+    said: list[Passage] = field(default_factory=list)  # words that go, besides those that the memories cite
+    questions: list[Passage] = field(default_factory=list)  # they go with their answers, but give nothing away
 
     def take(self, ids: Iterable[int]) -> None:
         """These memories, with their older versions."""
@@ -54,18 +54,18 @@ def plan_for(collections: Ids[int], targets: Sequence[Target]) -> Plan:
     plan.take(_with_copies(collections, [target.row.pk for target in targets if target.span is None]))
     for row, span in targets:
         if span and isinstance(row, Message):
-            plan.said.append(Said(row, span))
+            plan.said.append(Passage(row, span))
         elif span and isinstance(row, Memory):
             _plan_cut(collections, plan, row, span)
     cited = Source.objects.filter(memory__in=plan.memories).select_related("message")
-    chosen = plan.said + [Said(source.message, Span(source.start, source.end)) for source in cited]
+    chosen = plan.said + [Passage(source.message, Span(source.start, source.end)) for source in cited]
     plan.said += values_of(sentence for said in chosen for sentence in _closing_sentences(said)).values()
     plan.questions = questions_to(chosen)
     return plan
 
 
-def _closing_sentences(said: Said) -> list[Said]:
-    return [Said(said.message, span.moved(said.span.start)) for span in sentences(said.words)][-2:]
+def _closing_sentences(said: Passage) -> list[Passage]:
+    return [Passage(said.message, span.moved(said.span.start)) for span in sentences(said.words)][-2:]
 
 
 def _plan_cut(collections: Ids[int], plan: Plan, fact: Memory, span: Span) -> None:

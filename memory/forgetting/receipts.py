@@ -1,3 +1,5 @@
+"""What a forget took, for showing to whoever asked."""
+
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple

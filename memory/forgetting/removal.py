@@ -5,16 +5,16 @@ from collections.abc import Collection as Ids
 
 from django.db.models import Q
 
-from memory import index, tombstones
-from memory.blanking import blank
+from memory.forgetting.blanking import blank
 from memory.forgetting.logs import clear_log, clear_model_text, clear_notes
 from memory.forgetting.plans import Plan
 from memory.forgetting.receipts import BLANKED, SHORTENED, Blanked, Forgotten
 from memory.forgetting.rewording import cut_down
 from memory.forgetting.traces import Traces, add_facts_resting_on, trace
-from memory.graph import store as graph
 from memory.models import Collection, Memory, Message, ScratchEntry, Session
-from memory.owners import lock_collection
+from memory.store import index, tombstones
+from memory.store.graph import store as graph
+from memory.store.owners import lock_collection
 from memory.text.echoes import Echoes
 
 

@@ -8,12 +8,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agents.actor import Actor
+from agents.access.actor import Actor
+from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
-from agents.models import Scope
-from agents.validation import check_id
-from memory import tombstones
-from memory.forgetting.candidates import Candidate, as_candidates, plausible, rank, similar
+from agents.models import Permission
+from memory.forgetting.candidates import Offer, as_candidates, plausible, rank, similar
 from memory.forgetting.descriptions import Fit, read_description, read_each
 from memory.forgetting.matches import Match, beyond_doubt, distinct, find_matches
 from memory.forgetting.plans import Plan, plan_for
@@ -22,13 +21,14 @@ from memory.forgetting.removal import remove_everywhere, remove_only
 from memory.forgetting.sources import forget_messages, forget_sessions
 from memory.forgetting.sweeps import all_with_words
 from memory.forgetting.targets import Target, as_memories, find_targets
-from memory.forgetting.values import Said
+from memory.forgetting.values import Passage
 from memory.models import Collection, Message, Session, Source
-from memory.owners import collections_of, lock_collection
-from memory.reads import access_memory
+from memory.store import tombstones
+from memory.store.owners import collections_of, lock_collection
+from memory.store.reads import access_memory
+from memory.store.vectors import fill_missing
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
-from memory.vectors import fill_missing
 
 
 class InDoubt(Conflict):
@@ -36,7 +36,7 @@ class InDoubt(Conflict):
 
     code = "in_doubt"
 
-    def __init__(self, candidates: list[Candidate]) -> None:
+    def __init__(self, candidates: list[Offer]) -> None:
         super().__init__(
             "Nothing was forgotten, because the description is not certain to mean one fact and nothing else. "
             "Send the `ids` of the candidates to forget, or set `all_matches` to take everything that has its words."
@@ -45,9 +45,10 @@ class InDoubt(Conflict):
 
 
 def forget_memory(actor: Actor, memory_id: str | UUID) -> Forgotten:
-    actor.require(Scope.ERASE)
+    """Forget one memory, whichever user it belongs to."""
+    actor.require(Permission.ERASE)
     memory = access_memory(actor, memory_id)
-    forgotten = forget(actor, user=memory.user, ids=[memory_id])  # type: ignore[attr-defined]
+    forgotten = forget(actor, user=memory.user, ids=[memory_id])
     if not forgotten.memories:
         raise NotFound("No such memory.")
     return forgotten
@@ -125,11 +126,11 @@ def _is_an_echo(match: Match) -> bool:
     return match.is_aside and match.fit >= Fit.HAS_WORDS
 
 
-def find_candidates(actor: Actor, *, user: str, query: str, except_messages: Ids[int] = ()) -> list[Candidate]:
+def find_candidates(actor: Actor, *, user: str, query: str, except_messages: Ids[int] = ()) -> list[Offer]:
     """What a description could mean, best first. It changes nothing."""
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     description = read_description(query)
-    with actor.scope():
+    with actor.transaction():
         collections = _reach(actor, user, None)
         matches = find_matches(collections, description, except_messages)
         meant = beyond_doubt(collections, matches)
@@ -145,7 +146,7 @@ def _offered(
         return plausible(description, rank(actor, collections, description, matches))
     offered = []
     for one in several:
-        with actor.scope():
+        with actor.transaction():
             found = find_matches(collections, one, except_messages)
         offered += plausible(one, rank(actor, collections, one, found))
     return distinct([match for match in offered if match.fit >= Fit.MEANS] or offered)
@@ -156,7 +157,7 @@ def forgetting(
     actor: Actor, user: str | None, agent: str | None, *, dry_run: bool = False
 ) -> Iterator[tuple[list[int], Forgotten]]:
     """One transaction, with the user's collections locked. Gives their ids, and the receipt to fill."""
-    actor.require(Scope.ERASE)
+    actor.require(Permission.ERASE)
     actor.check_user(user)
     actor.check_agent(actor.agent if agent is None else agent)
     forgotten = Forgotten()
@@ -192,5 +193,5 @@ def _forget_only(collections: Ids[int], targets: list[Target], forgotten: Forgot
     plan = Plan()
     plan.take(target.row.pk for target in targets if target.span is None)
     cited = Source.objects.filter(memory__in=plan.memories).select_related("message")
-    plan.said = [Said(source.message, Span(source.start, source.end)) for source in cited]
+    plan.said = [Passage(source.message, Span(source.start, source.end)) for source in cited]
     remove_only(collections, plan, forgotten)

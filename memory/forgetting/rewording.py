@@ -3,17 +3,17 @@
 from collections.abc import Collection as Ids
 from typing import Any
 
-from memory import index
 from memory.consolidation import changes
 from memory.consolidation.reconcile import same_wording
-from memory.consolidation.rules.entities import read_graph
 from memory.forgetting.receipts import Shortened
-from memory.graph import store as graph
 from memory.models import Collection, Decision, Memory, Source, Status
-from memory.reads import for_display
+from memory.store import index
+from memory.store.graph import store as graph
+from memory.store.graph.extraction import read_graph
+from memory.store.reads import for_display
+from memory.store.vectors import Vectors
 from memory.text.echoes import Closeness, Echoes
 from memory.text.parts import Part
-from memory.vectors import Vectors
 
 
 def cut_down(fact: Memory, going: Ids[Part], rest: str) -> Shortened:

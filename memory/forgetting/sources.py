@@ -2,32 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Collection as Ids
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
-from memory import tombstones
 from memory.consolidation.undo import hand_back
 from memory.forgetting.logs import clear_model_text
 from memory.forgetting.plans import Plan
 from memory.forgetting.receipts import BLANKED, Blanked, Forgotten
 from memory.forgetting.removal import remove_only
 from memory.forgetting.rewording import reword
-from memory.forgetting.values import Said
+from memory.forgetting.values import Passage
 from memory.models import Decision, Kind, Memory, Message, ScratchEntry, Session, Source, Trigger, Verdict
-from memory.reads import for_display
+from memory.store import tombstones
+from memory.store.reads import for_display
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
 from memory.text.terms import terms
 
-DIRECT = [Trigger.WRITE, Trigger.IMPORT, Trigger.TOOL]
+TOLD_DIRECTLY = [Trigger.WRITE, Trigger.IMPORT, Trigger.TOOL]
 
 
 def forget_messages(collections: Ids[int], messages: QuerySet[Message], forgotten: Forgotten) -> None:
     """They stay in their sessions as `[forgotten]`."""
     plan = _plan_for(messages)
-    plan.said = [Said(message, Span(0, len(message.content))) for message in messages]
+    plan.said = [Passage(message, Span(0, len(message.content))) for message in messages]
     remove_only(collections, plan, forgotten)
 
 
@@ -91,11 +92,11 @@ def _plan_for(messages: QuerySet[Message]) -> Plan:
     return Plan({memory.pk: memory for memory in memories if memory.pk not in support})
 
 
-def _other_tellings(facts: list[Memory], messages: QuerySet[Message]) -> dict[int, list[str]]:
+def _other_tellings(facts: Sequence[Memory], messages: QuerySet[Message]) -> dict[int, list[str]]:
     """By fact: its wording in other messages, in direct writes and imports, and in corrections. The latest is last."""
     standing = Decision.objects.filter(memory__in=facts, undone_at=None).exclude(message__in=messages)
     is_correction = Q(run__trigger=Trigger.EDIT, before__fields__has_key="text")
-    tellings = standing.filter(Q(message__isnull=False) | Q(run__trigger__in=DIRECT) | is_correction)
+    tellings = standing.filter(Q(message__isnull=False) | Q(run__trigger__in=TOLD_DIRECTLY) | is_correction)
     support: dict[Any, list[str]] = defaultdict(list)
     for decision in tellings.exclude(verdict=Verdict.IGNORE).order_by("pk"):
         if "status" not in decision.before.get("fields", {}):  # a model's delete is logged as a tool's write too

@@ -9,12 +9,13 @@ from collections.abc import Collection as Ids
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 from uuid import UUID
 
-from agents.digests import digests
+from agents.base.digests import digests
 from memory.models import Kind, Memory, Message, Source
-from memory.reads import for_display
+from memory.store.owners import owner_ids
+from memory.store.reads import Citation, ShownMemory, for_display, with_origin
 from memory.text.parts import parts
 from memory.text.sentences import Span
 
@@ -76,7 +77,7 @@ def _find_part(collections: Ids[int], uuid: UUID) -> Iterator[Target]:
             yield Target(row, Span(start, start + length))
 
 
-def as_memories(targets: Sequence[Target], texts: Sequence[str]) -> list[Memory]:
+def as_memories(targets: Sequence[Target], texts: Sequence[str]) -> list[ShownMemory]:
     """For people and programs to read. A part gets a stand-in, which has its id and its text."""
     messages = [target.row.pk for target in targets if isinstance(target.row, Message)]
     sources = list(Source.objects.filter(message__in=messages, memory__kind=Kind.EXCERPT))
@@ -91,8 +92,7 @@ def as_memories(targets: Sequence[Target], texts: Sequence[str]) -> list[Memory]
             whole, row = next((pair for pair in cut[row.pk] if pair[0].overlaps(span)), None) or _as_excerpt(row)
         else:
             whole = None
-        assert isinstance(row, Memory)
-        memory = copy(row)
+        memory = copy(cast(ShownMemory, row))
         if span != whole:
             memory.uuid, memory.external_id, memory.summary = target.id, None, ""
         memory.text = text
@@ -102,9 +102,8 @@ def as_memories(targets: Sequence[Target], texts: Sequence[str]) -> list[Memory]
 
 def _as_excerpt(message: Message) -> tuple[None, Memory]:
     """For words that are in no index."""
-    owner = message.session.collection
-    excerpt: Any = Memory(kind=Kind.EXCERPT, speaker=message.name, occurred_at=message.at, valid_from=message.at)
-    excerpt.user, excerpt.agent = owner.user and owner.user.external_id, owner.agent and owner.agent.name
+    user, agent = owner_ids(message.session.collection)
+    excerpt = Memory(kind=Kind.EXCERPT, speaker=message.name, occurred_at=message.at, valid_from=message.at)
     excerpt.created_at = excerpt.updated_at = message.created_at
-    excerpt.cited = [{"session": message.session.external_id, "message": message.external_id}]
-    return None, excerpt
+    cited = Citation(session=message.session.external_id, message=message.external_id)
+    return None, with_origin(excerpt, user=user, agent=agent, cited=[cited])

@@ -10,18 +10,18 @@ from itertools import filterfalse
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
-from memory import excerpts
+from memory.conversations.tool_calls import change_arguments
 from memory.forgetting.paraphrases import answers_to, paraphrases_of
 from memory.forgetting.plans import Plan
-from memory.forgetting.values import Said
+from memory.forgetting.values import Passage
 from memory.models import Decision, Kind, Memory, Message, Posting, Role, Source, Usage
+from memory.store import excerpts
 from memory.text.echoes import Closeness, Echoes, is_identifier
 from memory.text.parts import Part, narrowest, parts
 from memory.text.sentences import Span, sentences
 from memory.text.terms import terms
 from memory.text.traits import Trait, is_question
 from memory.text.wording import Wording
-from memory.tool_calls import change_arguments
 
 READ = ("session", "position", "role", "name", "content", "tool_calls", "at")
 
@@ -51,7 +51,7 @@ class Traces:
 
 
 @dataclass
-class Reading:
+class Suspects:
     """The messages that may hold it."""
 
     own: list[Message] = field(default_factory=list)
@@ -109,7 +109,7 @@ def _note_what_goes(traces: Traces, plan: Plan, everywhere: bool) -> None:
             echoes.add(said.words, speaker, message.at)
 
 
-def _is_item(part: Part, said: Said) -> bool:
+def _is_item(part: Part, said: Passage) -> bool:
     return part.span == said.span and part.text != said.words
 
 
@@ -119,13 +119,13 @@ def _earlier_texts(memories: Ids[int]) -> Iterator[str]:
         yield from (str(found) for found in (text, before) if found is not None)
 
 
-def _cited_words(traces: Traces, plan: Plan) -> Iterator[Said]:
+def _cited_words(traces: Traces, plan: Plan) -> Iterator[Passage]:
     """What the memories came from. Of words that also told something which stays, only their own part if it has one."""
     cuts = {fact.pk: [part.span.of(fact.text) for part in going] for fact, going in plan.cuts.items()}
     sources = list(Source.objects.filter(memory__in=[*plan.memories, *cuts]).select_related("message"))
     learned = _cited_by_others([source.message for source in sources], list(plan.memories))
     for source in sources:
-        said, memory = Said(source.message, Span(source.start, source.end)), plan.memories.get(source.memory_id)
+        said, memory = Passage(source.message, Span(source.start, source.end)), plan.memories.get(source.memory_id)
         if memory is None:
             yield from (part for words in cuts[source.memory_id] for part in _narrowed(said, words))
         elif memory.kind != Kind.EXCERPT and any(map(said.span.overlaps, learned[source.message_id])):
@@ -136,10 +136,10 @@ def _cited_words(traces: Traces, plan: Plan) -> Iterator[Said]:
             yield said
 
 
-def _narrowed(said: Said, words: str) -> list[Said]:
+def _narrowed(said: Passage, words: str) -> list[Passage]:
     wanted = Wording(words)
     found = narrowest(said.words, wanted.values or wanted.terms)
-    return [Said(said.message, part.span.moved(said.span.start)) for part in found]
+    return [Passage(said.message, part.span.moved(said.span.start)) for part in found]
 
 
 def _cited_by_others(messages: list[Message], going: list[int]) -> dict[int, list[Span]]:
@@ -156,9 +156,9 @@ def _add_unlearned(traces: Traces, message: Message, spans: list[Span], learned:
     traces.add(message, [span for span in spans if not any(map(span.overlaps, learned[message.pk]))])
 
 
-def _read(collections: Ids[int], traces: Traces, given_in: object) -> Reading:
+def _read(collections: Ids[int], traces: Traces, given_in: object) -> Suspects:
     """All of the user's messages, since many are in no index. An agent's own knowledge is followed to any user."""
-    reading, turn = Reading(), (0, 0)
+    reading, turn = Suspects(), (0, 0)
     messages = Message.objects.filter(Q(session__collection__in=collections) | Q(session__in=given_in))
     rows = messages.order_by("session", "position").values_list("pk", "session__collection", *READ)
     for key, collection_id, session_id, position, role, name, content, calls, at in rows.iterator(2_000):
@@ -187,7 +187,7 @@ def _still_told(collections: Ids[int], plan: Plan, traces: Traces, own: list[Mes
     return told
 
 
-def _search_replies(traces: Traces, reading: Reading, recalled_in: set[int], everywhere: bool) -> None:
+def _search_replies(traces: Traces, reading: Suspects, recalled_in: set[int], everywhere: bool) -> None:
     answered: dict[tuple[int, int], int] = {}  # by turn: the position after which it answers what goes
     for message in (*reading.replies, *reading.own):
         if message.pk in traces.spans:
@@ -204,7 +204,7 @@ def _search_replies(traces: Traces, reading: Reading, recalled_in: set[int], eve
             _search_reply(traces, message, closeness)
 
 
-def _add_paraphrases(traces: Traces, plan: Plan, reading: Reading, recalled_in: set[int]) -> None:
+def _add_paraphrases(traces: Traces, plan: Plan, reading: Suspects, recalled_in: set[int]) -> None:
     told = [message for message in reading.own if message.pk in traces.spans]
     emptied = {message.pk: traces.spans[message.pk] for message in told if not terms(traces.rest_of(message))}
     answers = (recalled_in | answers_to(told)) - traces.spans.keys()

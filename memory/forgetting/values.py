@@ -15,7 +15,7 @@ PATIENCE = 5  # messages after a question: "one sec", "No rush", and only then t
 LEADING_SENTENCES = 2  # "Sure. It is X1234567."
 
 
-class Said(NamedTuple):
+class Passage(NamedTuple):
     message: Message
     span: Span
 
@@ -24,14 +24,14 @@ class Said(NamedTuple):
         return self.span.of(self.message.content)
 
 
-def values_of(labels: Iterable[Said]) -> dict[Said, Said]:
+def values_of(labels: Iterable[Passage]) -> dict[Passage, Passage]:
     """For those that ask for a value or announce one, and got it."""
     labels = [said for said in labels if _may_have_a_value(said)]
     around = _messages_around(labels, range(1, PATIENCE + 1))
     return {label: value for label in labels if (value := _value_of(label, around))}
 
 
-def _may_have_a_value(label: Said) -> bool:
+def _may_have_a_value(label: Passage) -> bool:
     following = next(_sentences_after(label), None)
     return (
         asks_for_value(label.words)
@@ -40,14 +40,14 @@ def _may_have_a_value(label: Said) -> bool:
     )
 
 
-def corrections_of(told: list[Said]) -> list[Said]:
+def corrections_of(told: list[Passage]) -> list[Passage]:
     """What the user said next to put one of these right: "sorry, I meant 4 Elm Street"."""
     around = _messages_around(told, range(1, NEARBY + 1))
     following = (_next_from_user(said, around) for said in told)
     return [said for said in following if said and CORRECTS.match(said.words)]
 
 
-def questions_to(answers: Iterable[Said]) -> list[Said]:
+def questions_to(answers: Iterable[Passage]) -> list[Passage]:
     answers = [
         said for said in answers if said.message.role == Role.USER and _opening_answer(said.message) == said.span
     ]
@@ -56,7 +56,7 @@ def questions_to(answers: Iterable[Said]) -> list[Said]:
     return [question for question in asked if _answer_to(question, around) in answers]
 
 
-def _messages_around(places: list[Said], steps: Iterable[int]) -> dict[tuple[int, int], Message]:
+def _messages_around(places: list[Passage], steps: Iterable[int]) -> dict[tuple[int, int], Message]:
     if not places:
         return {}
     messages = Message.objects.filter(
@@ -66,7 +66,7 @@ def _messages_around(places: list[Said], steps: Iterable[int]) -> dict[tuple[int
     return {(message.session_id, message.position): message for message in messages}
 
 
-def _value_of(label: Said, around: dict[tuple[int, int], Message]) -> Said | None:
+def _value_of(label: Passage, around: dict[tuple[int, int], Message]) -> Passage | None:
     if label.message.role != Role.USER:
         return _answer_to(label, around) if _last_question(label.message) == label else None
     following = _next_from_user(label, around)
@@ -75,23 +75,23 @@ def _value_of(label: Said, around: dict[tuple[int, int], Message]) -> Said | Non
     )
 
 
-def _next_from_user(said: Said, around: dict[tuple[int, int], Message]) -> Said | None:
+def _next_from_user(said: Passage, around: dict[tuple[int, int], Message]) -> Passage | None:
     later = (around.get((said.message.session_id, said.message.position + step)) for step in range(1, NEARBY + 1))
     reply = next((other for other in later if other and other.role == Role.USER), None)
-    opening = next(_sentences_after(Said(reply, Span(0, 0))), None) if reply else None
+    opening = next(_sentences_after(Passage(reply, Span(0, 0))), None) if reply else None
     return next(_sentences_after(said), opening)
 
 
-def _answer_to(question: Said, around: dict[tuple[int, int], Message]) -> Said | None:
+def _answer_to(question: Passage, around: dict[tuple[int, int], Message]) -> Passage | None:
     """The user's next words. If those only stall ("sure", "one sec"), the value that follows them."""
-    first: Said | None = None
+    first: Passage | None = None
     for step in range(1, PATIENCE + 1):
         message = around.get((question.message.session_id, question.message.position + step))
         if message and first and message.role != Role.USER and not _last_question(message):
             continue
         if not (message and message.role == Role.USER and (span := _opening_answer(message) or _stalling(message))):
             break
-        answer = Said(message, span)
+        answer = Passage(message, span)
         if not _stalling(message):
             return answer if not first or is_value_of("Here is", answer.words) else first
         first = first or answer
@@ -102,12 +102,12 @@ def _stalling(message: Message) -> Span | None:
     return Span(0, len(message.content)) if STALLS.fullmatch(message.content) else None
 
 
-def _sentences_after(said: Said) -> Iterator[Said]:
-    return (Said(said.message, span) for span in sentences(said.message.content) if span.start >= said.span.end)
+def _sentences_after(said: Passage) -> Iterator[Passage]:
+    return (Passage(said.message, span) for span in sentences(said.message.content) if span.start >= said.span.end)
 
 
-def _last_question(message: Message) -> Said | None:
-    closing = [Said(message, span) for span in sentences(message.content)][-2:]
+def _last_question(message: Message) -> Passage | None:
+    closing = [Passage(message, span) for span in sentences(message.content)][-2:]
     asked = [said for said in closing if asks_for_value(said.words)]
     return asked[-1] if asked and message.role == Role.ASSISTANT else None
 

@@ -15,12 +15,12 @@ from django.db import connection
 from django.http.request import validate_host
 from rest_framework.exceptions import AuthenticationFailed, MethodNotAllowed
 
-from agents.actor import Actor
-from agents.api.authentication import count_request
+from agents.access.actor import Actor
+from agents.access.keys import actor_for_key
+from agents.access.rates import count_request
 from agents.api.errors import handle_exception
+from agents.base.validation import parse_json
 from agents.errors import Forbidden, Invalid
-from agents.keys import actor_for_key
-from agents.validation import parse_json
 
 PATHS = ("/mcp", "/mcp/")
 
@@ -62,7 +62,7 @@ async def _with_checked_body(receive: Any) -> Any:
     return replay
 
 
-class Endpoint:
+class McpEndpoint:
     def __init__(self) -> None:
         self._started: asyncio.Future[Any] | None = None
 

@@ -1,3 +1,5 @@
+"""The MCP tools, and the profile resource."""
+
 import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -10,16 +12,19 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from agents.actor import Actor
-from agents.directory import access_agent
+from agents.access.actor import Actor
+from agents.access.directory import access_agent
 from agents.errors import Invalid, RecalleryError
-from agents.models import Scope
-from agents.outages import naming_outages
-from memory import context, forgetting, reads, writes
+from agents.models import Permission
+from agents.runtime.outages import naming_outages
+from memory import context, forgetting
 from memory import recall as recalling
 from memory.context.gather import tells_something
-from memory.filters import Filters
+from memory.editing.adding import add_memory
+from memory.editing.revising import revise_memory
 from memory.models import LEARNED_KINDS, Memory
+from memory.store import reads
+from memory.store.filters import Filters
 
 # Bound to one user before any tool runs, so that no argument can name another.
 acting: ContextVar[Actor] = ContextVar("acting")
@@ -31,7 +36,7 @@ INSTRUCTIONS = (
 ASK_FIRST = "Nothing was forgotten. Ask the user which of the candidates they mean, if any, and forget those by id."
 
 
-class Server(MCPServer):
+class McpServer(MCPServer):
     # Checks a call's key and limits on standard input. Over HTTP the endpoint has done so, and has set `acting`.
     admit: Callable[[dict[str, Any]], Actor] | None = None
 
@@ -52,7 +57,7 @@ class Server(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-server: Any = Server("recallery", instructions=INSTRUCTIONS, log_level=None)
+server: Any = McpServer("recallery", instructions=INSTRUCTIONS, log_level=None)
 
 
 def _for_django(function: Callable[..., Any], error_class: type[Exception] = ToolError) -> Callable[..., Any]:
@@ -95,7 +100,7 @@ def _show(memory: Memory) -> dict[str, Any]:
 @_tool(repeatable=False)
 def remember(text: str) -> dict[str, Any]:
     """Store one fact about the user, as a sentence that stands alone. A fact that it replaces is kept as history."""
-    memory, is_new = writes.add_memory(acting.get(), **_owner(), text=text, explicit=True)
+    memory, is_new = add_memory(acting.get(), **_owner(), text=text, explicit=True)
     return {"id": str(memory.uuid), "is_new": is_new}
 
 
@@ -118,7 +123,7 @@ def get_context(query: str, max_tokens: Annotated[int, Field(ge=50, le=20_000)] 
 def list_memories(limit: Limit = 25, offset: Annotated[int, Field(ge=0, le=10**7)] = 0) -> dict[str, Any]:
     """List the user's current memories, newest first."""
     memories = reads.list_memories(acting.get(), **_owner(), filters=Filters(LEARNED_KINDS)).order_by("-pk")
-    with acting.get().scope():
+    with acting.get().transaction():
         found = list(memories[offset : offset + limit + 1])
     return {"memories": list(map(_show, found[:limit])), "next_offset": offset + limit if len(found) > limit else None}
 
@@ -126,7 +131,7 @@ def list_memories(limit: Limit = 25, offset: Annotated[int, Field(ge=0, le=10**7
 @_tool(destroys=True)
 def correct_memory(id: str, text: str) -> dict[str, Any]:
     """Overwrite the text of a memory that is wrong. The earlier wording stays in its history."""
-    return {"id": str(writes.revise_memory(acting.get(), id, text=text).uuid)}
+    return {"id": str(revise_memory(acting.get(), id, text=text).uuid)}
 
 
 @_tool(destroys=True)
@@ -141,7 +146,7 @@ def forget(
     if (id is None) == (query is None) or (all_matches and query is None):
         raise Invalid("Give either id, or query with or without all_matches.")
     actor = acting.get()
-    may_read = Scope.READ in actor.scopes
+    may_read = Permission.READ in actor.permissions
     try:
         if query is None:
             forgotten = forgetting.forget(actor, user=actor.user, ids=[id or ""], dry_run=dry_run)
@@ -158,12 +163,12 @@ def forget(
 
 
 def _show_forgotten(forgotten: forgetting.Forgotten, dry_run: bool) -> dict[str, Any]:
-    shown = forgotten if Scope.READ in acting.get().scopes else forgetting.Forgotten()
+    shown = forgotten if Permission.READ in acting.get().permissions else forgetting.Forgotten()
     memories = list(map(_show, shown.memories))
     return {"memories": memories, "went": shown.texts, "receipt": forgotten.receipt, "dry_run": dry_run}
 
 
-def _show_candidate(candidate: forgetting.Candidate) -> dict[str, Any]:
+def _show_candidate(candidate: forgetting.Offer) -> dict[str, Any]:
     return _show(candidate.memory) | {"older_versions": [older.text for older in candidate.older]}
 
 

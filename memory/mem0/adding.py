@@ -9,24 +9,25 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.directory import access_agent
 from agents.api.fields import Input
-from agents.directory import access_agent
 from agents.errors import Invalid
-from agents.models import Scope
+from agents.models import Permission
 from memory.consolidation.runs import access_run, consolidate_session, decisions_of, visible_runs
+from memory.conversations.drafts import NewMessage
+from memory.conversations.resent_words import screen_conversation
+from memory.conversations.sessions import check_message_count, record_messages
+from memory.editing.fields import clean_fields
+from memory.editing.verbatim import store_verbatim
 from memory.mem0.base import Mem0View, anything
 from memory.mem0.filters import read_expiry, read_moment
-from memory.mem0.scopes import IDS, owner_and_labels
+from memory.mem0.identifiers import IDS, owner_and_labels
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Kind, Memory, Role, RunStatus, Verdict
-from memory.owners import own_collection
-from memory.resent_words import screen_conversation
-from memory.sessions import NewMessage, check_message_count, record_messages
+from memory.store.owners import own_collection
 from memory.text.echoes import BLANK
 from memory.text.secrets import mask_conversation
 from memory.transfer.formats import messages as formats
 from memory.transfer.records import Reading, with_plain_keys
-from memory.verbatim import store_verbatim
-from memory.writes import clean_fields
 
 STATUSES = {
     RunStatus.QUEUED: "PENDING",
@@ -51,7 +52,7 @@ class AddInput(Input):
 
 class Add(Mem0View):
     def post(self, request: Request) -> Response:
-        self.actor.require(Scope.WRITE)
+        self.actor.require(Permission.WRITE)
         body = self.body(AddInput)
         if (other := body["filters"].keys() - set(IDS)) or any(
             body.get(name) not in (None, value) for name, value in body["filters"].items()
@@ -92,7 +93,7 @@ class Add(Mem0View):
         """How the previous call ended. Calls share no session, yet one may answer the question that ended the last."""
         own = Memory.objects.filter(collection__in=own_collection(self.actor, **owner))
         verbatim = own.filter(Q(kind=Kind.EXCERPT) | Q(external_id__startswith="mem0-"))
-        with self.actor.scope():
+        with self.actor.transaction():
             return verbatim.order_by("-pk").values_list("text", flat=True).first() or ""
 
     def _store_verbatim(self, owner: dict[str, Any], texts: list[str], stamp: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +104,7 @@ class Add(Mem0View):
             memory, is_new = store_verbatim(self.actor, **owner, id_prefix="mem0-", text=text, **stamp)
             results.append(_result(memory.uuid, "ADD" if is_new else "NONE", memory.text))
             stored.append(memory.pk)
-        with self.actor.scope():
+        with self.actor.transaction():
             event = (
                 Decision.objects.filter(memory__in=stored).order_by("pk").values_list("run__uuid", flat=True).first()
             )
@@ -124,7 +125,7 @@ def _result(memory_id: Any, event: str, text: str) -> dict[str, Any]:
 def show_event(view: Mem0View, run: ConsolidationRun) -> dict[str, Any]:
     decisions = (
         decisions_of(view.actor, run.decisions.filter(verdict__in=list(EVENTS)))
-        if Scope.READ in view.actor.scopes
+        if Permission.READ in view.actor.permissions
         else []
     )
     return {
@@ -149,7 +150,7 @@ class Events(Mem0View):
     def get(self, request: Request, id: str | None = None) -> Response:
         if id:
             return Response(show_event(self, access_run(self.actor, id)))
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         return Response(
             self.paged(visible_runs(self.actor).order_by("-pk"), lambda runs: [show_event(self, run) for run in runs])
         )

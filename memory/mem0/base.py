@@ -15,9 +15,9 @@ from agents.api.authentication import BearerKey
 from agents.api.base import View
 from agents.api.errors import handle_exception
 from agents.api.fields import Input
+from agents.base.validation import check_limit
 from agents.errors import NotFound
-from agents.validation import check_limit
-from memory.mem0.scopes import ids_of
+from memory.mem0.identifiers import ids_of
 from memory.models import Memory, Status
 
 
@@ -51,7 +51,7 @@ class Mem0View(View):
     def paged(self, rows: QuerySet | list[Any], show: Callable[[list[Any]], list[Any]]) -> dict[str, Any]:
         paging = self.fields(Paging, self.request.query_params.lists())
         page, size = paging["page"], check_limit(paging["page_size"], "page_size")
-        with self.actor.scope():
+        with self.actor.transaction():
             count = len(rows) if isinstance(rows, list) else rows.count()
             results = show(list(rows[(page - 1) * size : page * size]))
         address = self.request.build_absolute_uri()

@@ -10,17 +10,18 @@ from rest_framework.response import Response
 
 from agents.api.fields import Choice, Input, Text
 from agents.errors import NotFound
-from agents.models import Scope
+from agents.models import Permission
 from memory.consolidation.history import history_of
+from memory.editing.fields import clean_fields
+from memory.editing.revising import note_feedback, revise_memories, revise_memory
 from memory.forgetting import forget
 from memory.mem0.adding import EVENTS
 from memory.mem0.base import Mem0View, anything, show_all
 from memory.mem0.filters import read_expiry, read_moment, read_uuid
-from memory.mem0.scopes import ids_of, reachable
+from memory.mem0.identifiers import ids_of, reachable
 from memory.models import Kind, Message, Verdict
-from memory.owners import locked_collections
-from memory.reads import for_display
-from memory.writes import clean_fields, note_feedback, revise_memories, revise_memory
+from memory.store.owners import locked_collections
+from memory.store.reads import ShownMemory, for_display
 
 MOST_IN_A_BATCH = 1_000
 
@@ -31,11 +32,11 @@ class Update(Input):
     timestamp, expiration_date = anything(), anything()
 
 
-class Named(Input):
+class NamedMemoryInput(Input):
     memory_id = Text()
 
 
-class BatchItem(Update, Named):
+class BatchItem(Update, NamedMemoryInput):
     pass
 
 
@@ -44,14 +45,14 @@ class UpdateBatch(Input):
 
 
 class DeleteBatch(Input):
-    memories = serializers.ListField(child=Named(), max_length=MOST_IN_A_BATCH)
+    memories = serializers.ListField(child=NamedMemoryInput(), max_length=MOST_IN_A_BATCH)
 
 
 class DeleteQuery(Input):
     delete_linked = serializers.BooleanField(default=False)
 
 
-class FeedbackInput(Named):
+class FeedbackInput(NamedMemoryInput):
     feedback = Choice(["POSITIVE", "NEGATIVE", "VERY_NEGATIVE"], allow_null=True, default=None)
     feedback_reason = Text(allow_null=True, allow_blank=True, default=None)
 
@@ -66,22 +67,22 @@ def _changes(update: dict[str, Any]) -> dict[str, Any]:
 
 
 class Changing(Mem0View):
-    def find(self, *ids: str) -> list[Any]:
+    def find(self, *ids: str) -> list[ShownMemory]:
         """All of them or none, so that a batch with a wrong id changes nothing."""
         wanted = [read_uuid(one, "memory_id") for one in ids]
-        with self.actor.scope():
+        with self.actor.transaction():
             found = for_display(reachable(self.actor)).in_bulk(wanted, field_name="uuid")
         if len(found) < len(set(wanted)):
             raise NotFound("No such memory.")
         return [found[key] for key in wanted]
 
-    def show(self, memory: Any) -> Response:
-        with self.actor.scope():
-            return Response(show_all([memory], None if Scope.READ in self.actor.scopes else ["id"])[0])
+    def show(self, memory: ShownMemory) -> Response:
+        with self.actor.transaction():
+            return Response(show_all([memory], None if Permission.READ in self.actor.permissions else ["id"])[0])
 
     def forget_all(self, memories: list[Any], *, copies: bool = True) -> int:
         """Returns how many learned memories went, older versions included."""
-        self.actor.require(Scope.ERASE)
+        self.actor.require(Permission.ERASE)
         gone = [
             forget(
                 self.actor, user=user, ids=[memory.uuid for memory in memories if memory.user == user], copies=copies
@@ -93,7 +94,7 @@ class Changing(Mem0View):
 
 class One(Changing):
     def get(self, request: Request, id: str) -> Response:
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         self.query()
         return self.show(self.find(id)[0])
 
@@ -107,12 +108,12 @@ class One(Changing):
         )
 
 
-class History(Changing):
+class HistoryView(Changing):
     def get(self, request: Request, id: str) -> Response:
         self.query()
         [memory] = self.find(id)
         changes = [one for one in history_of(self.actor, id).decisions if one.verdict in EVENTS and not one.undone_at]
-        with self.actor.scope():
+        with self.actor.transaction():
             said = Message.objects.in_bulk([one.message_id for one in changes if one.message_id])
         entries = []
         for one in changes:
@@ -142,7 +143,7 @@ class Batch(Changing):
 
     def delete(self, request: Request) -> Response:
         items = self.body(DeleteBatch)["memories"]
-        self.actor.require(Scope.ERASE)
+        self.actor.require(Permission.ERASE)
         memories = self.find(*(item["memory_id"] for item in items))
         with locked_collections(self.actor.tenant_id, [memory.collection_id for memory in memories]):
             self.forget_all(memories)

@@ -9,18 +9,18 @@ from django.db.models import Min
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.directory import visible_users
 from agents.api.fields import Input, Text
-from agents.directory import visible_users
 from agents.errors import Invalid
-from agents.models import Scope
-from memory.consolidation.queue import log_run
+from agents.models import Permission
+from memory.conversations.run_queue import log_run
 from memory.forgetting import erase_user
 from memory.mem0.changing import Changing
 from memory.mem0.filters import read_filters
-from memory.mem0.scopes import IDS, STAND_IN, reachable
+from memory.mem0.identifiers import IDS, STAND_IN, reachable
 from memory.models import Trigger
-from memory.owners import locked_collection
-from memory.reads import for_display
+from memory.store.owners import locked_collection
+from memory.store.reads import for_display
 
 TYPES = [name.removesuffix("_id") for name in IDS]
 LONGEST_LITERAL = 4_000
@@ -43,8 +43,8 @@ def _parse(text: str, field: str) -> Any:
 
 class Deleting(Changing):
     def forget_matching(self, filters: dict[str, Any]) -> Response:
-        self.actor.require(Scope.ERASE)
-        with self.actor.scope():
+        self.actor.require(Permission.ERASE)
+        with self.actor.transaction():
             memories = list(for_display(reachable(self.actor).filter(read_filters(self.actor.tenant_id, filters))))
         count, event = self.forget_all(memories, copies=False), None
         if memories:
@@ -63,10 +63,10 @@ class DeleteAll(Deleting):
         return self.forget_matching({"AND": parts} if parts else {})
 
 
-class Entities(Deleting):
+class EntitiesView(Deleting):
     def get(self, request: Request) -> Response:
-        self.actor.require(Scope.READ)
-        with self.actor.scope():
+        self.actor.require(Permission.READ)
+        with self.actor.transaction():
             users = visible_users(self.actor).exclude(external_id__startswith=STAND_IN).order_by("pk")
             found = [("user", *row) for row in users.values_list("external_id", "created_at")]
             labelled = reachable(self.actor).exclude(labels=[]).values_list("labels").annotate(first=Min("created_at"))
@@ -88,7 +88,7 @@ class Entities(Deleting):
         return Response(self.paged(shown, list) | {f"total_{kind}s": totals[kind] for kind in TYPES})
 
 
-class Entity(Deleting):
+class EntityView(Deleting):
     def delete(self, request: Request, kind: str, name: str) -> Response:
         self.query()
         if kind not in TYPES:

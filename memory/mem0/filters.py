@@ -10,9 +10,9 @@ from django.db.models import BooleanField, ExpressionWrapper, Func, JSONField, Q
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Contains, Exact, IContains
 
+from agents.base.validation import check_json
 from agents.errors import Invalid
-from agents.validation import check_json
-from memory.mem0.scopes import IDS, NEEDS_SCOPE, STAND_IN, read_id
+from memory.mem0.identifiers import IDS, NEEDS_SCOPE, STAND_IN, read_id
 from memory.models import Collection
 from memory.transfer.history import read_time
 

@@ -10,16 +10,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.fields import Fraction, Input, Text
+from agents.base.validation import clean_text
 from agents.errors import Invalid
-from agents.models import Scope
-from agents.validation import clean_text
-from memory.filters import Filters
+from agents.models import Permission
 from memory.mem0.base import Mem0View, anything, show_all
 from memory.mem0.filters import read_filters, read_moment
-from memory.mem0.scopes import reachable
+from memory.mem0.identifiers import reachable
 from memory.models import LEARNED_KINDS, Kind, Source, Status
-from memory.reads import for_display
 from memory.recall import recall
+from memory.store.filters import Filters
+from memory.store.reads import for_display
 from memory.text.traits import Trait
 
 MOST_USERS, MOST_RESULTS = 25, 1_000  # in one search
@@ -50,9 +50,9 @@ class ListInput(Shared):
     start_date, end_date, keywords = anything(), anything(), anything()
 
 
-class Finding(Mem0View):
+class FindingView(Mem0View):
     def filters(self, body: dict[str, Any], kinds: list[Any], also: Q) -> Filters:
-        self.actor.require(Scope.READ)
+        self.actor.require(Permission.READ)
         given = {name: value for name, value in body.items() if value not in (None, [], {})}
         more: list[Any] = [{name: given[name]} for name in ("categories", "metadata", "keywords") if name in given]
         more += [{"created_at": {test: given[name]}} for name, test in BOUNDS.items() if name in given]
@@ -61,7 +61,7 @@ class Finding(Mem0View):
         return Filters(kinds, statuses, further=condition & also, with_expired=body["show_expired"])
 
 
-class Search(Finding):
+class SearchView(FindingView):
     def post(self, request: Request) -> Response:
         body = self.body(SearchInput)
         limit = body.get("limit", body["top_k"])
@@ -72,7 +72,7 @@ class Search(Finding):
             Exists(learned)
         )
         filters = self.filters(body, [], Q(kind__in=LEARNED_KINDS) | told)
-        with self.actor.scope():
+        with self.actor.transaction():
             owners = (
                 reachable(self.actor)
                 .filter(filters.further or Q())
@@ -95,13 +95,13 @@ class Search(Finding):
             for user in users
             for hit in recall(self.actor, user=user, agent=self.actor.default_agent, hops=0, **options).hits
         ]
-        hits = sorted((hit for hit in found if hit.memory.user), key=lambda hit: -hit.score)[:limit]  # type: ignore[attr-defined]
-        with self.actor.scope():
+        hits = sorted((hit for hit in found if hit.memory.user), key=lambda hit: -hit.score)[:limit]
+        with self.actor.transaction():
             shown = show_all([hit.memory for hit in hits], body.get("fields"))
         return Response({"results": [one | {"score": hit.score} for one, hit in zip(shown, hits, strict=True)]})
 
 
-class Listing(Finding):
+class Listing(FindingView):
     def post(self, request: Request) -> Response:
         body = self.read(ListInput, request.data)
         memories = reachable(self.actor).filter(self.filters(body, LEARNED_KINDS, Q()).condition())

@@ -15,20 +15,20 @@ class Ping(Mem0View):
 ROUTES = {
     "(?:/)?v1/ping": Ping,  # the async client doubles the slash that a host ends in
     "v3/memories/add": adding.Add,
-    "v3/memories/search": finding.Search,
+    "v3/memories/search": finding.SearchView,
     "v3/memories": finding.Listing,
     "v1/memories": entities.DeleteAll,
     "v1/memories/(?P<id>(?!search/?$)[^/]+)": changing.One,
-    "v1/memories/(?P<id>[^/]+)/history": changing.History,
+    "v1/memories/(?P<id>[^/]+)/history": changing.HistoryView,
     "v1/batch": changing.Batch,
     "v1/feedback": changing.Feedback,
-    "v1/entities": entities.Entities,
+    "v1/entities": entities.EntitiesView,
     "v1/events": adding.Events,
     "v1/event/(?P<id>[^/]+)": adding.Events,
 }
 urlpatterns = [
     *(re_path(f"^{route}/?$", view.as_view()) for route, view in ROUTES.items()),
     # A name may end in a slash of its own, so here the last one is not optional.
-    re_path("^v2/entities/(?P<kind>[^/]+)/(?P<name>.+)/$", entities.Entity.as_view()),
+    re_path("^v2/entities/(?P<kind>[^/]+)/(?P<name>.+)/$", entities.EntityView.as_view()),
     re_path("", Unsupported.as_view()),
 ]

@@ -1,3 +1,5 @@
+"""The audit log: runs and their decisions."""
+
 from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField

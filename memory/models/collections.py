@@ -1,3 +1,5 @@
+"""Who owns memories, and the marks that forgetting leaves."""
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 

@@ -1,3 +1,5 @@
+"""Sessions, their messages and their working memory."""
+
 from datetime import datetime, timedelta, timezone
 
 from django.contrib.postgres.functions import RandomUUID

@@ -1,3 +1,5 @@
+"""Memories, the messages that they cite, and the keyword index."""
+
 from typing import Any
 from uuid import uuid4
 
@@ -12,6 +14,7 @@ from pgvector.django import BitField, VectorField
 from agents.models import Tenant, TenantOwned
 from memory.models.collections import Collection
 from memory.models.conversations import Message, Session
+from memory.models.packing import PACKING_SQL
 from memory.text.traits import Trait
 
 
@@ -36,13 +39,6 @@ class VaryingBitField(BitField):
         return "bit varying"
 
 
-# What ranking needs to know of a memory, as `recall.candidates.COLUMNS` reads it. One with no session is its own.
-PACKED = (
-    "int8send(coalesce(session_id, -id)) || int4send(coalesce(position, 0)) || int2send(traits) || int4send(length)"
-    " || timestamptz_send(occurred_at) || float8send(importance) || int4send(access_count) || int8send(fingerprint)"
-    " || int8send(coalesce(replaced_by_id, 0)) || boolsend(kind = 'excerpt') || boolsend(outdated)"
-    " || boolsend(speaker <> '') || int8send(id)"
-)
 FOR_THE_DATABASE = ("embedding", "spare_embedding", "sketch", "packed")
 
 
@@ -111,7 +107,7 @@ class Memory(TenantOwned):
         db_persist=True,
     )
     packed = models.GeneratedField(
-        expression=Func(template=PACKED, output_field=models.BinaryField()),
+        expression=Func(template=PACKING_SQL, output_field=models.BinaryField()),
         output_field=models.BinaryField(),
         db_persist=True,
     )

@@ -1,0 +1,1 @@
+"""The memory pages of the web app and of portal links."""

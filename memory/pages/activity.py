@@ -19,7 +19,7 @@ def activity(visit: Visit) -> HttpResponse:
     found = paged(
         visit, (decisions.filter(verdict=verdict) if verdict in words.VERDICTS else decisions).order_by("-pk")
     )
-    with visit.actor.scope():
+    with visit.actor.transaction():
         with_comparisons(found.rows)
         failed = list(list_runs(visit.actor, **visit.owner, statuses=[RunStatus.FAILED]).order_by("-pk")[:SHOWN_RUNS])
         waiting = list_runs(visit.actor, **visit.owner, statuses=list(UNFINISHED)).count()

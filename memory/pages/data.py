@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from agents.directory import access_user, save_user
+from agents.access.directory import access_user, save_user
 from agents.errors import Forbidden, Invalid
 from agents.pages.visits import READ, WRITE, Visit, page
-from memory import sample
+from memory.demo import sample
 from memory.forgetting import erase_user
 from memory.models import UNFINISHED
 from memory.pages import memories
@@ -30,7 +30,7 @@ def _time_zones() -> list[str]:
 
 
 def _imports(visit: Visit) -> dict[str, Any]:
-    with visit.actor.scope():
+    with visit.actor.transaction():
         jobs = list(list_imports(visit.actor, **visit.owner).order_by("-pk")[:SHOWN_IMPORTS])
     return {"imports": jobs, "is_importing": any(job.status in UNFINISHED for job in jobs)}
 

@@ -7,14 +7,15 @@ from django import forms
 from django.http import HttpResponse
 
 from agents.errors import NotFound, RecalleryError
+from agents.pages.stale_forms import KeepsNewerValues
 from agents.pages.visits import EITHER, Visit, page
-from agents.stale_forms import KeepsNewerValues
 from memory.consolidation.history import history_of
+from memory.context.surroundings import around
 from memory.decay.forecast import forecast_for
-from memory.models import LEARNED_KINDS, Kind, Memory, Source
+from memory.editing.revising import revise_memory
+from memory.models import LEARNED_KINDS, Kind, Source
 from memory.pages import words
-from memory.surroundings import around
-from memory.writes import revise_memory
+from memory.store.reads import ShownMemory
 
 
 class EditForm(KeepsNewerValues):
@@ -29,7 +30,7 @@ class EditForm(KeepsNewerValues):
 @page(EITHER)
 def detail(visit: Visit, id: str) -> HttpResponse:
     history = history_of(visit.actor, id)
-    memory: Any = history.memory
+    memory = history.memory
     initial = {name: getattr(memory, name) for name in ("text", "kind", "category")}
     form = EditForm(visit.request.POST or None, initial=initial, label_suffix="")
     status = 409 if form.has_conflict else 200
@@ -51,14 +52,14 @@ def detail(visit: Visit, id: str) -> HttpResponse:
     )
 
 
-def _source(visit: Visit, memory: Memory) -> dict[str, Any]:
+def _source(visit: Visit, memory: ShownMemory) -> dict[str, Any]:
     """Each message in three parts, of which the middle one is what the memory came from."""
-    with suppress(NotFound), visit.actor.scope():
+    with suppress(NotFound), visit.actor.transaction():
         messages = around(visit.actor, memory, 0).messages
         spans = {source.message_id: (source.start, source.end) for source in Source.objects.filter(memory=memory)}
         parts = []
         for message in (message for message in messages if message.content):
             start, end = spans.get(message.pk, (0, 0))
             parts.append((message, message.content[:start][-300:], message.content[start:end], message.content[end:]))
-        return {"said": parts, "session": memory.cited[0]["session"]}  # type: ignore[attr-defined]
+        return {"said": parts, "session": memory.cited[0]["session"]}
     return {}

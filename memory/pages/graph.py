@@ -7,11 +7,11 @@ from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import HttpResponse
 
 from agents.pages.visits import READ, Visit, page
-from memory.filters import Filters
-from memory.graph.facts import USER
-from memory.graph.reads import list_entities, list_relations
 from memory.models import Entity, Mention, Relation
-from memory.reads import list_memories
+from memory.store.filters import Filters
+from memory.store.graph.facts import USER
+from memory.store.graph.reads import list_entities, list_relations
+from memory.store.reads import list_memories
 
 MOST_DRAWN, MOST_LINES, MOST_MEMORIES = 36, 200, 30
 WIDTH, HEIGHT, MARGIN = 880, 560, 70
@@ -35,7 +35,7 @@ def graph(visit: Visit) -> HttpResponse:
     relations = list_relations(actor, **visit.owner, entity=name)
     uses = Mention.objects.filter(entity=OuterRef("pk")).values("entity").annotate(count=Count("pk")).values("count")
     about = []
-    with actor.scope():
+    with actor.transaction():
         chosen = list_entities(actor, **visit.owner, entity=name).first() if name else None
         if name:
             near = Q(pk__in=relations.values("subject")) | Q(pk__in=relations.values("object"))

@@ -5,19 +5,20 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from agents.directory import access_agent
+from agents.access.directory import access_agent
+from agents.base.validation import check_limit
 from agents.errors import Invalid, RecalleryError
 from agents.pages.visits import EITHER, WRITE, Visit, page
-from agents.validation import check_limit
-from memory import sample
-from memory.filters import Filters
+from memory.demo import sample
+from memory.editing.adding import add_memory
+from memory.editing.revising import restore_memory, revise_memory
 from memory.forgetting import forget
 from memory.models import LEARNED_KINDS, Kind, Status
 from memory.pages import words
 from memory.pages.paging import SIZE, Page, paged
-from memory.reads import list_memories
 from memory.recall import recall
-from memory.writes import add_memory, restore_memory, revise_memory
+from memory.store.filters import Filters
+from memory.store.reads import list_memories
 
 
 class FilterForm(forms.Form):
@@ -39,7 +40,7 @@ def _find(visit: Visit, chosen: dict[str, Any]) -> Page:
     found = recall(
         visit.actor, **visit.owner, query=query, limit=SIZE, filters=filters, min_score=least, hops=0, touch=False
     )
-    return Page([hit.memory for hit in found.hits if hit.memory.user])  # type: ignore[attr-defined]
+    return Page([hit.memory for hit in found.hits if hit.memory.user])
 
 
 @page(EITHER)

@@ -20,7 +20,7 @@ class Page:
 def paged(visit: Visit, rows: QuerySet) -> Page:
     wanted = visit.request.GET.get("page", "")
     number = min(max(int(wanted[:9]), 1), MOST_PAGES) if wanted.isdecimal() else 1
-    with visit.actor.scope():
+    with visit.actor.transaction():
         # Ids first, so that only this page's rows pay for their extra columns.
         ids = list(rows.values_list("pk", flat=True)[(number - 1) * SIZE : number * SIZE + 1])
         found = list(rows.filter(pk__in=ids[:SIZE]))

@@ -5,12 +5,12 @@ from django import forms
 from django.http import HttpResponse
 from django.utils import timezone
 
+from agents.base.validation import check_time
 from agents.pages.visits import READ, Visit, page
-from agents.validation import check_time
-from memory.filters import Filters
 from memory.models import LEARNED_KINDS, Memory, Status
 from memory.pages.paging import paged
-from memory.reads import list_memories
+from memory.store.filters import Filters
+from memory.store.reads import list_memories
 
 
 class AsOfForm(forms.Form):
@@ -25,7 +25,7 @@ def timeline(visit: Visit) -> HttpResponse:
     filters = Filters(LEARNED_KINDS, [Status.ACTIVE, Status.SUPERSEDED], as_of=as_of)
     found = paged(visit, list_memories(visit.actor, **visit.owner, filters=filters).order_by("-occurred_at", "-pk"))
     replaced = defaultdict(list)
-    with visit.actor.scope():
+    with visit.actor.transaction():
         for old in Memory.objects.filter(replaced_by__in=found.rows, status=Status.SUPERSEDED):
             replaced[old.replaced_by_id].append(old)
     entries = [(memory, replaced[memory.pk]) for memory in found.rows]

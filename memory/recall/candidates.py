@@ -9,36 +9,19 @@ from typing import Any
 import numpy as np
 
 from agents.providers.embeddings import can_read
-from memory.filters import Filters
+from memory.models.packing import LAYOUT
 from memory.recall import proposals
 from memory.recall.postings import read_postings
 from memory.recall.query import Query
 from memory.recall.reach import Reach
 from memory.recall.rows import NO_VECTOR, Candidates, Rows
 from memory.recall.search import QueryVector, Search
+from memory.store.filters import Filters
 
 SCORED_WHOLE = 1_500
 
-# Packed into one byte string, a thousand rows cost about as much as thirty ordinary ones.
-# The database keeps `Memory.packed` up to date; what depends on the query follows it.
-COLUMNS = [
-    ("session", ">i8"),
-    ("position", ">i4"),
-    ("traits", ">i2"),
-    ("length", ">i4"),
-    ("occurred", ">i8"),
-    ("importance", ">f8"),
-    ("accesses", ">i4"),
-    ("fingerprint", ">i8"),
-    ("replaced_by", ">i8"),
-    ("is_excerpt", "?"),
-    ("outdated", "?"),
-    ("has_speaker", "?"),
-    ("id", ">i8"),
-    ("cosine", ">f8"),
-    ("named", "?"),
-    ("eligible", "?"),
-]
+# `Memory.packed`, and then what depends on the query.
+COLUMNS = [*((name, kind) for name, kind, _ in LAYOUT), ("cosine", ">f8"), ("named", "?"), ("eligible", "?")]
 PACKED = np.dtype(COLUMNS)
 LOAD = f"""
     SELECT string_agg(packed || float8send(coalesce({Search.COSINE}, {NO_VECTOR}))

@@ -6,13 +6,13 @@ from itertools import islice
 
 from django.db.models import Q, QuerySet
 
-from memory.filters import Filters
-from memory.graph.facts import USER
-from memory.graph.store import name_key
 from memory.models import Kind, Link, LinkType, Memory, Mention, Relation
 from memory.recall.query import Query
 from memory.recall.reach import Reach
 from memory.recall.results import Hit, Step, load_memories
+from memory.store.filters import Filters
+from memory.store.graph.facts import USER
+from memory.store.graph.store import name_key
 from memory.text.terms import terms
 
 MOST_HOPS = 3

@@ -10,27 +10,27 @@ import numpy as np
 from django.conf import settings
 from django.utils import timezone
 
-from agents import metrics
-from agents.actor import Actor
+from agents.access.actor import Actor
+from agents.base import metrics
+from agents.base.validation import check_limit, check_time, clean_text
 from agents.errors import ProviderError
-from agents.models import Scope
+from agents.models import Permission
 from agents.providers.embeddings import embed
 from agents.providers.rerankers import Reranker, get_reranker, rerank
-from agents.validation import check_limit, check_time, clean_text
-from memory.filters import Filters
 from memory.models import Memory
 from memory.recall import results
 from memory.recall.candidates import gather
 from memory.recall.expansion import expand
+from memory.recall.measures import Values, measure
 from memory.recall.query import Query, read_query
 from memory.recall.reach import Reach, find_reach
 from memory.recall.results import Hit
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored, score
 from memory.recall.search import QueryVector
-from memory.recall.signals import Values, measure
 from memory.signals import announce_read
-from memory.vectors import embedded_text
+from memory.store.filters import Filters
+from memory.store.vectors import embedded_text
 
 
 @dataclass
@@ -69,11 +69,12 @@ def recall(
     explain: bool = False,
     asked_at: tuple[int, int] | None = None,
 ) -> Recalled:
-    """`asked_at` is the session and position of a stored message that is the query itself.
+    """Find the memories that best answer a query, best first.
 
+    `touch` counts a use of each. `asked_at` is the session and position of a stored message that is the query itself.
     `largest_limit` is for a protocol that promises more results than the installation's limit.
     """
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     if not 1 <= limit <= largest_limit:
         check_limit(limit)
     text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
@@ -90,7 +91,7 @@ def recall(
 
     with ExitStack() as transaction:
         with recalled.stage("gather"):
-            transaction.enter_context(actor.scope(fixed_plans=True))
+            transaction.enter_context(actor.transaction(fixed_plans=True))
             candidates = gather(reach, recalled.query, vector, filters, limit, asked_at)
         rows = candidates.rows
         recalled.candidates = len(rows["id"])
@@ -105,7 +106,7 @@ def recall(
                 transaction.close()
                 measured.signals["reranker"] = _second_opinion(reranker, texts, len(rows["id"]), recalled)
                 scored = score(rows, measured, reach, now=now, limit=limit, as_of=filters.as_of is not None)
-                transaction.enter_context(actor.scope(fixed_plans=True))
+                transaction.enter_context(actor.transaction(fixed_plans=True))
         with recalled.stage("load"):
             groups = results.cut(rows, scored, limit=limit, min_score=min_score)
             recalled.hits = results.load_hits(reach, rows, scored, groups, explain=explain)
@@ -114,7 +115,7 @@ def recall(
                 expanded = expand(reach, recalled.query, filters, recalled.hits, hops)
                 recalled.hits = [hit for hit in expanded if hit.score >= min_score][:limit]
         if touch:
-            results.touch(recalled.hits)
+            results.touch([hit.memory.pk for hit in recalled.hits])
     announce_read(Memory, actor.tenant_id, (hit.memory for hit in recalled.hits))
     return recalled
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.prepared import run_prepared
+from agents.base.prepared import run_prepared
 from memory.recall.reach import Reach
 
 POSTING = np.dtype([("id", ">i8"), ("count", ">i2")])

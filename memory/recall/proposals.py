@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from memory.recall.measures import WINDOW, Values, keyword_saturation, mean_and_spread
 from memory.recall.postings import Postings
 from memory.recall.search import Search
-from memory.recall.signals import WINDOW, Values, keyword_saturation, mean_and_spread
 from memory.recall.weights import WEIGHTS
+from memory.store.sketches import SEARCHED_EXACTLY, on_shortlist
 from memory.text.traits import Trait
 
 PER_PROPOSER = 150  # with a hundred thousand memories, twice that
 WITH_WIDER_CONTEXT = 20  # of each proposer's best
 SAMPLE = 1_500
-SEARCHED_EXACTLY = 5_000
 SHORTLIST = 1_000  # and one more for every SHORTLIST_SHARE memories
 SHORTLIST_SHARE = 30
 MOST_IN_PERIOD = 4_000
@@ -25,12 +25,10 @@ PROMISE = f"""
 """
 OWNED = "collection_id = ANY(%(collections)s::bigint[]) AND ({eligible})"
 BY_MEANING = f"SELECT id FROM memory_memory WHERE {OWNED} ORDER BY {PROMISE} DESC LIMIT %(wanted)s"
-BY_SKETCH = f"""
-    SELECT id FROM memory_memory WHERE ({{eligible}}) AND id = ANY(ARRAY(
-        SELECT id FROM memory_memory WHERE collection_id = {Search.COMPARABLE}
-        ORDER BY sketch <~> (SELECT binary_quantize(%(vector)s::vector)) LIMIT %(shortlist)s))
-    ORDER BY {PROMISE} DESC LIMIT %(wanted)s
-"""
+ON_SHORTLIST = on_shortlist(collection=Search.COMPARABLE, vector="%(vector)s::vector", size="%(shortlist)s")
+BY_SKETCH = (
+    f"SELECT id FROM memory_memory WHERE ({{eligible}}) AND {ON_SHORTLIST} ORDER BY {PROMISE} DESC LIMIT %(wanted)s"
+)
 BY_KEYWORD = f"""
     SELECT id FROM unnest(%(ids)s::bigint[], %(matches)s::float8[]) matched(id, match)
     CROSS JOIN LATERAL (

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from agents.actor import Actor
-from agents.directory import no_such_agent
+from agents.access.actor import Actor
+from agents.access.directory import no_such_agent
+from agents.base.weights import Ranking, blend_weights
 from agents.scope import read_once
-from agents.weights import Ranking, blend_weights
 
 # The ORM would take longer to build these look-ups than PostgreSQL takes to answer them.
 LOOK_UP = """
@@ -25,7 +25,7 @@ LOOK_UP = """
 """
 
 
-class Part(NamedTuple):
+class ReachedCollection(NamedTuple):
     """A collection."""
 
     id: int
@@ -46,7 +46,7 @@ class Reach:
     weights: dict[str, float]
     rerank: bool
     time_zone: ZoneInfo
-    parts: list[Part]
+    parts: list[ReachedCollection]
 
     @property
     def collection_ids(self) -> list[int]:
@@ -72,6 +72,6 @@ def find_reach(actor: Actor, user: str, agent: str) -> Reach:
     if not rows:
         raise no_such_agent()
     ranking, overrides, rerank, time_zone = rows[0][:4]
-    parts = [Part(*row[4:]) for row in rows if row[4] is not None]
+    parts = [ReachedCollection(*row[4:]) for row in rows if row[4] is not None]
     weights = blend_weights(ranking, overrides)
     return Reach(user, agent, Ranking(ranking), weights, rerank, ZoneInfo(time_zone or "UTC"), parts)

@@ -1,17 +1,20 @@
 """Drops near-duplicates, cuts the list, and loads what is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from django.db import connection
 
-from agents.prepared import run_prepared
+from agents.base.prepared import run_prepared
 from memory.models import Memory
-from memory.reads import CITED_SQL, FIELDS
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored
+from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, with_origin
 
+ABOUT_THE_QUERY = set(
+    "meaning keywords exact_code answers_match speaker in_period tells_when instruction currency".split()
+)
 WHOLE_MESSAGE = 12  # terms; a longer excerpt may be another part of the message than its fact came from
 # "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
 LOAD = f"""
@@ -36,11 +39,18 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Hit:
-    memory: Memory  # with the extra columns of `reads.for_display`
+    memory: ShownMemory
     score: float
     explanation: dict[str, Any] | None = None
     path: tuple[Step, ...] = ()
     reasons: tuple[str, ...] = ()  # in a context: what counted most
+    contributions: dict[str, float] = field(default_factory=dict)  # by signal, if the recall was asked to explain
+
+    def with_reasons(self) -> "Hit":
+        """Name the two signals that tie it most to the query, and the graph if that led to it."""
+        worth = {name: part for name, part in self.contributions.items() if name in ABOUT_THE_QUERY and part > 0}
+        best = sorted(worth, key=worth.__getitem__, reverse=True)[:2]
+        return replace(self, explanation=None, reasons=tuple(["graph"] * bool(self.path) + best))
 
 
 def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[list[int]]:
@@ -90,15 +100,14 @@ def _with_its_fact(rows: Rows, place: int, facts: dict[int, int]) -> list[int]:
     return [place]
 
 
-def load_memories(reach: Reach, ids: list[int]) -> dict[int, Memory]:
+def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
     parts = {part.id: part for part in reach.parts}
     memories = {}
     for cited, *values in run_prepared(LOAD, [ids, list(parts)]):
-        memory: Any = Memory.from_db(connection.alias, FIELDS, values)
+        memory = Memory.from_db(connection.alias, FIELDS, values)
         part = parts[memory.collection_id]
-        memory.user, memory.agent = reach.user if part.has_user else None, reach.agent if part.has_agent else None
-        memory.cited = cited
-        memories[memory.pk] = memory
+        user, agent = reach.user if part.has_user else None, reach.agent if part.has_agent else None
+        memories[memory.pk] = with_origin(memory, user=user, agent=agent, cited=cited)
     return memories
 
 
@@ -107,16 +116,21 @@ def load_hits(reach: Reach, rows: Rows, scored: Scored, groups: list[list[int]],
     hits = []
     for group in groups:
         # One may have been forgotten since it was scored.
-        found: list[Any] = [memories[key] for place in group if (key := int(rows["id"][place])) in memories]
+        found = [memories[key] for place in group if (key := int(rows["id"][place])) in memories]
         if found:
             cited = {(source["session"], source["message"]): source for memory in found for source in memory.cited}
             found[0].cited = list(cited.values())
             best = max(group, key=lambda place: scored.scores[place])
-            explanation = scored.explain(best, reach.weights) if explain else None
-            hits.append(Hit(found[0], round(float(scored.scores[best]), 6), explanation))
+            hit = Hit(found[0], round(float(scored.scores[best]), 6))
+            if explain:
+                hit = replace(
+                    hit, explanation=scored.explain(best, reach.weights), contributions=scored.contributions(best)
+                )
+            hits.append(hit)
     return hits
 
 
-def touch(hits: list[Hit]) -> None:
-    if hits:
-        run_prepared(TOUCH, [[hit.memory.pk for hit in hits]])
+def touch(ids: list[int]) -> None:
+    """Count a use of each of these memories."""
+    if ids:
+        run_prepared(TOUCH, [ids])

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.weights import Ranking
+from agents.base.weights import Ranking
+from memory.recall.measures import DAY, Measured, Values, days
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
-from memory.recall.signals import DAY, Measured, Values, days
 from memory.recall.weights import FIT, STANDING, WEIGHTS
 
 RECENCY_RATE = 0.05  # a day
@@ -31,12 +31,19 @@ class Scored:
     order: NDArray[np.intp]  # of the candidates that may be returned, best first
 
     def explain(self, place: int, weights: dict[str, float]) -> dict[str, Any]:
-        signals = {name: _term(values[place], WEIGHTS[name]) for name, values in self.signals.items()}
-        signals["currency"] = _term(self.inherited[place], 1)
+        """The whole sum behind one score, as the API shows it."""
         return {
-            "signals": signals,
+            "signals": self._signal_terms(place),
             "blend": {name: _term(self.blend[name][place], weights[name]) for name in weights},
         }
+
+    def contributions(self, place: int) -> dict[str, float]:
+        """What each signal added to one score."""
+        return {name: term["value"] * term["weight"] for name, term in self._signal_terms(place).items()}
+
+    def _signal_terms(self, place: int) -> dict[str, dict[str, float]]:
+        terms = {name: _term(values[place], WEIGHTS[name]) for name, values in self.signals.items()}
+        return terms | {"currency": _term(self.inherited[place], 1)}
 
 
 def _term(value: float, weight: float) -> dict[str, float]:

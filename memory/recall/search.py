@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db import connection
 
-from agents.prepared import run_prepared
+from agents.base.prepared import run_prepared
 from agents.providers.embeddings import Vector, literal
-from memory.filters import Filters
 from memory.models import Memory
 from memory.recall.query import Query
 from memory.recall.reach import Reach
+from memory.store.filters import Filters
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Pure functions on text. Nothing here touches the database or a model."""

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from agents.validation import YEARS
+from agents.base.validation import YEARS
 from memory.text.english import MONTHS, WEEKDAYS
 from memory.text.sentences import Span
 

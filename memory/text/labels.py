@@ -25,7 +25,8 @@ IT_IS = re.compile(r"(?:(?:sure|ok|okay|yes|oh)\W+)?(?:(?:it|that|they)(?:['’]
 PARTICULAR = re.compile(r"[\d@]|(?<=\S )[A-Z]\w")
 STALLS = re.compile(
     r"(?:(?:sure|ok|okay|yes|yeah|yep|of course|right|u[mh]+|h?m+|er+|wait|(?:hang|hold) on"
-    r"|(?:let me|lemme) \w+(?: it)?|(?:just |give me )?(?:a|one|1|two) (?:secs?|seconds?|mins?|minutes?|moment|mo))\b\W*)+",
+    r"|(?:let me|lemme) \w+(?: it)?"
+    r"|(?:just |give me )?(?:a|one|1|two) (?:secs?|seconds?|mins?|minutes?|moment|mo))\b\W*)+",
     re.I,
 )
 NAMES_IT = re.compile(

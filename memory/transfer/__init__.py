@@ -1,0 +1,1 @@
+"""Import and export. `jobs` runs an import, `reading` turns a file into records, and `loading` stores them."""

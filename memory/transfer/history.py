@@ -8,10 +8,11 @@ from typing import Any
 
 from django.conf import settings
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.errors import Invalid, NotFound
 from memory.consolidation.runs import consolidate_session
-from memory.sessions import NewMessage, record_messages
+from memory.conversations.drafts import NewMessage
+from memory.conversations.sessions import record_messages
 from memory.transfer.formats.objects import read_entries
 from memory.transfer.json_stream import Entry
 from memory.transfer.reading import checked

@@ -14,21 +14,23 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from agents.actor import Actor
+from agents.access.actor import Actor
+from agents.base.validation import check_id, check_time_zone
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError, TooLarge
-from agents.jobs.queue import enqueue
-from agents.jobs.turns import Turn, keeping_lease, lease_end
-from agents.models import Scope
-from agents.outages import as_outage
+from agents.jobs.queue import Job
+from agents.jobs.slices import TimeSlice, keeping_lease, lease_end
+from agents.models import Permission
+from agents.runtime.outages import as_outage
 from agents.scope import all_tenants, release_connection, tenant_scope
-from agents.validation import check_id, check_time_zone
+from memory.editing.adding import check_learning
 from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
-from memory.owners import collections_of, open_collection
+from memory.store.owners import collections_of, open_collection
 from memory.transfer import uploads
 from memory.transfer.progress import reading_for, save, work
 from memory.transfer.reading import read_file
 from memory.transfer.uploads import Stopped
-from memory.writes import check_learning
+
+RUN_IMPORT = Job()
 
 logger = logging.getLogger(__name__)
 
@@ -41,13 +43,13 @@ WAIT = timedelta(minutes=10)
 def start_upload(
     actor: Actor, source: IO[bytes], *, user: str, agent: str, wait: bool = False, **options: Any
 ) -> ImportJob:
-    """Keeps the file, for a worker to import."""
+    """Keep a file, and queue its import for a worker."""
     if source.seek(0, io.SEEK_END) > settings.MAX_UPLOAD_BYTES:
         raise TooLarge(f"The upload is over the limit of {settings.MAX_UPLOAD_BYTES:,} bytes.")
     job = _create(actor, source, user, agent, options)
     with suppress(Stopped):
         uploads.keep(job, source)
-        with actor.scope():
+        with actor.transaction():
             save(job, status=RunStatus.QUEUED, lease=None, due_at=timezone.now())
             _wake(job)
     deadline = timezone.now() + WAIT
@@ -61,7 +63,7 @@ def start_upload(
 def import_file(actor: Actor, source: IO[bytes], *, user: str, agent: str, **options: Any) -> Iterator[ImportJob]:
     """Imports here and now, yielding as it goes. The same file, if it was interrupted, goes on where it stopped."""
     digest = hashlib.file_digest(source, lambda: hashlib.sha256(repr(sorted(options.items())).encode())).hexdigest()  # type: ignore[call-overload]
-    with actor.scope():
+    with actor.transaction():
         earlier = _visible(actor).filter(
             collection__user__external_id=user, collection__agent__name=agent, digest=digest
         )
@@ -81,7 +83,7 @@ def import_file(actor: Actor, source: IO[bytes], *, user: str, agent: str, **opt
 def _create(
     actor: Actor, source: IO[bytes], user: str, agent: str, options: dict[str, Any], digest: str = ""
 ) -> ImportJob:
-    actor.require(Scope.WRITE)
+    actor.require(Permission.WRITE)
     actor.check_user(user)
     actor.check_agent(agent)
     check_time_zone(options.get("time_zone") or "UTC")
@@ -97,7 +99,7 @@ def _create(
             collection=collection,
             actor={
                 "label": actor.label,
-                "scopes": sorted(actor.scopes),
+                "scopes": sorted(actor.permissions),
                 "agent": actor.agent,
                 "is_bound": bool(actor.user),
             },
@@ -126,7 +128,7 @@ def _finish(job: ImportJob, status: RunStatus, error: str = "") -> None:
 
 
 def take_turn(tenant_id: int, job_id: int) -> None:
-    """Does nothing unless the job is due and nobody holds it."""
+    """Import for one slice of time. Does nothing unless the job is due and nobody holds it."""
     with tenant_scope(tenant_id):
         jobs = ImportJob.objects.filter(pk=job_id)
         if not _due(jobs).update(
@@ -156,7 +158,7 @@ def take_turn(tenant_id: int, job_id: int) -> None:
 def _work_for_a_while(job: ImportJob) -> None:
     turn = None
     for _ in _run(job, uploads.open_upload(job)):
-        turn = turn or Turn(TURN_SECONDS)  # finding its place again does not count
+        turn = turn or TimeSlice(TURN_SECONDS)  # finding its place again does not count
         if turn.is_over:
             with tenant_scope(job.tenant_id):
                 save(job, status=RunStatus.QUEUED, lease=None, due_at=timezone.now())
@@ -169,11 +171,11 @@ def _due(jobs: QuerySet[ImportJob]) -> QuerySet[ImportJob]:
 
 
 def _wake(job: ImportJob) -> None:
-    enqueue("run_import", job.tenant_id, job.pk, bulk=True, timeout=TASK_SECONDS)
+    RUN_IMPORT.enqueue(job.tenant_id, job.pk, bulk=True, timeout=TASK_SECONDS)
 
 
 def wake_stalled(busy_tenants: Container[int]) -> None:
-    """A busy tenant's queued job is waiting its turn, not lost."""
+    """Queue again the imports whose wake-up was lost. A busy tenant's job is only waiting its turn."""
     with all_tenants("sweep"):
         for job in _due(ImportJob.objects.all()):
             if job.status != RunStatus.QUEUED or job.tenant_id not in busy_tenants:
@@ -185,20 +187,20 @@ def _visible(actor: Actor) -> QuerySet[ImportJob]:
 
 
 def access_import(actor: Actor, job_id: str | UUID) -> ImportJob:
-    with suppress(ValueError, ImportJob.DoesNotExist), actor.scope():
+    with suppress(ValueError, ImportJob.DoesNotExist), actor.transaction():
         return _visible(actor).get(uuid=UUID(str(job_id)))
     raise NotFound("No such import.")
 
 
 def list_imports(actor: Actor, *, user: str, agent: str) -> QuerySet[ImportJob]:
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     return _visible(actor).filter(collection__in=collections_of(actor, user, agent))
 
 
 def cancel_import(actor: Actor, job_id: str | UUID) -> ImportJob:
-    """What it has stored stays."""
-    actor.require(Scope.WRITE)
-    with actor.scope():
+    """Stop an import and delete its file. What it has stored stays."""
+    actor.require(Permission.WRITE)
+    with actor.transaction():
         job = access_import(actor, job_id)
         unfinished = ImportJob.objects.filter(pk=job.pk, status__in=UNFINISHED)
         if not unfinished.update(

@@ -10,24 +10,25 @@ from typing import Any
 
 from django.db.models import Max
 
-from agents.actor import Actor
+from agents.access.actor import Actor
+from agents.base.validation import storable
 from agents.errors import Invalid, NotFound
-from agents.validation import storable
-from memory import index
 from memory.consolidation.reconcile import same_wording
 from memory.consolidation.runs import consolidate_session
+from memory.conversations.drafts import NewMessage
+from memory.conversations.replays import same_words
+from memory.conversations.sessions import find_session, record_messages
+from memory.editing.adding import add_memory, check_learning
 from memory.models import Collection, ImportJob, Memory, Message, Status, Trigger
-from memory.replays import same_words
-from memory.sessions import NewMessage, find_session, record_messages
+from memory.store import index
+from memory.store.tombstones import FORGOTTEN, WAS_FORGOTTEN, Screen
 from memory.text.echoes import BLANK
 from memory.text.secrets import mask_secrets
-from memory.tombstones import FORGOTTEN, WAS_FORGOTTEN, Screen
 from memory.transfer.export.restoring import Restorer
 from memory.transfer.formats.messages import DEFAULT_SESSION
 from memory.transfer.recognition import Earlier, earliest, origin_of
 from memory.transfer.records import Exported, Fact, Record, Skip, Spoken
 from memory.transfer.uploads import Stopped
-from memory.writes import add_memory, check_learning
 
 
 class ForgotMeanwhile(Exception):
@@ -47,7 +48,7 @@ class Loader:
         return self._collections.aggregate(last=Max("forgot_at"))["last"]
 
     def _read_tombstones(self) -> None:
-        with self._actor.scope():
+        with self._actor.transaction():
             self._screen = Screen(self._collections, self._last_forgetting(), self._job.created_at)
 
     def _guard(self, collection: Collection) -> None:
@@ -80,7 +81,7 @@ class Loader:
                 self._read_tombstones()
 
     def _restore(self, record: Exported) -> dict[str, int]:
-        with self._actor.scope():
+        with self._actor.transaction():
             if self._earlier.has_in_another_form(record):
                 return {"known": 1}
             is_reworded = self._earlier.was_reworded(record)
@@ -91,7 +92,7 @@ class Loader:
 
     def _store_messages(self, group: list[Spoken]) -> dict[str, int]:
         session = group[0].session
-        with self._actor.scope():
+        with self._actor.transaction():
             new = self._earlier.new_messages(group)
         messages = self._with_free_ids(session, [spoken.message for spoken in new])
         messages = [self._screened(message, spoken) for message, spoken in zip(messages, new, strict=True)]
@@ -110,7 +111,7 @@ class Loader:
         text, at = fact.fields["text"].strip(), earliest(fact.fields.get("occurred_at"), fact.local_time)
         if any(self._screen.stops(said, at) for said in {text, mask_secrets(text), *fact.other_wordings}):
             raise Invalid(WAS_FORGOTTEN)
-        with self._actor.scope():
+        with self._actor.transaction():
             if self._earlier.has_fact(fact):
                 return {"known": 1}
             misread = self._earlier.misread(fact)
@@ -147,7 +148,7 @@ class Loader:
         """Likewise for messages that name no session, and so share one."""
         if not session.startswith(DEFAULT_SESSION):
             return messages
-        with self._actor.scope():
+        with self._actor.transaction():
             stored = Message.objects.filter(session__collection=self._job.collection_id, session__external_id=session)
             held = dict(
                 stored.filter(external_id__in=[said.id for said in messages]).values_list("external_id", "content")

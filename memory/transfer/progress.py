@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.db.models import Max
 
-from agents.actor import Actor
-from agents.directory import save_user
+from agents.access.actor import Actor
+from agents.access.directory import save_user
 from agents.errors import Invalid
 from agents.jobs.queue import in_bulk
-from agents.jobs.turns import RENEW_SECONDS, lease_end
+from agents.jobs.slices import RENEW_SECONDS, lease_end
 from agents.scope import tenant_scope
 from memory.models import ImportJob, Memory, SkippedRecord
 from memory.transfer.encoding import check_encoding

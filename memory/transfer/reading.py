@@ -11,9 +11,10 @@ from typing import IO, Any
 
 from django.conf import settings
 
+from agents.base.validation import check_id, storable
 from agents.errors import Invalid, TooLarge
-from agents.validation import check_id, storable
-from memory.sessions import draft_message
+from memory.conversations.drafts import draft_message
+from memory.editing.fields import clean_fields
 from memory.transfer.encoding import NOT_TEXT
 from memory.transfer.export import layout
 from memory.transfer.files import Member, open_members
@@ -21,7 +22,6 @@ from memory.transfer.formats import lists, objects, tables
 from memory.transfer.formats.messages import DEFAULT_SESSION
 from memory.transfer.json_stream import FENCE, JsonStream
 from memory.transfer.records import Exported, Fact, Reading, Record, Records, Skip, Spoken, as_dict, as_list, tidy
-from memory.writes import clean_fields
 
 SAMPLE = 2_000_000  # characters
 SAMPLED_LINES = 30

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from agents.actor import Actor
-from agents.digests import digests
-from agents.validation import storable
+from agents.access.actor import Actor
+from agents.base.digests import digests
+from agents.base.validation import storable
+from memory.conversations.drafts import NewMessage
 from memory.models import Decision, ImportJob, Kind, Memory, Message, Session, Status
-from memory.sessions import NewMessage
 from memory.transfer.records import Exported, Fact, Spoken
 from memory.transfer.times import Clock
 from memory.transfer.wordings import Wordings

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Any
 
 from agents.errors import Invalid
-from memory.graph.facts import Facts
-from memory.sessions import NewMessage
+from memory.conversations.drafts import NewMessage
+from memory.store.graph.facts import Facts
 from memory.transfer.times import Clock
 
 Owners = dict[str, str]  # whom a record is about, by each field of the file that says so

@@ -9,8 +9,8 @@ from typing import Any
 from dateutil import parser
 from django.utils.dateparse import parse_datetime
 
+from agents.base.validation import check_time
 from agents.errors import Invalid
-from agents.validation import check_time
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?![\d:])")

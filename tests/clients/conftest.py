@@ -12,7 +12,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.system.installation import Installation
+from benchmarks.installation import Installation
 
 # Mem0's client reads these as it is imported.
 assert "mem0" not in sys.modules

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agents.errors import Invalid
-from config.json_limit import MOST_VALUES, ValueCounter
+from config.web.json_limit import MOST_VALUES, ValueCounter
 from tests.clients.test_limits import in_chunks, post
 
 

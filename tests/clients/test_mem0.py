@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.system.installation import eventually
+from benchmarks.installation import eventually
 
 
 def texts(reply):

@@ -3,7 +3,7 @@ import json
 import openai
 import pytest
 
-from tests.stub import Raw, Stream, calls
+from benchmarks.stub import Raw, Stream, calls
 
 
 def said(text, role="user"):

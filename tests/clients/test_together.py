@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-from tests.system.installation import ROOT
+from benchmarks.installation import ROOT
 
 
 def test_a_fact_from_each_surface_reaches_every_other_and_nobody_else(server, user):

@@ -13,7 +13,7 @@ from tests.security.seeding import MARKER, TENANT_MARKER, TIME_ZONE, VICTIM
 PUBLIC = {
     "^healthz/?$": "for load balancers; it says only whether the server can serve",
     "^readyz/?$": "likewise",
-    "^metrics/?$": "takes a token of its own; tests/operating/test_probes.py tries keys on it",
+    "^metrics/?$": "takes a token of its own; tests/config/test_probes.py tries keys on it",
     "api/schema": "the same for every tenant",
     "api/docs": "the same for every tenant",
     "accounts/login/": "takes a password",

@@ -9,12 +9,12 @@ from django.test import Client
 from django.utils import timezone
 from django_q.models import Task
 
-from agents.invitations import issue
-from agents.keys import revoke_keys
+from agents.access.invitations import issue
+from agents.access.keys import revoke_keys
 from agents.models import ApiKey, EndUser, Invitation, Membership, Tenant
+from agents.runtime.usage import record_tokens
 from agents.scope import all_tenants
-from agents.usage import record_tokens
-from memory import sample
+from memory.demo import sample
 from memory.models import ConsolidationRun, Memory, RunStatus, Status
 from memory.tasks import install_schedules
 from tests.support import Api

@@ -81,6 +81,7 @@ def assert_sent_to_sign_in(form, visitor, *request, keys=KEYS):
         assert MARKER not in answer.text and TENANT_MARKER not in answer.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", KEYED, ids=str)
 def test_a_key_reaches_no_further_than_it_should(sample, visitor, rows):
     def send(who):
@@ -94,6 +95,7 @@ def test_an_unsupported_route_asks_for_a_key_first(method, address, visitor):
     assert [visitor.send(method, address, key=key).status for key in KEYS] == [401, 401, 404, 404, 404, 404]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", PORTAL, ids=str)
 def test_a_portal_link_reaches_no_further_than_the_key_that_made_it(sample, visitor, rows):
     def send(who):
@@ -102,6 +104,7 @@ def test_a_portal_link_reaches_no_further_than_the_key_that_made_it(sample, visi
     check(sample, send, visitor, rows, strangers=statuses(sample, invalid=404))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", PAGES, ids=str)
 def test_a_page_opens_for_its_own_account_and_for_no_key(sample, visitor, rows):
     def send(who):
@@ -125,7 +128,7 @@ def test_no_key_opens_the_admin(visitor, rows):
 
 
 def test_each_kind_of_admin_address_leads_a_superuser_somewhere(visitor):
-    """Opening every model's pages takes seconds, and tests/web/test_admin.py does that."""
+    """Opening every model's pages takes seconds, and tests/agents/admin/test_admin.py does that."""
     patterns = sorted({route.pattern for route in ADMIN}, key=lambda pattern: ("memory/memory/" in pattern, pattern))
     kinds = {re.sub(r"^admin/\w\w+/\w+/", "MODEL/", pattern): pattern for pattern in patterns}
     answers = {pattern: visitor.send("GET", address_for(pattern), session="superuser") for pattern in kinds.values()}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.system.installation import Installation
+from benchmarks.installation import Installation
 
 
 @pytest.fixture

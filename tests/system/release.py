@@ -48,7 +48,7 @@ def main():
 
     from django.core.management import call_command
 
-    from config.database import open_database
+    from config.installation.database import open_database
     from tests.system import openapi_outline, sample_installation
 
     with _clock_turned_back(), open_database():

@@ -6,12 +6,12 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import call_command
 
-from agents.invitations import issue
-from agents.keys import digest_of
+from agents.access.invitations import issue
+from agents.access.keys import digest_of
+from agents.base.sealing import seal
 from agents.models import ApiKey, Invitation, Membership, Webhook
+from agents.runtime.usage import record_tokens
 from agents.scope import all_tenants
-from agents.sealing import seal
-from agents.usage import record_tokens
 from memory.models import ScratchEntry
 from memory.tasks import install_schedules
 from tests.support import Api, run_jobs

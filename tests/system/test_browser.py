@@ -10,8 +10,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.stub import Stream, Stub
-from tests.system.installation import Installation
+from benchmarks.installation import Installation
+from benchmarks.stub import Stream, Stub
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PASSWORD = "a long pass phrase"
@@ -158,7 +158,9 @@ def test_the_connect_page_shows_a_new_key_once(page):
 
 def test_import_search_and_select(page):
     page.goto("/data/")
-    page.get_by_label("File to import").set_input_files(Path(__file__).parent.parent / "transfer/samples/list.md")
+    page.get_by_label("File to import").set_input_files(
+        Path(__file__).parent.parent / "memory/transfer/samples/list.md"
+    )
     press(page, "Import")
     expect(page.locator("#imports")).to_contain_text("4 memories stored")
 

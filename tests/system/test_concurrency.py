@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
+from benchmarks.installation import eventually
 from config.postgres.address import socket_folder
-from tests.system.installation import eventually
 
 HOBBIES = "chess golf poker tennis rugby darts hockey bridge squash polo".split()
 FOODS = "olives figs plums leeks dates kale rice beans corn peas".split()

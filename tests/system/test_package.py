@@ -3,8 +3,8 @@ import subprocess
 import sys
 import venv
 
+from benchmarks.installation import ROOT
 from config import __version__
-from tests.system.installation import ROOT
 
 
 def test_the_wheel_runs_outside_the_checkout(installation, tmp_path):

@@ -14,9 +14,9 @@ from benchmarks.drill.audit import unfinished_jobs
 from benchmarks.drill.run import prepared
 from benchmarks.drill.traffic import Write
 from benchmarks.harness import ask
-from tests.stub import Stream
+from benchmarks.installation import eventually
+from benchmarks.stub import Stream
 from tests.support import needs
-from tests.system.installation import eventually
 
 REQUESTS_A_MINUTE = 1_000
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.system.installation import alive, eventually
+from benchmarks.installation import alive, eventually
 
 
 def test_a_chunked_body_is_read_whole(running):

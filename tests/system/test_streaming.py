@@ -10,9 +10,9 @@ import httpx2
 import psycopg
 import pytest
 
+from benchmarks.installation import Installation, eventually
+from benchmarks.stub import Raw, Stream, Stub, calls
 from config.postgres.address import socket_folder
-from tests.stub import Raw, Stream, Stub, calls
-from tests.system.installation import Installation, eventually
 
 
 @pytest.fixture(scope="module")

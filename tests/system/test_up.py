@@ -5,8 +5,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from benchmarks.installation import PROXIES, alive, eventually, kill
 from tests.support import as_superuser
-from tests.system.installation import PROXIES, alive, eventually, kill
 
 
 @pytest.fixture

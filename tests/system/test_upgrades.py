@@ -10,8 +10,8 @@ from standardwebhooks import Webhook as Signer
 
 from agents.models import Webhook
 from agents.scope import all_tenants
+from benchmarks.stub import Raw
 from memory.transfer.export.layout import SECTIONS
-from tests.stub import Raw
 from tests.support import Api, as_superuser, run_jobs, tables_holding, texts
 from tests.system.release import SECRET_KEY, released
 from tests.system.sample_installation import FORGOTTEN, FORGOTTEN_FACT, KEYS, WEBHOOK_SECRET

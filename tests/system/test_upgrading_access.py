@@ -6,10 +6,9 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import connection
 
-from agents.invitations import issue
+from agents.access.invitations import issue
 from agents.models import Invitation
-from tests.web.conftest import member  # noqa: F401
-from tests.web.test_leaving import EVERYTHING, OWN, Leaver, opens, remove_by_sql, works
+from tests.agents.access.test_leaving import EVERYTHING, OWN, Leaver, opens, remove_by_sql, works
 
 # Nothing recorded which key made these, so they stay, with no holder.
 UNTRACEABLE = {"child", "grandchild", "link", "webhook"}
@@ -20,7 +19,7 @@ AS_RELEASED = """
 """
 
 
-def test_holders_are_found_in_the_admins_log(api, member, embedded_database):  # noqa: F811
+def test_holders_are_found_in_the_admins_log(api, member, embedded_database):
     stayer, removed, demoted, inactive = (Leaver(api, member, name) for name in ("sam", "rita", "dan", "ida"))
     of_a_deleted_account = issue(Invitation(tenant=api.tenant))
     embedded_database.execute(  # this connection fires no triggers

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from agents import commands
+from agents.management.base import RecalleryCommand, confirm
 from config.errors import StartupError
-from config.secret_key import accept_secret_key, check_secret_key
+from config.installation.secret_key import accept_secret_key, check_secret_key
 
 COST = (
     "A replay or an import can then store old messages twice, and bring back what was forgotten before. Agents' "
@@ -11,7 +11,7 @@ COST = (
 )
 
 
-class Command(commands.Command):
+class Command(RecalleryCommand):
     help = f"Go on with the present secret key, when an earlier one is lost for good. {COST}"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ class Command(commands.Command):
         try:
             check_secret_key()
         except StartupError:
-            commands.confirm(f"Go on without the earlier key? {COST}", agreed=yes)
+            confirm(f"Go on without the earlier key? {COST}", agreed=yes)
             accept_secret_key()
             return f"Recallery goes on without the earlier key. {COST} If it turns up, add it to SECRET_KEY_FALLBACKS."
         return "No key is missing, so nothing was changed."

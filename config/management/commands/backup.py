@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from agents.commands import replacing
+from agents.management.base import replacing
 from config.postgres.clients import connected, environment
 
 

@@ -7,9 +7,9 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
 from agents.errors import RecalleryError
-from config import diagnosis
-from config.database import connection_open, migrate_if_needed
 from config.errors import StartupError
+from config.installation import diagnosis
+from config.installation.database import connection_open, migrate_if_needed
 
 
 class Command(BaseCommand):

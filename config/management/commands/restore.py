@@ -11,10 +11,10 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from agents.scope import all_tenants
-from config.database import migrate_if_needed
 from config.errors import StartupError
+from config.installation.database import migrate_if_needed
+from config.installation.secret_key import check_secret_key
 from config.postgres.clients import connected, environment, program
-from config.secret_key import check_secret_key
 
 ARCHIVE, HEADING, ENDING = b"PGDMP", b"-- PostgreSQL database dump", b"-- PostgreSQL database dump complete"
 OURS = ("agents_", "memory_", "auth_", "django_")

@@ -9,16 +9,16 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import connection
 
-from agents.accounts import first_owner_path
-from agents.commands import Command as BaseCommand
-from agents.keys import create_key
-from agents.tenants import DEFAULT_TENANT, ensure_tenant
-from config.database import open_database, starting_alone
-from config.secret_key import require_secret_key
-from config.supervisor import Child, listen, shared_counters, supervise
+from agents.access.accounts import first_owner_path
+from agents.access.keys import create_key
+from agents.access.tenants import DEFAULT_TENANT, ensure_tenant
+from agents.management.base import RecalleryCommand
+from config.installation.database import open_database, starting_alone
+from config.installation.secret_key import require_secret_key
+from config.processes.supervisor import Child, listen, shared_counters, supervise
 from memory.recall.warmup import fetch_local_models
+from memory.store.vectors import has_vectors_of_another_model
 from memory.tasks import install_schedules
-from memory.vectors import has_vectors_of_another_model
 
 EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 OWN_KEY = (
@@ -27,7 +27,7 @@ OWN_KEY = (
 )
 
 
-class Command(BaseCommand):
+class Command(RecalleryCommand):
     help = "Start the database, the web server and the worker cluster."
     requires_system_checks = ()
 
@@ -113,6 +113,6 @@ class Command(BaseCommand):
 
 
 def _serve_probes(listener: socket.socket) -> None:
-    from config.web import serve_probes  # the supervisor otherwise has no use for uvicorn
+    from config.web.server import serve_probes  # the supervisor otherwise has no use for uvicorn
 
     serve_probes(listener)

@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any
 
+from agents.base.validation import storable
 from agents.errors import ProviderError
 from agents.models import Agent
-from agents.providers.language import Completion, complete, endpoint_of, memory_model
-from agents.usage import check_token_cap, record_tokens
-from agents.validation import storable
+from agents.providers.language import Completion, complete, endpoint_of, memory_model, without_reasoning
+from agents.runtime.usage import check_token_cap, record_tokens
 from memory.consolidation.candidates import Transcript
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 MOST_STARTS = 50  # places tried as the start of the JSON
 _without_schemas: set[tuple[str, str]] = set()  # servers and models that have refused one
@@ -55,16 +55,6 @@ def _complete(agent: Agent, prompt: list[dict[str, str]], schema: dict[str, Any]
     answer = complete(model, prompt, agent=agent)
     _without_schemas.add(server)
     return answer
-
-
-def without_reasoning(text: str) -> str:
-    """Some servers drop the opening tag. A tag inside a well-formed answer is only text."""
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        text = re.split(r"</think(?:ing)?>", text, maxsplit=1)[-1]
-        return re.split(r"^\s*<think(?:ing)?>", text)[0]
-    return text
 
 
 def read_answer(text: str, key: str) -> dict[str, Any]:

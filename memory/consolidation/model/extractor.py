@@ -6,16 +6,16 @@ from datetime import date, datetime, time
 from itertools import pairwise
 from typing import Any
 
+from agents.base.validation import CONTROL
 from agents.errors import ProviderError
-from agents.validation import CONTROL
 from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Transcript
 from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, number_in, text_in
-from memory.consolidation.rules.entities import read_graph
-from memory.consolidation.rules.statements import content
-from memory.graph.facts import USER, Facts, Named, Triple
 from memory.models import LEARNED_KINDS, EntityType, Kind, Memory, Message, Role
+from memory.store.graph.extraction import read_graph
+from memory.store.graph.facts import USER, Facts, Named, Triple
 from memory.text.dates import spell_out
+from memory.text.grammar.content import content
 from memory.text.secrets import MASK, mask_secrets, safe_for_prompt
 from memory.text.sentences import Span, gist, pieces, sentences
 from memory.text.terms import terms

@@ -1,20 +1,73 @@
 """Asks a model, in one call, how the candidates stand to what is known."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from memory.consolidation.candidates import Candidate, Judgement, Neighbour, Transcript
+from agents.scope import tenant_scope
+from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour, Transcript
 from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, text_in
-from memory.consolidation.rules.statements import content
-from memory.models import Memory, Verdict
+from memory.consolidation.neighbours import find_neighbours
+from memory.models import Collection, Memory, Status, Verdict
+from memory.store.vectors import Vectors, vectors_for
+from memory.text.grammar.content import content
 from memory.text.secrets import MASK, find_secrets, mask_secrets
 from memory.text.sentences import gist
 
-Opinions = dict[Candidate, tuple[Judgement, set[int]]]
+Opinions = dict[Candidate, tuple[Judgement, set[int]]]  # each with the ids of the memories that the model was shown
 
 SHOWN = 6  # known memories for each candidate
 WORTH_SHOWING = 0.25  # cosine
 VERDICTS = {"ADD": Verdict.ADD, "NOOP": Verdict.REPEAT, "UPDATE": Verdict.UPDATE, "DELETE": Verdict.SUPERSEDE}
+
+
+class ModelJudge:
+    """Follows the model for what it saw. The `fallback` judges whatever it passed over, or has changed since."""
+
+    def __init__(self, transcript: Transcript, fallback: Judge) -> None:
+        self._transcript, self._fallback = transcript, fallback
+        self._collection: Collection | None = None
+        self._opinions: Opinions = {}
+
+    def study(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
+        self._fallback.study(collection, candidates, vectors)
+        if collection:
+            self._collection = collection
+            self._opinions = opinions_on(collection, self._transcript, candidates, vectors)
+
+    def judge(self, candidate: Candidate, neighbours: Sequence[Neighbour]) -> Judgement:
+        if candidate not in self._opinions:
+            return self._fallback.judge(candidate, neighbours)
+        opinion, shown = self._opinions[candidate]
+        plain = replace(candidate, news=False)
+        current = Memory.objects.filter(collection=self._collection, status=Status.ACTIVE)
+        targets = list(current.filter(pk__in=[old.pk for old in opinion.targets]))
+        if {(old.pk, old.text) for old in targets} != {(old.pk, old.text) for old in opinion.targets}:
+            return self._fallback.judge(plain, neighbours)
+        if targets or opinion.verdict == Verdict.IGNORE:
+            return replace(opinion, targets=targets)
+        unseen = self._fallback.judge(plain, [near for near in neighbours if near.memory.pk not in shown])
+        return opinion if unseen.verdict == Verdict.ADD else unseen
+
+
+def opinions_on(
+    collection: Collection, transcript: Transcript, candidates: Sequence[Candidate], vectors: Vectors
+) -> Opinions:
+    """Ask the model about each candidate's neighbours. Any wording that it proposes is embedded into `vectors`."""
+    with tenant_scope(collection.tenant_id, fixed_plans=True):
+        neighbours = {
+            candidate: find_neighbours(collection, candidate.memory, vectors.comparable(collection, candidate.memory))
+            for candidate in candidates
+        }
+    opinions = ask_verdicts(transcript, neighbours)
+    reworded = [
+        Memory(text=opinion.text, speaker=opinion.targets[0].speaker)
+        for opinion, _ in opinions.values()
+        if opinion.text
+    ]
+    vectors.by_text.update(vectors_for(reworded).by_text)
+    return opinions
 
 
 def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighbour]]) -> Opinions:

@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 
 from memory.consolidation.candidates import Candidate, Transcript
-from memory.consolidation.rules import lexicon as words
-from memory.consolidation.rules.claims import Claim, read_claim
-from memory.consolidation.rules.clauses import Clause, clauses
-from memory.consolidation.rules.entities import read_graph
-from memory.consolidation.rules.worth import PASSING, Worth, is_instruction, weigh
 from memory.models import Kind, Memory, Message, Role
+from memory.store.graph.extraction import read_graph
 from memory.text.dates import find_periods, spell_out
 from memory.text.echoes import BLANK, without_blanks
+from memory.text.grammar import lexicon as words
+from memory.text.grammar.claims import Claim, read_claim
+from memory.text.grammar.clauses import Clause, clauses
+from memory.text.grammar.worth import PASSING, Worth, is_instruction, weigh
 
 CONFIDENCE = 0.8
 CONSEQUENCE = re.compile(

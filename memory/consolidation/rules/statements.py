@@ -4,22 +4,12 @@ import re
 from dataclasses import dataclass
 
 from memory.consolidation.candidates import Meanings
-from memory.consolidation.rules import lexicon as words
-from memory.consolidation.rules.claims import SELF, Claim, noun_key, read_claim
-from memory.consolidation.rules.grammar import RESOLVED_DATE
 from memory.models import Memory
-from memory.text.terms import terms
+from memory.text.grammar import lexicon as words
+from memory.text.grammar.claims import SELF, Claim, noun_key, read_claim
+from memory.text.grammar.content import content
+from memory.text.grammar.patterns import RESOLVED_DATE
 
-STEM_PREFIX = 6  # "allergy" and "allergic"
-
-LIGHT = {
-    term[:STEM_PREFIX]
-    for term in terms(
-        """really still currently now actually new old called named name got get own up out every each always
-        usually quite big huge anymore longer please user said mentioned like told know again years year one lot
-        much whole both"""
-    )
-} - {"like"}
 BEGINNINGS = {"buy", "get", "adopt", "start", "join", "sign", "book"}
 STRONG_NEWS = re.compile(
     r"\b((?<!right )(?<!for )(?<!while )(?<!year )(?<!years )now|these days|nowadays|instead|switched|changed"
@@ -37,10 +27,6 @@ SHAPES = {
     "number": rf"-?\d[\d.,:]*\w*|\b{words.NUMBER}\b",
     "colour": rf"\b{words.COLOUR}\b",
 }
-
-
-def content(text: str) -> set[str]:
-    return {term[:STEM_PREFIX] if term.isalpha() else term for term in terms(text)} - LIGHT
 
 
 class Statement:

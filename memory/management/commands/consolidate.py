@@ -5,18 +5,17 @@ from typing import Any
 from django.core.management.base import CommandError
 from tqdm import tqdm
 
-from agents import commands
-from agents.actor import Actor
-from agents.commands import printable, shell_actor
-from agents.directory import access_agent, access_user
-from agents.tenants import DEFAULT_TENANT
-from memory.consolidation.queue import with_unclaimed_messages
+from agents.access.actor import Actor
+from agents.access.directory import access_agent, access_user
+from agents.access.tenants import DEFAULT_TENANT
+from agents.management.base import RecalleryCommand, printable, shell_actor
 from memory.consolidation.runs import await_run, consolidate_session, preview_session, retry_run
+from memory.conversations.run_queue import with_unclaimed_messages
 from memory.models import Collection, ConsolidationRun, RunStatus, Session
 from memory.models.audit import WITH_WORK_LEFT
 
 
-class Command(commands.Command):
+class Command(RecalleryCommand):
     help = "Learn now from every message that has not been consolidated, and try failed runs again."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -32,7 +31,7 @@ class Command(commands.Command):
         collections = Collection.objects.filter(tenant_id=actor.tenant_id)
         collections = collections if user is None else collections.filter(user=access_user(actor, user))
         collections = collections if agent is None else collections.filter(agent=access_agent(actor, agent))
-        with actor.scope():
+        with actor.transaction():
             sessions = Session.objects.filter(collection__in=collections).order_by("pk")
             names = ("collection__user__external_id", "collection__agent__name", "external_id")
             rows = (sessions if dry_run else with_unclaimed_messages(sessions)).values_list(*names)
@@ -41,7 +40,7 @@ class Command(commands.Command):
             return self._preview(actor, pending)
         for where in pending:
             consolidate_session(actor, **where)
-        with actor.scope():
+        with actor.transaction():
             open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, collection__in=collections)
             runs = list(open_runs.order_by("pk"))
         self._finish(actor, runs)
@@ -60,7 +59,7 @@ class Command(commands.Command):
                 raise CommandError(
                     f"Run {run.uuid} is {run.status}: {run.error} Its messages are kept; run this again."
                 )
-            with actor.scope():
+            with actor.transaction():
                 verdicts.update(run.decisions.values_list("verdict", flat=True))
         summary = ", ".join(f"{verdict} {count:,}" for verdict, count in sorted(verdicts.items()))
         self.stdout.write(f"Finished {len(runs):,} runs. Verdicts: {summary or 'none'}.")

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from agents import commands
+from agents.management.base import RecalleryCommand, confirm, shell_actor, show_counts
 from memory.forgetting import erase_tenant
 
 
-class Command(commands.Command):
+class Command(RecalleryCommand):
     help = "Delete a tenant with all its users, agents and keys, and print the receipt."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -13,6 +13,6 @@ class Command(commands.Command):
         parser.add_argument("--yes", "--noinput", action="store_true", help="do not ask at a terminal")
 
     def handle(self, *args: Any, tenant: str, yes: bool, **options: Any) -> str:
-        actor = commands.shell_actor(tenant)
-        commands.confirm(f"Erase the whole tenant {tenant}?", agreed=yes)
-        return f"Erased:\n{commands.show_counts(erase_tenant(actor).receipt)}"
+        actor = shell_actor(tenant)
+        confirm(f"Erase the whole tenant {tenant}?", agreed=yes)
+        return f"Erased:\n{show_counts(erase_tenant(actor).receipt)}"

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from agents import commands
-from agents.directory import access_user
-from agents.tenants import DEFAULT_TENANT
+from agents.access.directory import access_user
+from agents.access.tenants import DEFAULT_TENANT
+from agents.management.base import RecalleryCommand, confirm, printable, shell_actor, show_counts
 from memory.forgetting import erase_user
 
 
-class Command(commands.Command):
+class Command(RecalleryCommand):
     help = "Delete everything about a user, with every agent, and print the receipt."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ class Command(commands.Command):
         parser.add_argument("--yes", "--noinput", action="store_true", help="do not ask at a terminal")
 
     def handle(self, *args: Any, tenant: str, user: str, yes: bool, **options: Any) -> str:
-        actor = commands.shell_actor(tenant)
+        actor = shell_actor(tenant)
         access_user(actor, user)
-        commands.confirm(f"Erase {commands.printable(user)} of tenant {tenant}?", agreed=yes)
-        return f"Erased:\n{commands.show_counts(erase_user(actor, user).receipt)}"
+        confirm(f"Erase {printable(user)} of tenant {tenant}?", agreed=yes)
+        return f"Erased:\n{show_counts(erase_user(actor, user).receipt)}"

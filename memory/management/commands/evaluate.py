@@ -8,17 +8,17 @@ from uuid import uuid4
 from django.db.models import Max
 from tqdm import tqdm
 
-from agents.actor import Actor
-from agents.commands import UserCommand, printable, shell_actor
-from agents.directory import access_user
+from agents.access.actor import Actor
+from agents.access.directory import access_user
+from agents.base.validation import check_limit
 from agents.errors import ProviderError
-from agents.validation import check_limit
+from agents.management.base import UserCommand, printable, shell_actor
 from memory.api.shapes import show_hit
-from memory.evaluation import Figures, Question, by_kind, first_cited, judge, read_questions, unknown_evidence
+from memory.conversations.sessions import sessions_of
+from memory.demo.evaluation import Figures, Question, by_kind, first_cited, judge, read_questions, unknown_evidence
 from memory.forgetting import erase_user
 from memory.models import Message
 from memory.recall import recall
-from memory.sessions import sessions_of
 from memory.transfer.files import read_json
 from memory.transfer.history import import_history, read_history, read_time
 
@@ -46,7 +46,7 @@ class Command(UserCommand):
         now = read_time(options["now"], "--now")
         judged: list[tuple[Question, Figures]] = []
         with _subject(actor, options["user"], agent, document) as user:
-            with actor.scope():
+            with actor.transaction():
                 now = (
                     now
                     or Message.objects.filter(session__in=sessions_of(actor, user, agent)).aggregate(at=Max("at"))["at"]

@@ -5,8 +5,8 @@ from typing import Any
 from django.db.models import Count
 from tqdm import tqdm
 
-from agents.actor import Actor
-from agents.commands import UserCommand, shell_actor
+from agents.access.actor import Actor
+from agents.management.base import UserCommand, shell_actor
 from memory.models import ImportJob
 from memory.recall.warmup import fetch_local_models
 from memory.transfer.files import open_file
@@ -50,7 +50,7 @@ class Command(UserCommand):
         return _summary(job.counts)
 
     def _report_skips(self, actor: Actor, job: ImportJob, most: int | None) -> None:
-        with actor.scope():
+        with actor.transaction():
             for reason, count in (
                 job.skipped.values_list("reason").annotate(count=Count("pk")).order_by("-count", "reason")
             ):

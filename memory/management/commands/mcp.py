@@ -7,16 +7,16 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from agents import commands
-from agents.actor import Actor
+from agents.access.actor import Actor
+from agents.access.keys import actor_for_key
+from agents.access.rates import count_request
+from agents.access.tenants import DEFAULT_TENANT
+from agents.base.validation import check_nesting
 from agents.errors import Forbidden, TooLarge
-from agents.keys import actor_for_key
-from agents.rates import count_request
-from agents.tenants import DEFAULT_TENANT
-from agents.validation import check_nesting
+from agents.management.base import RecalleryCommand, shell_actor
 
 
-class Command(commands.Command):
+class Command(RecalleryCommand):
     help = (
         "Serve one user's memory to an MCP client on standard input. Set RECALLERY_API_KEY to their key, or name them."
     )
@@ -30,7 +30,7 @@ class Command(commands.Command):
         from memory.mcp.server import server
 
         def acting() -> Actor:
-            actor = actor_for_key(key) if key else commands.shell_actor(tenant)
+            actor = actor_for_key(key) if key else shell_actor(tenant)
             if actor is None:
                 raise Forbidden("RECALLERY_API_KEY is unknown or revoked.")
             actor.check_user(user or actor.user)

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from agents.commands import UserCommand, printable, shell_actor
-from agents.directory import access_user
-from memory.filters import Filters
+from agents.access.directory import access_user
+from agents.management.base import UserCommand, printable, shell_actor
 from memory.models import Kind
 from memory.recall import Hit, recall
+from memory.store.filters import Filters
 from memory.transfer.history import read_time
 
 
@@ -38,11 +38,10 @@ class Command(UserCommand):
 
 
 def _describe(hit: Hit) -> str:
-    memory: Any = hit.memory
+    memory = hit.memory
     sources = [f"session {source['session']}, message {source['message']}" for source in memory.cited]
     facts = [f"{memory.occurred_at:%Y-%m-%d}", memory.kind + ", outdated" * memory.outdated, *sources[:3]]
     lines = [memory.attributed(), " · ".join(facts)]
-    if hit.explanation:
-        parts = {name: term["value"] * term["weight"] for name, term in hit.explanation["signals"].items()}
+    if parts := hit.contributions:
         lines.append(", ".join(f"{name} {part:+.2f}" for name, part in parts.items() if abs(part) >= 0.005))
     return f"{hit.score:.2f}  " + "\n      ".join(map(printable, lines))

@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management.base import CommandError
 from tqdm import tqdm
 
-from agents import commands
-from memory import reembedding
-from memory.vectors import count_waiting, fill_missing
+from agents.management.base import RecalleryCommand
+from memory.store import reembedding
+from memory.store.vectors import count_waiting, fill_missing
 
 
-class Command(commands.Command):
+class Command(RecalleryCommand):
     help = (
         "Build vectors with the configured embedding model beside the old ones, then switch to them. "
         "Recallery may keep running. If interrupted, run it again."

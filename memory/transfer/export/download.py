@@ -1,3 +1,5 @@
+"""Sends an export as an HTTP download."""
+
 import io
 import tempfile
 from collections.abc import AsyncIterator
@@ -6,7 +8,7 @@ from typing import IO
 from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 
-from agents.actor import Actor
+from agents.access.actor import Actor
 from agents.scope import release_connection
 from memory.transfer.export.writing import export_user
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from agents.base.validation import check_time, storable
 from agents.errors import Invalid
-from agents.validation import check_time, storable
 
 FORMAT, VERSION = "recallery-export", 1
 MARK = re.compile(rf'(?<!\\)"format"\s*:\s*"{FORMAT}"')

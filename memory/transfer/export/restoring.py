@@ -12,19 +12,19 @@ from django.db import DataError, IntegrityError, transaction
 from django.db.models import F, Model
 from django.utils import timezone
 
-from agents.actor import Actor
-from agents.directory import access_agent, create_agent
+from agents.access.actor import Actor
+from agents.access.directory import access_agent, create_agent
+from agents.base.validation import check_id, check_json, check_time_zone, storable
 from agents.errors import Forbidden, Invalid, NotFound
 from agents.models import EndUser
-from agents.validation import check_id, check_json, check_time_zone, storable
-from memory import excerpts, index
 from memory.consolidation.changes import cite
 from memory.consolidation.neighbours import slot_of
 from memory.consolidation.reconcile import same_wording
-from memory.decay.recovery import UNDONE_BY, bring_back
-from memory.graph import store as graph
-from memory.graph.facts import Facts, Named, Triple
-from memory.known_ids import has_words
+from memory.conversations.drafts import NewMessage, draft_message
+from memory.conversations.scratchpad import check_key_count
+from memory.editing.fields import clean_fields
+from memory.editing.known_ids import has_words
+from memory.editing.recovery import UNDONE_BY, bring_back
 from memory.models import (
     UNFINISHED,
     Collection,
@@ -42,18 +42,18 @@ from memory.models import (
     Trigger,
     Usage,
 )
-from memory.owners import collections_of, open_collection
-from memory.scratchpad import check_key_count
-from memory.sessions import NewMessage, draft_message
+from memory.store import excerpts, index
+from memory.store.graph import store as graph
+from memory.store.graph.facts import Facts, Named, Triple
+from memory.store.owners import collections_of, open_collection
+from memory.store.tombstones import WAS_FORGOTTEN, Screen
+from memory.store.vectors import try_vectors_for
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
-from memory.tombstones import WAS_FORGOTTEN, Screen
 from memory.transfer.export import layout
 from memory.transfer.export.layout import read_columns
 from memory.transfer.records import Exported
 from memory.transfer.times import Clock
-from memory.vectors import try_vectors_for
-from memory.writes import clean_fields
 
 MALFORMED = (
     KeyError,

@@ -11,12 +11,12 @@ from typing import Any, TextIO
 from django.db import connection, transaction
 from django.utils import timezone
 
-from agents.actor import Actor
-from agents.directory import access_user
-from agents.keys import describe_keys
-from agents.models import EndUser, Scope
+from agents.access.actor import Actor
+from agents.access.directory import access_user
+from agents.access.keys import describe_keys
+from agents.models import EndUser, Permission
 from memory.models import Status
-from memory.owners import collections_of
+from memory.store.owners import collections_of
 from memory.transfer.export import layout
 from memory.transfer.export.sections import Sections
 
@@ -36,11 +36,11 @@ MARKUP = re.compile(r"[\\`*_\[\]<>|&~#!]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 
 def export_user(actor: Actor, user: str, out: TextIO, format: str = "json") -> None:
     """As of one moment, with every agent that the actor may reach."""
-    actor.require(Scope.READ)
+    actor.require(Permission.READ)
     with transaction.atomic():
         connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         exported_at = timezone.now()  # before the snapshot, so that any later forgetting is known to be later
-        with actor.scope():
+        with actor.transaction():
             sections = Sections(collections_of(actor, user, actor.agent), describe_keys(actor, user))
             WRITERS[format](out, access_user(actor, user), sections, exported_at)
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from memory.sessions import NewMessage
+from memory.conversations.drafts import NewMessage
 from memory.transfer.formats.trees import OTHER_BRANCH, branch_to, leaves, newest
 from memory.transfer.records import Reading, Records, Skip, Spoken, as_dict, as_list, label
 

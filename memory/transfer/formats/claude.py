@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memory.sessions import NewMessage
+from memory.conversations.drafts import NewMessage
 from memory.transfer.formats import lists
 from memory.transfer.formats.trees import OTHER_BRANCH, branch_to, leaves, newest
 from memory.transfer.records import Owners, Reading, Records, Skip, Spoken, as_dict, as_list, label

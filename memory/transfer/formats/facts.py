@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import Any
 
+from agents.base.validation import parse_json
 from agents.errors import Invalid
-from agents.validation import parse_json
 from memory.models import LEARNED_KINDS, Status
 from memory.transfer.formats import people
 from memory.transfer.records import Fact, Reading, as_dict, first, label

@@ -9,7 +9,7 @@ from agents.errors import Invalid
 from memory.text.sentences import sentences
 from memory.transfer.export.writing import MARKDOWN_TITLE
 from memory.transfer.formats import headings, marks, outline
-from memory.transfer.formats.outline import Item, Line
+from memory.transfer.formats.outline import ListItem, ListLine
 from memory.transfer.records import Fact, Owners, Reading, Records, Skip, tidy
 from memory.transfer.times import Clock
 
@@ -76,7 +76,7 @@ def read(
             )
 
 
-def _why_skipped(line: Line, parents: list[Parent]) -> str:
+def _why_skipped(line: ListLine, parents: list[Parent]) -> str:
     if line.text.startswith((">", "|")):
         return "It is a quotation, or a row of a table within a list."
     if any(parent.why_not_true for parent in parents):
@@ -84,7 +84,7 @@ def _why_skipped(line: Line, parents: list[Parent]) -> str:
     return marks.why_not_true(line.text)
 
 
-def _is_only_a_lead_in(item: Item) -> bool:
+def _is_only_a_lead_in(item: ListItem) -> bool:
     """Alone, "Does not eat" would be false. Its words are kept in the items under it."""
     line = item.line
     if item.is_parent:
@@ -92,14 +92,14 @@ def _is_only_a_lead_in(item: Item) -> bool:
     return line.is_label and not line.marker and len(line.text) <= LONGEST_CATEGORY
 
 
-def _text_and_date(line: Line) -> tuple[str, str]:
+def _text_and_date(line: ListLine) -> tuple[str, str]:
     text, date = marks.without_tick(line.text), line.date
     if (opening := DATE.match(text)) and (opening["origin"] or Clock().read_if_possible(opening["date"])):
         text, date = text[opening.end() :], opening["date"] or date
     return MARKUP.sub(r"\1", text), date
 
 
-def _as_parent(line: Line) -> Parent:
+def _as_parent(line: ListLine) -> Parent:
     text, date = _text_and_date(line)
     if len(text) > LONGEST_LINE:  # it is stored by itself too
         text = "".join(_statements(text[-LONGEST_LINE:])[-1:])

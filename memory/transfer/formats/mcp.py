@@ -4,10 +4,10 @@ from typing import Any
 
 from django.conf import settings
 
-from agents.validation import clean_text, storable
-from memory.consolidation.rules.entities import read_graph
-from memory.graph.facts import USER, Facts, Named, Triple
+from agents.base.validation import clean_text, storable
 from memory.models import EntityType
+from memory.store.graph.extraction import read_graph
+from memory.store.graph.facts import USER, Facts, Named, Triple
 from memory.transfer.records import Fact, Records, Skip, as_list, label
 
 THE_USER = {"default_user", "user"}

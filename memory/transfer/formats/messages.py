@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 from agents.errors import Invalid
-from memory.sessions import NewMessage
+from memory.conversations.drafts import NewMessage
 from memory.transfer.formats import people
 from memory.transfer.records import Reading, Spoken, as_dict, as_list, first, label
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from agents.digests import digests
+from agents.base.digests import digests
+from agents.base.validation import too_deep
 from agents.errors import Invalid
-from agents.validation import too_deep
 from memory.transfer.formats import chatgpt, claude, facts, marks, mcp, messages, people
 from memory.transfer.json_stream import Entry
 from memory.transfer.records import (

@@ -18,7 +18,7 @@ BOLD_LEVEL = 7  # below every heading of Markdown's own
 
 
 @dataclass
-class Line:
+class ListLine:
     number: int
     text: str
     indent: int
@@ -38,9 +38,9 @@ class Line:
 
 
 @dataclass
-class Item:
-    line: Line
-    parents: tuple[Line, ...]  # the outermost first
+class ListItem:
+    line: ListLine
+    parents: tuple[ListLine, ...]  # the outermost first
     is_parent: bool
 
 
@@ -48,21 +48,21 @@ def is_fragment(text: str) -> bool:
     return text[:1].islower() or len(text.split(maxsplit=SHORT)) <= SHORT
 
 
-def items(lines: Iterable[str], *, is_prose: bool) -> Iterator[Item]:
+def items(lines: Iterable[str], *, is_prose: bool) -> Iterator[ListItem]:
     """Every line but the headings, which appear only as parents."""
-    parents: list[tuple[Line, Line]] = []  # each with the line after it
+    parents: list[tuple[ListLine, ListLine]] = []  # each with the line after it
     for line, following in pairwise(chain(_joined(lines, is_prose), [None])):
         assert line
         while parents and not _is_under(line, *parents[-1]):
             parents.pop()
         is_parent = bool(following and len(parents) < DEEPEST and _is_under(following, line, following))
         if not line.level:
-            yield Item(line, tuple(parent for parent, _ in parents), is_parent)
+            yield ListItem(line, tuple(parent for parent, _ in parents), is_parent)
         if following and is_parent:
             parents.append((line, following))
 
 
-def _is_under(line: Line, parent: Line, first_child: Line) -> bool:
+def _is_under(line: ListLine, parent: ListLine, first_child: ListLine) -> bool:
     if parent.level or line.level:
         return bool(parent.level) and not 0 < line.level <= parent.level
     if line.indent >= parent.indent + STEP:
@@ -79,9 +79,9 @@ def _is_under(line: Line, parent: Line, first_child: Line) -> bool:
     return line.marker != parent.marker or not line.marker or (is_fragment(line.text) and not line.text.startswith("["))
 
 
-def _joined(lines: Iterable[str], is_prose: bool) -> Iterator[Line]:
+def _joined(lines: Iterable[str], is_prose: bool) -> Iterator[ListLine]:
     """Each is held back until the next shows whether it goes on, or is underlined."""
-    held: Line | None = None
+    held: ListLine | None = None
     previous = 0
     for number, written, date in _without_headers(lines):
         follows_gap, previous = number > previous + 1, number
@@ -100,14 +100,14 @@ def _joined(lines: Iterable[str], is_prose: bool) -> Iterator[Line]:
         yield held
 
 
-def _goes_on(held: Line, line: Line) -> bool:
+def _goes_on(held: ListLine, line: ListLine) -> bool:
     is_wrapped = bool(held.marker) and not line.marker and not line.level and line.indent >= held.indent + STEP
     return is_wrapped and not held.is_label and not line.text.startswith("~~") and len(held.text) < LONGEST_ITEM
 
 
-def _parsed(written: str, is_prose: bool) -> Line:
+def _parsed(written: str, is_prose: bool) -> ListLine:
     text = written.lstrip()
-    line = Line(0, text, len(written[: len(written) - len(text)].expandtabs(4)), "", 0, "", False)
+    line = ListLine(0, text, len(written[: len(written) - len(text)].expandtabs(4)), "", 0, "", False)
     if bullet := BULLET.match(text):
         line.text, line.marker = text[bullet.end() :], re.sub(r"\d+", "1", re.sub("[a-z]+", "a", bullet[0].strip()))
     elif BOX.match(text):

@@ -6,10 +6,10 @@ from uuid import UUID, uuid4
 
 from django.utils import timezone
 
+from agents.base.validation import parse_json, storable
 from agents.errors import Invalid
-from agents.validation import parse_json, storable
-from memory.consolidation.rules.entities import read_graph
 from memory.models import Role, Status
+from memory.store.graph.extraction import read_graph
 from memory.text.sentences import Span, pieces, sentences
 from memory.text.terms import fingerprint
 from memory.transfer.formats import facts

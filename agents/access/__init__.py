@@ -1,0 +1,1 @@
+"""Who is acting: accounts, keys, links, and the tenant's agents and end users."""

@@ -1,0 +1,1 @@
+"""The admin site, and its pages for people, agents and credentials. `AgentsConfig` loads those pages."""

@@ -1,0 +1,100 @@
+"""The admin's pages for API keys and webhooks."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from agents.access.keys import issue, revoke_keys
+from agents.admin.granting import GrantsAccess, lock_operator
+from agents.admin.site import ScopedAdmin, membership_of
+from agents.models import (
+    ApiKey,
+    Delivery,
+    Membership,
+    Permission,
+    Webhook,
+)
+from agents.pages.stale_forms import RowForm
+
+
+class KeyForm(forms.ModelForm):
+    maker: Membership | None = None  # none for a superuser
+    scopes = forms.MultipleChoiceField(
+        choices=Permission.choices,
+        initial=[Permission.READ, Permission.WRITE],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Erase forgets and erases. Admin changes agents.",
+    )
+
+    def clean(self) -> None:
+        tenant = self.cleaned_data.get("tenant")
+        for name in ("agent", "end_user"):
+            if (bound := self.cleaned_data.get(name)) and tenant and bound.tenant_id != tenant.pk:
+                self.add_error(name, "It belongs to another tenant.")
+        is_bound = self.cleaned_data.get("agent") or self.cleaned_data.get("end_user")
+        erases_tenant = {Permission.ERASE, Permission.ADMIN} <= set(
+            self.cleaned_data.get("scopes", ())
+        ) and not is_bound
+        if erases_tenant and self.maker and self.maker.role != Membership.Role.OWNER:
+            self.add_error("scopes", "Erase and admin together can erase the whole tenant. Ask an owner for that key.")
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(GrantsAccess):
+    may = ["add"]
+    list_display = ["__str__", "name", "tenant", "scopes", "agent", "end_user", "holder", "last_used_at", "revoked_at"]
+    list_filter = ["tenant"]
+    list_select_related = ["tenant", "agent", "end_user", "holder"]
+    autocomplete_fields = ["agent", "end_user"]
+    actions = ["revoke"]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, obj, change, **kwargs | ({} if obj else {"form": KeyForm}))
+        form.maker = membership_of(request)  # Django makes the class anew for each request
+        return form
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [
+            "tenant",
+            "name",
+            "scopes",
+            "agent",
+            "end_user",
+            *(["holder", "created_at", "last_used_at", "revoked_at"] if obj else []),
+        ]
+
+    def save_model(self, request: Any, obj: ApiKey, form: Any, change: bool) -> None:
+        self.hold(request, obj)
+        request.secret = issue(obj)
+
+    def response_add(self, request: Any, obj: ApiKey, post_url_continue: Any = None) -> HttpResponse:
+        return self.show_once(request, "New API key", request.secret, "Send it as “Authorization: Bearer KEY”.")
+
+    @admin.action(description="Revoke the selected keys", permissions=["view"])
+    def revoke(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
+        for key in queryset.filter(revoked_at=None):
+            self.log_change(request, key, "Revoked.")
+        messages.success(request, f"Keys revoked: {revoke_keys(queryset)}.")
+
+
+@admin.register(Webhook)
+class WebhookAdmin(ScopedAdmin):
+    may, form = ["change"], RowForm
+    list_display = ["url", "tenant", "events", "holder", "enabled"]
+    list_select_related = ["tenant", "holder"]
+    readonly_fields = ["tenant", "url", "events", "holder"]
+
+    def save_model(self, request: HttpRequest, obj: Webhook, form: Any, change: bool) -> None:
+        if form.edits.get("enabled"):
+            obj.holder = lock_operator(request)
+        obj.save()
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(ScopedAdmin):
+    list_display = ["created_at", "tenant", "webhook", "event", "status", "attempts", "error"]
+    list_filter = ["tenant", "status", "event"]
+    list_select_related = ["tenant", "webhook"]

@@ -1,0 +1,1 @@
+"""Messages that are about memory itself: remember, forget, and "what do you know?"."""

@@ -1,0 +1,1 @@
+"""The web process: its server, limits, probes and error pages."""

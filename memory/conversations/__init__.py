@@ -1,0 +1,1 @@
+"""Sessions and their messages. Storing one only queues the learning from it."""

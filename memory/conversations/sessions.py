@@ -1,0 +1,232 @@
+"""Conversations: storing their messages, and reading them back."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
+from django.utils import timezone
+
+from agents.access.actor import Actor
+from agents.access.directory import access_agent, visible_users
+from agents.base.validation import check_id, storable
+from agents.errors import Conflict, Invalid, NotFound
+from agents.models import Permission
+from agents.scope import all_tenants
+from memory.buffers import cache
+from memory.buffers.strategies import tell_strategy
+from memory.conversations.drafts import NewMessage, draft_message, mask_drafts
+from memory.conversations.replays import Arrival, arrivals_of, forgotten_in, new_among
+from memory.conversations.resent_words import Unkept
+from memory.conversations.run_queue import queue_if_due
+from memory.models import Collection, Message, Role, Session
+from memory.signals import announce_write
+from memory.store import excerpts, tombstones
+from memory.store.owners import locked_collection, open_collection, own_collection
+from memory.store.vectors import try_vectors_for
+from memory.text.echoes import BLANK
+
+INCOGNITO_LIFE = timedelta(days=1)  # after its last message
+LOOKED_BACK = 4  # messages of a resent history in which masking looks for a question, or a secret to be repeated
+
+
+def record_messages(
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    session: str,
+    messages: Sequence[NewMessage],
+    incognito: bool | None = None,
+    guard: Callable[[Collection], None] | None = None,
+    after: str = "",
+) -> list[Message]:
+    """Store and index the messages that are no replays, all or none, and return those.
+
+    `guard` runs under the lock, and raises if the write should no longer happen. `after` is what was said just
+    before the messages, if the session may not hold it: it may have asked for a secret.
+    """
+    actor.require(Permission.WRITE)
+    check_message_count(len(messages))
+    actor.check_agent(agent)
+    mask = access_agent(actor, agent).mask_secrets
+    arrivals = arrivals_of(messages, [draft_message(message, place) for place, message in enumerate(messages)])
+    with actor.transaction():
+        found = find_session(actor, user=user, agent=agent, session=session)
+        new = new_among(arrivals, found)
+        private = incognito or (found and found.incognito) or is_paused(actor, user)
+        latest = _latest_words(found) if found and mask and new and not after else after
+        if found and new:
+            _blank_echoes(new, arrivals, found)
+    if not new:
+        return []
+    if mask:
+        start = max(arrivals.index(new[0]) - LOOKED_BACK, 0)
+        mask_drafts([arrival.draft for arrival in arrivals[start:]], after=latest)
+    if private:
+        _take_off_record([arrival.draft for arrival in new])
+    cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft, mask=mask)]
+    vectors = try_vectors_for([excerpt.memory for excerpt in cut])
+    with open_collection(actor, user, agent) as collection:
+        if guard:
+            guard(collection)
+        opened = open_session(collection, session, incognito=incognito)
+        # Again under the lock: the same request may have got here first while this one was embedding.
+        still_new = set(new_among(arrivals, opened))
+        stored = _append(collection, opened, [arrival.draft for arrival in new if arrival in still_new])
+        excerpts.store(collection, cut, vectors)
+    return stored
+
+
+def _blank_echoes(new: Sequence[Arrival], request: Sequence[Arrival], session: Session) -> None:
+    """A reply that was written with a resent history in view may repeat what has been forgotten from it."""
+    unkept = Unkept(forgotten_in(list(set(request) - set(new)), session))
+    for draft in (arrival.draft for arrival in new if arrival.draft.role != Role.USER):
+        draft.content, draft.tool_calls = unkept.blanked(draft.content, draft.tool_calls)
+
+
+def _latest_words(session: Session) -> str:
+    spoken = Message.objects.filter(session=session).exclude(role=Role.SYSTEM).exclude(content="")
+    return spoken.order_by("-position").values_list("content", flat=True).first() or ""
+
+
+def is_paused(actor: Actor, user: str) -> bool:
+    with actor.transaction():
+        return visible_users(actor).filter(external_id=user, learning_paused=True).exists()
+
+
+def _take_off_record(drafts: Sequence[Message]) -> None:
+    for draft in drafts:
+        draft.recallable, draft.off_record = False, True
+
+
+def check_message_count(count: int) -> None:
+    if count > settings.MAX_MESSAGES:
+        raise Invalid(f"Over the limit of {settings.MAX_MESSAGES:,} messages in a request.", field="messages")
+
+
+def open_session(collection: Collection, external_id: str, *, incognito: bool | None = None) -> Session:
+    """Find a session, or begin it. The caller holds the collection's lock."""
+    named = {
+        "tenant_id": collection.tenant_id,
+        "collection": collection,
+        "external_id": check_id(external_id, "session"),
+    }
+    if (session := Session.objects.filter(**named).first()) is None:
+        was_incognito = tombstones.take_incognito_mark(collection, external_id)
+        session = Session.objects.create(**named, incognito=was_incognito if incognito is None else incognito)
+    if incognito not in (None, session.incognito):
+        raise Conflict("This is chosen when a session begins. Use another session.", field="incognito")
+    return session
+
+
+def begin_session(actor: Actor, *, user: str, agent: str, session: str, incognito: bool | None = None) -> Session:
+    actor.require(Permission.WRITE)
+    with open_collection(actor, user, agent) as collection:
+        return open_session(collection, session, incognito=incognito)
+
+
+def append_messages(collection: Collection, external_id: str, drafts: list[Message]) -> list[Message]:
+    """Store the drafts whose ids are not known yet, and return them. The caller holds the collection's lock."""
+    session = open_session(collection, external_id)
+    stored = Message.objects.filter(session=session, external_id__in=[draft.external_id for draft in drafts])
+    known = set(stored.values_list("external_id", flat=True))
+    return _append(collection, session, [draft for draft in drafts if draft.external_id not in known])
+
+
+def _append(collection: Collection, session: Session, drafts: list[Message]) -> list[Message]:
+    if not drafts:
+        return []
+    assert collection.user and collection.agent
+    if session.incognito or collection.user.learning_paused:
+        _take_off_record(drafts)
+    for position, draft in enumerate(drafts, session.message_count):
+        draft.tenant_id, draft.session, draft.position = collection.tenant_id, session, position
+    session.message_count += len(drafts)
+    session.active_at, session.ended_at = timezone.now(), None
+    if session.incognito:
+        session.claimed_count = session.message_count
+    session.save()
+    Message.objects.bulk_create(drafts)
+    queue_if_due(collection, session, drafts[-1], "schedule")
+    transaction.on_commit(partial(tell_strategy, collection.agent, session, drafts))
+    announce_write(Message, "added", collection.tenant_id, drafts)
+    return drafts
+
+
+def delete_session(session: Session) -> None:
+    """Delete an incognito session, on which nothing else rests."""
+    cache.discard([session.pk])
+    Session.objects.filter(pk=session.pk, incognito=True).delete()
+
+
+def delete_abandoned(now: datetime) -> None:
+    """Delete the incognito sessions that nobody ended."""
+    abandoned = Session.objects.filter(incognito=True, active_at__lt=now - INCOGNITO_LIFE)
+    with all_tenants("sweep"):
+        found = list(abandoned[:500])
+    for session in found:
+        with locked_collection(session.tenant_id, session.collection_id) as collection:
+            if collection and abandoned.filter(pk=session.pk).exists():
+                tombstones.for_incognito_session(collection, session.external_id)
+                delete_session(session)
+
+
+def sessions_of(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
+    return Session.objects.filter(collection__in=own_collection(actor, user, agent))
+
+
+def list_sessions(actor: Actor, *, user: str, agent: str, containing: str = "") -> QuerySet[Session]:
+    """List a user's sessions, each with a `title`: the opening of what they first said.
+
+    An incognito session is left out, and is reached only by its id.
+    """
+    actor.require(Permission.READ)
+    said = Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
+    title = Left(Subquery(said.filter(role=Role.USER).order_by("position").values("content")[:1]), 80)
+    sessions = _unforgotten(sessions_of(actor, user, agent)).filter(incognito=False).annotate(title=title)
+    if wanted := storable(containing).strip()[:200]:
+        return sessions.filter(Exists(said.filter(content__icontains=wanted, listing=False)))
+    return sessions
+
+
+def _unforgotten(sessions: QuerySet[Session]) -> QuerySet[Session]:
+    return sessions.filter(Q(message_count__gt=F("forgotten_count")) | Q(message_count=0))
+
+
+def find_session(actor: Actor, *, user: str, agent: str, session: str) -> Session | None:
+    with actor.transaction():
+        sessions = sessions_of(actor, user, agent).select_related("collection")
+        return sessions.filter(external_id=check_id(session, "session")).first()
+
+
+def access_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:
+    """Find a session that still has messages, or raise `NotFound`. It checks no permission; `read_session` does."""
+    with actor.transaction():
+        sessions = _unforgotten(sessions_of(actor, user, agent))
+        found = sessions.filter(external_id=check_id(session, "session")).first()
+    if found is None:
+        raise NotFound("No such session.")
+    return found
+
+
+def read_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:
+    actor.require(Permission.READ)
+    return access_session(actor, user=user, agent=agent, session=session)
+
+
+def list_messages(actor: Actor, *, user: str, agent: str, session: str) -> QuerySet[Message]:
+    return messages_in(read_session(actor, user=user, agent=agent, session=session))
+
+
+def messages_in(session: Session) -> QuerySet[Message]:
+    return Message.objects.filter(session=session, position__gte=session.forgotten_count)
+
+
+def find_message(actor: Actor, *, user: str, agent: str, session: str, id: str) -> Message | None:
+    with actor.transaction():
+        sessions = sessions_of(actor, user, agent).filter(external_id=session)
+        return Message.objects.filter(session__in=sessions, external_id=id).select_related("session").first()

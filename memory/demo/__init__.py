@@ -1,0 +1,1 @@
+"""For trying Recallery out: a sample history, and scoring your own questions."""

@@ -1,0 +1,1 @@
+"""Direct writes: adding and correcting memories, episodes and procedures. Every surface writes through here."""

@@ -1,0 +1,1 @@
+"""Memories as rows: their owners, indexes, vectors and graph, and reading them back."""

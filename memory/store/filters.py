@@ -1,0 +1,74 @@
+"""Which memories a list or a recall may return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Now
+
+from agents.base.validation import check_id, check_json
+from agents.errors import Invalid
+from memory.models import Kind, Source, Status
+
+UNEXPIRED = Q(expires_at=None) | Q(expires_at__gt=Now())
+
+
+@dataclass(frozen=True)
+class Filters:
+    kinds: Sequence[str] = ()
+    statuses: Sequence[str] = ()  # default: active
+    category: str | None = None
+    tags: Sequence[str] = ()  # all of them
+    session: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    min_importance: float | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)  # contained in the memory's
+    pinned: bool | None = None
+    external_id: str | None = None
+    as_of: datetime | None = None
+    with_expired: bool = False  # until decay removes them
+    further: Q | None = None  # on the memory's own columns
+    # For prompts, which have no use for a message that they already hold:
+    except_messages: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("category", "session", "external_id"):
+            if (value := getattr(self, name)) is not None:
+                check_id(value, name)
+        for tag in self.tags:
+            check_id(tag, "tags")
+        if self.since and self.until and self.since > self.until:
+            raise Invalid("Must not be later than `until`.", field="since")
+        if self.metadata:
+            check_json(self.metadata, "metadata")
+
+    def condition(self) -> Q:
+        exact = {
+            "kind__in": self.kinds or None,
+            "category": self.category,
+            "tags__contains": list(self.tags) or None,
+            "occurred_at__gte": self.since,
+            "occurred_at__lt": self.until,
+            "importance__gte": self.min_importance,
+            "metadata__contains": self.metadata or None,
+            "pinned": self.pinned,
+            "external_id": self.external_id,
+        }
+        condition = Q(**{lookup: value for lookup, value in exact.items() if value is not None})
+        condition &= self._current() & (Q() if self.with_expired else UNEXPIRED) & (self.further or Q())
+        if self.session is not None:
+            cited = Source.objects.filter(memory=OuterRef("pk"), message__session__external_id=self.session)
+            condition &= Q(Exists(cited))
+        if self.except_messages:
+            said = Source.objects.filter(message__in=self.except_messages, memory__kind=Kind.EXCERPT)
+            condition &= ~Q(pk__in=said.values("memory"))
+        return condition
+
+    def _current(self) -> Q:
+        if self.as_of is None:
+            return Q(status__in=self.statuses or [Status.ACTIVE])
+        held = Q(valid_from__lte=self.as_of) & (Q(valid_until=None) | Q(valid_until__gt=self.as_of))
+        return held & Q(status__in=self.statuses or [Status.ACTIVE, Status.SUPERSEDED])

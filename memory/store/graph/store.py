@@ -1,0 +1,130 @@
+"""Writes the graph. Callers hold the collection's lock."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Exists, OuterRef
+
+from agents.base.validation import storable
+from memory.models import Collection, Entity, EntityType, Link, LinkType, Memory, Mention, Relation
+from memory.store.graph.facts import Facts, Named
+from memory.text.terms import fold
+
+LONGEST_NAME = 100
+MOST_TAGS = 50
+MOST_SHARED_TAGS = 5
+
+
+def name_key(name: str) -> str:
+    return " ".join(fold(name).replace(".", " ").split())[:LONGEST_NAME]
+
+
+def attach(collection: Collection, memory: Memory, facts: Facts) -> None:
+    ends = [end for triple in facts.triples for end in (triple.subject, triple.object)]
+    entities = _resolve(collection, [*facts.entities, *ends])
+    owner = {"tenant_id": collection.tenant_id, "memory": memory}
+    names = {
+        (entities[named], storable(name)[:LONGEST_NAME])
+        for named in entities
+        for name in (named.name, named.alias)
+        if name
+    }
+    Mention.objects.bulk_create(
+        Mention(**owner, entity=entity, name=name, key=name_key(name)) for entity, name in names
+    )
+    Relation.objects.bulk_create(
+        Relation(**owner, subject=entities[subject], predicate=predicate[:LONGEST_NAME], object=entities[target])
+        for subject, predicate, target in dict.fromkeys(facts.triples)
+        if subject in entities and target in entities
+    )
+
+
+def reattach(collection: Collection, memory: Memory, facts: Facts) -> None:
+    """For a memory whose text has changed."""
+    before = entities_of([memory])
+    Mention.objects.filter(memory=memory).delete()
+    Relation.objects.filter(memory=memory).delete()
+    attach(collection, memory, facts)
+    prune(before)
+
+
+def _resolve(collection: Collection, wanted: list[Named]) -> dict[Named, Entity]:
+    wanted = [named for named in wanted if name_key(named.name)]
+    if not wanted:
+        return {}
+    keys = {name_key(named.name) for named in wanted}
+    by_key = {
+        entity.key: entity for entity in Entity.objects.filter(collection=collection, key__in=keys).defer("embedding")
+    }
+    if missing := keys - by_key.keys():
+        aliases = Mention.objects.filter(entity__collection=collection, key__in=missing)
+        by_key |= {alias.key: alias.entity for alias in aliases.select_related("entity").defer("entity__embedding")}
+    for named in wanted:
+        key = name_key(named.name)
+        entity = by_key.get(key)
+        if entity is None:
+            by_key[key] = Entity.objects.create(
+                tenant_id=collection.tenant_id,
+                collection=collection,
+                name=named.name[:LONGEST_NAME],
+                key=key,
+                type=named.type,
+            )
+        elif entity.type == EntityType.CONCEPT != named.type:
+            entity.type = named.type
+            entity.save(update_fields=["type"])
+    return {named: by_key[name_key(named.name)] for named in wanted}
+
+
+def entities_of(memories: Iterable[Memory]) -> list[int]:
+    return list(Mention.objects.filter(memory__in=memories).values_list("entity", flat=True))
+
+
+def prune(entity_ids: Sequence[int]) -> Counter[str]:
+    """Drop the entities that no memory mentions any more, and rename those whose name went with a memory."""
+    if not entity_ids:
+        return Counter()
+    mentions = Mention.objects.filter(entity=OuterRef("pk"))
+    entities = Entity.objects.filter(pk__in=entity_ids).defer("embedding")
+    removed = Counter(entities.filter(~Exists(mentions)).delete()[1])
+    for entity in entities.filter(~Exists(mentions.filter(key=OuterRef("key")))):
+        alias = entity.mentions.earliest("pk")
+        if namesake := Entity.objects.filter(collection=entity.collection_id, key=alias.key).first():
+            merge(entity, into=namesake)
+        else:
+            entities.filter(pk=entity.pk).update(name=alias.name, key=alias.key, embedding=None)
+    return removed
+
+
+def merge(entity: Entity, *, into: Entity) -> None:
+    Mention.objects.filter(entity=entity).update(entity=into)
+    Relation.objects.filter(subject=entity).update(subject=into)
+    Relation.objects.filter(object=entity).update(object=into)
+    if into.type == EntityType.CONCEPT:
+        Entity.objects.filter(pk=into.pk).update(type=entity.type)
+    Entity.objects.filter(pk=entity.pk).delete()
+
+
+def link(origin: Memory, targets: Iterable[tuple[str, Memory]]) -> None:
+    links = [
+        Link(tenant_id=origin.tenant_id, origin=origin, relation=LinkType(relation), target=target)
+        for relation, target in targets
+        if target.pk != origin.pk
+    ]
+    Link.objects.bulk_create(links, ignore_conflicts=True)
+
+
+def share_tags(giver: Memory, taker: Memory) -> None:
+    """Shared tags are marked, so that forgetting the memory they came from can take them back."""
+    room = min(MOST_SHARED_TAGS - len(taker.shared_tags), MOST_TAGS - len(taker.tags))
+    if new := [tag for tag in giver.tags if tag not in giver.shared_tags and tag not in taker.tags][: max(room, 0)]:
+        taker.tags, taker.shared_tags = taker.tags + new, taker.shared_tags + new
+        taker.save(update_fields=["tags", "shared_tags"])
+
+
+def take_back_tags(collection: Collection, tags: set[str]) -> None:
+    for memory in Memory.objects.filter(collection=collection, shared_tags__overlap=list(tags)) if tags else ():
+        gone = tags & set(memory.shared_tags)
+        memory.tags = [tag for tag in memory.tags if tag not in gone]
+        memory.shared_tags = [tag for tag in memory.shared_tags if tag not in gone]
+        memory.save(update_fields=["tags", "shared_tags"])

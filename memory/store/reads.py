@@ -1,0 +1,112 @@
+"""Reading memories by id and in lists."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypedDict, Unpack, cast
+from uuid import UUID
+
+from django.db.models import JSONField, QuerySet, TextField
+from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from agents.access.actor import Actor
+from agents.errors import NotFound
+from agents.models import Permission
+from memory.models import Kind, Memory
+from memory.models.memories import FOR_THE_DATABASE
+from memory.signals import announce_read
+from memory.store.filters import Filters
+from memory.store.owners import collections_of
+
+
+class Citation(TypedDict):
+    session: str
+    message: str
+
+
+class Origin(TypedDict):
+    """Whose a memory is and which messages it came from, in the caller's ids."""
+
+    user: str | None
+    agent: str | None
+    cited: list[Citation]
+
+
+if TYPE_CHECKING:
+    from django_stubs_ext import WithAnnotations
+
+    ShownMemory = WithAnnotations[Memory, Origin]
+else:
+    ShownMemory = Memory
+
+FIELDS = [field.attname for field in Memory._meta.concrete_fields if field.name not in FOR_THE_DATABASE]
+
+# Extra columns that name a memory's owner and sources in the caller's ids.
+USER_SQL = """(SELECT u.external_id FROM memory_collection c JOIN agents_enduser u ON u.id = c.user_id
+    WHERE c.id = memory_memory.collection_id)"""
+AGENT_SQL = """(SELECT a.name FROM memory_collection c JOIN agents_agent a ON a.id = c.agent_id
+    WHERE c.id = memory_memory.collection_id)"""
+CITED_SQL = """(SELECT coalesce(jsonb_agg((
+        SELECT jsonb_build_object(
+            'session', (SELECT external_id FROM memory_session WHERE id = m.session_id), 'message', m.external_id)
+        FROM memory_message m WHERE m.id = s.message_id) ORDER BY s.id), '[]')
+    FROM memory_source s WHERE s.memory_id = memory_memory.id)"""
+
+
+def with_origin(memory: Memory, **origin: Unpack[Origin]) -> ShownMemory:
+    """Like `for_display`, for a memory whose origin is already known."""
+    vars(memory).update(origin)
+    return cast(ShownMemory, memory)
+
+
+def for_display(memories: QuerySet[Memory]) -> QuerySet[ShownMemory]:
+    """Load each memory with its `Origin`, which every surface shows."""
+    return memories.annotate(
+        user=RawSQL(USER_SQL, [], TextField()),
+        agent=RawSQL(AGENT_SQL, [], TextField()),
+        cited=RawSQL(CITED_SQL, [], JSONField()),
+    )
+
+
+def memories_by_id(actor: Actor, ids: Iterable[str | UUID]) -> QuerySet[Memory]:
+    """An id that is malformed, unknown or someone else's matches nothing."""
+    uuids = []
+    for value in ids:
+        with suppress(ValueError):
+            uuids.append(UUID(str(value)))
+    return Memory.objects.filter(actor.reach(), uuid__in=uuids)
+
+
+def access_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
+    """Find a memory within the actor's reach, or raise `NotFound`. It checks no permission; `read_memory` does."""
+    with actor.transaction():
+        memory = for_display(memories_by_id(actor, [memory_id])).first()
+    if memory is None:
+        raise NotFound("No such memory.")
+    return memory
+
+
+def read_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
+    actor.require(Permission.READ)
+    memory = access_memory(actor, memory_id)
+    if memory.expires_at and memory.expires_at <= timezone.now():
+        raise NotFound("No such memory.")
+    announce_read(Memory, actor.tenant_id, [memory])
+    return memory
+
+
+def list_memories(actor: Actor, *, user: str | None, agent: str, filters: Filters) -> QuerySet[ShownMemory]:
+    actor.require(Permission.READ)
+    with actor.transaction():
+        collections = list(collections_of(actor, user, agent).values_list("pk", flat=True))
+    return for_display(Memory.objects.filter(filters.condition(), collection__in=collections))
+
+
+def older_versions(ids: set[int]) -> set[int]:
+    """What these memories replaced, and what those replaced."""
+    found: set[int] = set()
+    while ids:
+        replaced = Memory.objects.filter(replaced_by__in=ids).exclude(kind=Kind.EXCERPT)
+        ids = set(replaced.values_list("pk", flat=True)) - found
+        found |= ids
+    return found
