@@ -97,9 +97,9 @@ def continue_decay(tenant_id: int, run_id: int) -> None:
     """In turns, so that other jobs get theirs."""
     with tenant_scope(tenant_id):
         run = DecayRun.objects.filter(pk=run_id, finished_at=None).first()
-    turn = TimeSlice(DECAY_SECONDS)
+    time_slice = TimeSlice(DECAY_SECONDS)
     for _ in advance(run) if run else ():
-        if turn.is_over:
+        if time_slice.is_over:
             CONTINUE_DECAY.enqueue(tenant_id, run_id, bulk=True)
             return
 
@@ -140,9 +140,9 @@ def sweep() -> None:
                 queue_session(collection, session, Trigger.IDLE, "schedule")
     delete_abandoned(timezone.now())
     mark_lately_expired(timezone.now())
-    turn = TimeSlice(SWEEP_SECONDS)
+    time_slice = TimeSlice(SWEEP_SECONDS)
     for _ in fill_missing():
-        if turn.is_over:
+        if time_slice.is_over:
             return
     embed_entities()
 

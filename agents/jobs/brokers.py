@@ -20,8 +20,8 @@ from agents.base.breaker import Breaker
 
 logger = logging.getLogger(__name__)
 
-PROMPT, BULK = "recallery", "bulk"
-LANES = (PROMPT, BULK)
+LIVE, BULK = "recallery", "bulk"
+LANES = (LIVE, BULK)
 OUTAGE_PAUSE = 2
 Taken = list[tuple[int | None, str]]
 
@@ -132,5 +132,5 @@ class RedisBroker(PostgresBroker):
         return dict(zip(queues, pipeline.execute(), strict=True))
 
 
-def broker_for(queue: str = PROMPT) -> PostgresBroker:
+def broker_for(queue: str = LIVE) -> PostgresBroker:
     return (RedisBroker if settings.BROKER_URL else PostgresBroker)(queue)

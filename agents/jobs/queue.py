@@ -9,7 +9,7 @@ from typing import Any
 from django_q.tasks import async_task
 
 from agents.base.tracing import request_id
-from agents.jobs.brokers import BULK, PROMPT, broker_for
+from agents.jobs.brokers import BULK, LIVE, broker_for
 
 REQUEST = "request "  # in a task's group, where django-q2 otherwise puts a schedule's name
 is_bulk = ContextVar("is_bulk", default=False)
@@ -38,7 +38,7 @@ class Job:
     def enqueue(self, tenant_id: int, row_id: int, *, bulk: bool = False, **options: Any) -> None:
         """Wake a worker for this row. Call it in the transaction that makes the work; a sweep repeats a lost call."""
         assert self._handler, "No handler has registered for this job."
-        broker = broker_for(f"{BULK if bulk else PROMPT}:{tenant_id}")
+        broker = broker_for(f"{BULK if bulk else LIVE}:{tenant_id}")
         group = (asked_by := request_id.get()) and REQUEST + asked_by
         async_task(self._handler, tenant_id, row_id, broker=broker, group=group, **options)
 

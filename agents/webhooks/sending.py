@@ -16,7 +16,7 @@ from agents.scope import all_tenants, release_connection, tenant_scope
 from agents.webhooks.events import wake
 
 BACK_OFF = [5, 60, 300, 1_800, 7_200, 18_000, 36_000]  # seconds before each further attempt
-TIMEOUT, TURN_SECONDS = 10, 20
+TIMEOUT, SLICE_SECONDS = 10, 20
 LEASE, KEPT = timedelta(minutes=2), timedelta(days=30)
 
 
@@ -26,13 +26,13 @@ def _due() -> QuerySet[Delivery]:
 
 def send_due(tenant_id: int, webhook_id: int) -> None:
     """Oldest first. It stops at a failure, so that a dead endpoint does not hold a worker."""
-    turn = TimeSlice(TURN_SECONDS)
+    time_slice = TimeSlice(SLICE_SECONDS)
     while delivery := _claim(tenant_id, webhook_id):
         answer, error = _send(delivery)
         _record(delivery, answer, error)
         if error:
             return
-        if turn.is_over:
+        if time_slice.is_over:
             with tenant_scope(tenant_id):
                 return wake(tenant_id, webhook_id)
 

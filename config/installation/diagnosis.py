@@ -16,7 +16,7 @@ from django_q.models import OrmQ, Schedule, Task
 from django_q.tasks import async_task
 
 from agents.errors import ProviderError
-from agents.jobs.brokers import PROMPT, PostgresBroker, RedisBroker, broker_for
+from agents.jobs.brokers import LIVE, PostgresBroker, RedisBroker, broker_for
 from agents.models import Agent, Tenant, TenantOwned
 from agents.providers.embeddings import embed
 from agents.providers.language import chat_model, complete, memory_model
@@ -173,7 +173,7 @@ def vectors() -> str:
 
 def worker() -> str:
     """Real jobs: one as a row, which a worker with another secret key throws away, and one through the broker."""
-    queue, began = f"{PROMPT}:-{secrets.randbelow(10**9)}", time.monotonic()  # no tenant's
+    queue, began = f"{LIVE}:-{secrets.randbelow(10**9)}", time.monotonic()  # no tenant's
     row = OrmQ.objects.filter(key=queue)
     pings = [async_task("memory.tasks.ping", save=True, broker=one) for one in (PostgresBroker(queue), broker_for())]
     answered = Task.objects.filter(pk__in=pings)

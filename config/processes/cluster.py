@@ -17,7 +17,7 @@ from django_q.cluster import Sentinel
 from django_q.signals import pre_execute
 from django_q.tasks import async_task
 
-from agents.jobs.brokers import BULK, PROMPT, broker_for
+from agents.jobs.brokers import BULK, LIVE, broker_for
 from agents.jobs.queue import follow_request
 from agents.jobs.slices import SharedFlag, stopping
 from memory.recall.warmup import warm_up
@@ -44,7 +44,7 @@ def run_cluster() -> None:
     connections.close_all()
     warm_up(before_fork=True)
     gc.freeze()  # or each fork's first collection would copy every page
-    sizes = {PROMPT: settings.WORKERS, BULK: settings.BULK_WORKERS}
+    sizes = {LIVE: settings.WORKERS, BULK: settings.BULK_WORKERS}
     lanes = [get_context("fork").Process(target=_run_lane, args=lane) for lane in sizes.items()]
     for lane in lanes:
         lane.start()

@@ -13,7 +13,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from agents.jobs.brokers import BULK, PROMPT, broker_for
+from agents.jobs.brokers import BULK, LIVE, broker_for
 from agents.models import Delivery, DeliveryStatus
 from agents.runtime.outages import as_outage
 from agents.scope import all_tenants, connect_or_fail_fast
@@ -57,7 +57,7 @@ def _read_gauges() -> Iterator[GaugeMetricFamily]:
         GaugeMetricFamily("recallery_wake_ups", "Waiting in the broker.", labels=["lane"]),
         broker_for().backlog(),
     )
-    for name, lane in (("prompt", PROMPT), ("bulk", BULK)):
+    for name, lane in (("prompt", LIVE), ("bulk", BULK)):
         wake_ups.add_metric([name], sum(count for queue, count in backlog.items() if queue.partition(":")[0] == lane))
     due = Schedule.objects.aggregate(due=Min("next_run"))["due"]
     yield from (depth, age, wake_ups)

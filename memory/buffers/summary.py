@@ -69,8 +69,8 @@ def update_if_due(agent: Agent, session: Session) -> None:
 
 def catch_up(tenant_id: int, session_id: int, seconds: float = WORKER_SECONDS) -> bool:
     """False if it ran out of time. The next message then starts it again."""
-    turn = TimeSlice(seconds)
-    while not turn.is_over:
+    time_slice = TimeSlice(seconds)
+    while not time_slice.is_over:
         with tenant_scope(tenant_id):
             session = Session.objects.filter(pk=session_id).select_related("collection__agent").first()
             if session is None or (agent := session.collection.agent) is None:

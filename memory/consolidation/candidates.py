@@ -1,4 +1,4 @@
-"""The two steps that can be replaced, `Extractor` and `Judge`, and what they are given and return."""
+"""The protocols of extracting and judging, and what they are given and return. A setting can name an extractor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import Protocol
 from agents.models import Agent
 from agents.providers.embeddings import Vector
 from memory.models import Collection, Memory, Message, Verdict
-from memory.store.graph.facts import Facts
+from memory.store.graph.fragments import GraphFragment
 from memory.store.vectors import Vectors
 from memory.text.sentences import Span
 
@@ -20,7 +20,7 @@ ASSISTANT_CHARACTERS = 600  # of each reply that a model is shown
 class Candidate:
     memory: Memory  # not saved yet
     said_in: list[tuple[Message, Span]] = field(default_factory=list)
-    graph: Facts = field(default_factory=Facts)
+    graph: GraphFragment = field(default_factory=GraphFragment)
     caused_by: "Candidate | None" = None
     news: bool = False  # its message announced a change
     doubtful: bool = False  # to be dropped if it means small talk

@@ -19,7 +19,7 @@ from memory.models import Collection, Kind, LinkType, Memory, Message, Source, S
 from memory.signals import announce_write
 from memory.store import excerpts, index
 from memory.store.graph import store as graph
-from memory.store.graph.facts import Facts
+from memory.store.graph.fragments import GraphFragment
 from memory.store.vectors import Vectors, embedded_text
 from memory.text.sentences import Span
 
@@ -37,7 +37,9 @@ def cite(memory: Memory, said_in: Sequence[tuple[Message, Span]], *, is_new: boo
     return [source.pk for source in Source.objects.bulk_create(fresh)]
 
 
-def rewrite(collection: Collection, memory: Memory, changes: dict[str, Any], vectors: Vectors, facts: Facts) -> Before:
+def rewrite(
+    collection: Collection, memory: Memory, changes: dict[str, Any], vectors: Vectors, facts: GraphFragment
+) -> Before:
     """Change fields, and keep the vector, the terms and the graph in step with the text."""
     renew(memory)
     before = {field: getattr(memory, field) for field in changes if getattr(memory, field) != changes[field]}

@@ -25,15 +25,15 @@ def extractor_for(agent: Agent) -> Extractor:
     return ModelExtractor() if uses_model(agent) else RuleExtractor()
 
 
-def is_built_in(extractor: Extractor) -> bool:
+def is_rule_based(extractor: Extractor) -> bool:
     return isinstance(extractor, RuleExtractor)
 
 
-def built_in_judge() -> Judge:
+def rule_judge() -> Judge:
     """The one that calls no language model, for direct writes and upkeep."""
     return RuleJudge()
 
 
 def judge_for(extractor: Extractor, transcript: Transcript) -> Judge:
     """A model judges what a model has extracted."""
-    return ModelJudge(transcript, built_in_judge()) if isinstance(extractor, ModelExtractor) else built_in_judge()
+    return ModelJudge(transcript, rule_judge()) if isinstance(extractor, ModelExtractor) else rule_judge()

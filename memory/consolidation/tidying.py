@@ -11,7 +11,7 @@ from django.utils import timezone
 from agents.scope import tenant_scope
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate
-from memory.consolidation.choice import built_in_judge
+from memory.consolidation.choice import rule_judge
 from memory.consolidation.neighbours import find_neighbours
 from memory.conversations.run_queue import log_run
 from memory.models import (
@@ -27,7 +27,7 @@ from memory.models import (
     Verdict,
 )
 from memory.store.graph import store as graph
-from memory.store.graph.facts import Facts
+from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import locked_collection
 from memory.store.vectors import Vectors
 from memory.text.sentences import Span
@@ -64,7 +64,7 @@ def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
     if memory is None:
         return False
     vector = None if memory.embedding is None else np.asarray(memory.embedding, dtype=np.float32)
-    judgement = built_in_judge().judge(Candidate(memory), find_neighbours(collection, memory, vector))
+    judgement = rule_judge().judge(Candidate(memory), find_neighbours(collection, memory, vector))
     if judgement.verdict != Verdict.REPEAT or changes.would_outlast(memory, judgement.targets[0]):
         return False
     kept = judgement.targets[0]
@@ -72,7 +72,7 @@ def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
     if undone.filter(memory__in=[memory, kept]).exists():
         return False
     said_in = [(source.message, Span(source.start, source.end)) for source in Source.objects.filter(memory=memory)]
-    before = changes.rewrite(collection, kept, changes.reinforcement(kept, memory), Vectors(), Facts())
+    before = changes.rewrite(collection, kept, changes.reinforcement(kept, memory), Vectors(), GraphFragment())
     Memory.objects.filter(pk=memory.pk).update(status=Status.ARCHIVED, archived_at=timezone.now(), replaced_by=kept)
     Decision.objects.create(
         tenant_id=collection.tenant_id,

@@ -21,7 +21,7 @@ from agents.scope import tenant_scope
 from agents.webhooks.events import emit
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Transcript
-from memory.consolidation.choice import extractor_for, is_built_in
+from memory.consolidation.choice import extractor_for, is_rule_based
 from memory.consolidation.learning import learn, transcripts
 from memory.consolidation.model.judge import opinions_on
 from memory.consolidation.reconcile import Prepared, reconcile
@@ -46,7 +46,7 @@ from memory.text.secrets import mask_secrets
 logger = logging.getLogger(__name__)
 
 BACK_OFF = [1, 5, 20]  # seconds before each further attempt
-TURN_SECONDS = 20
+SLICE_SECONDS = 20
 BATCH = 100  # facts that are reconciled under one lock
 PIECE_SECONDS = 120  # longer than a turn, because going on within a piece means extracting it again
 
@@ -73,7 +73,7 @@ def execute(tenant_id: int, run_id: int) -> None:
         with naming_outages(), keeping_lease(tenant_id, _held(run)):
             if run.trigger == Trigger.REVIEW:
                 _review(run)
-            elif not _consolidate(run, TimeSlice(TURN_SECONDS)):
+            elif not _consolidate(run, TimeSlice(SLICE_SECONDS)):
                 outcome = {"status": RunStatus.QUEUED, "attempts": 0}
     except LostLease:
         return
@@ -119,17 +119,17 @@ def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]
     return {"status": RunStatus.RETRYING, "error": message, "due_at": due_at}
 
 
-def _consolidate(run: ConsolidationRun, turn: TimeSlice) -> bool:
+def _consolidate(run: ConsolidationRun, time_slice: TimeSlice) -> bool:
     """Commits piece by piece, so that a retry goes on where it failed. False if it ran out of time."""
     agent, session = run.collection.agent, run.session
     assert agent and session
     extractor = extractor_for(agent)
-    by_rules = is_built_in(extractor)
+    by_rules = is_rule_based(extractor)
     with tenant_scope(run.tenant_id):
         name = type(extractor).__name__.removesuffix("Extractor").lower()
         _held(run).update(extractor="rules" if by_rules else name, model="" if by_rules else memory_model(agent))
     for transcript in transcripts(run.collection, session, run.reached, run.end):
-        if turn.is_over:
+        if time_slice.is_over:
             return False
         try:
             with metrics.stage_seconds.labels("consolidation", "extract").time():

@@ -67,7 +67,7 @@ def record_messages(
         start = max(arrivals.index(new[0]) - LOOKED_BACK, 0)
         mask_drafts([arrival.draft for arrival in arrivals[start:]], after=latest)
     if private:
-        _take_off_record([arrival.draft for arrival in new])
+        _mark_off_record([arrival.draft for arrival in new])
     cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft, mask=mask)]
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with open_collection(actor, user, agent) as collection:
@@ -98,7 +98,8 @@ def is_paused(actor: Actor, user: str) -> bool:
         return visible_users(actor).filter(external_id=user, learning_paused=True).exists()
 
 
-def _take_off_record(drafts: Sequence[Message]) -> None:
+def _mark_off_record(drafts: Sequence[Message]) -> None:
+    """They are stored, but never recalled or learned from."""
     for draft in drafts:
         draft.recallable, draft.off_record = False, True
 
@@ -142,7 +143,7 @@ def _append(collection: Collection, session: Session, drafts: list[Message]) -> 
         return []
     assert collection.user and collection.agent
     if session.incognito or collection.user.learning_paused:
-        _take_off_record(drafts)
+        _mark_off_record(drafts)
     for position, draft in enumerate(drafts, session.message_count):
         draft.tenant_id, draft.session, draft.position = collection.tenant_id, session, position
     session.message_count += len(drafts)

@@ -15,7 +15,7 @@ from agents.models import DEFAULT_AGENT, Consolidation, Permission
 from agents.models.agents import CRITICAL
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate
-from memory.consolidation.choice import built_in_judge, uses_model
+from memory.consolidation.choice import rule_judge, uses_model
 from memory.consolidation.reconcile import Prepared, date_and_place, decide
 from memory.conversations.run_queue import log_run, queue_review
 from memory.editing.fields import clean_fields
@@ -35,7 +35,7 @@ from memory.models import (
 from memory.store import excerpts, tombstones
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
-from memory.store.graph.facts import Facts
+from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import collections_of, open_collection, owner_ids
 from memory.store.reads import ShownMemory, access_memory, memories_by_id, with_origin
 from memory.store.vectors import try_vectors_for
@@ -52,7 +52,7 @@ def add_memory(
     reconcile: bool = True,
     replaces: str | UUID | None = None,
     trigger: Trigger = Trigger.WRITE,
-    facts: Facts | None = None,
+    facts: GraphFragment | None = None,
     origin: UUID | None = None,
     guard: Callable[[Collection], None] | None = None,
     **fields: Any,
@@ -73,7 +73,7 @@ def add_memory(
     candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
     date_and_place(candidate)
     vectors = try_vectors_for([draft])
-    prepared = Prepared(vectors, built_in_judge())
+    prepared = Prepared(vectors, rule_judge())
     if reconcile:
         prepared.judge.study(existing, [candidate], vectors)
     with open_collection(actor, user, agent, fixed_plans=True) as collection:

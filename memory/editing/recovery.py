@@ -6,7 +6,7 @@ from pgvector.django import MaxInnerProduct
 
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Neighbour
-from memory.consolidation.choice import built_in_judge
+from memory.consolidation.choice import rule_judge
 from memory.consolidation.reconcile import same_wording
 from memory.models import LEARNED_KINDS, Decision, Memory, Status, Trigger, Verdict
 from memory.signals import announce_write
@@ -69,6 +69,6 @@ def _successor(memory: Memory) -> Memory | None:
     near = {*later[:COMPARED], *later.filter(slot=memory.slot)[:COMPARED]}
     for fact in sorted(near, key=lambda fact: fact.stated_at):
         similarity = -(getattr(fact, "distance", None) or 0)
-        if built_in_judge().judge(Candidate(fact), [Neighbour(memory, similarity)]).verdict == Verdict.SUPERSEDE:
+        if rule_judge().judge(Candidate(fact), [Neighbour(memory, similarity)]).verdict == Verdict.SUPERSEDE:
             return fact
     return None

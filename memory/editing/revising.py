@@ -31,7 +31,7 @@ from memory.models import (
 )
 from memory.store import excerpts
 from memory.store.graph.extraction import read_graph
-from memory.store.graph.facts import Facts
+from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import locked_collection, locked_collections
 from memory.store.reads import ShownMemory, access_memory
 from memory.store.vectors import Vectors, embedded_text, try_vectors_for
@@ -47,7 +47,7 @@ class Revision:
     memory: Memory
     fields: dict[str, Any]
     vectors: Vectors
-    facts: Facts
+    facts: GraphFragment
 
 
 def revise_memory(
@@ -112,7 +112,7 @@ def archive_memory(actor: Actor, memory_id: str | UUID) -> Decision:
         if memory.status != Status.ACTIVE:
             raise Conflict(f"This memory is {memory.status} already.")
         fields = {"status": Status.ARCHIVED, "archived_at": timezone.now()}
-        before = changes.rewrite(collection, memory, fields, Vectors(), Facts())
+        before = changes.rewrite(collection, memory, fields, Vectors(), GraphFragment())
         excerpts.mark_outdated(memory, replaced_by=None, until=timezone.now())
         return _log_change(log_run(collection, Trigger.TOOL, actor.label), memory, "Deleted by a model.", before)
 
@@ -133,7 +133,7 @@ def restore_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
         }
         # Or it would be archived again the same night.
         fields["importance"] = max(memory.full_importance or memory.importance, RESTORED_IMPORTANCE)
-        before = changes.rewrite(collection, memory, fields, Vectors(), Facts())
+        before = changes.rewrite(collection, memory, fields, Vectors(), GraphFragment())
         excerpts.mark_current(memory)
         _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, "Restored.", before)
         return access_memory(actor, memory_id)

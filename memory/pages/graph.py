@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from agents.pages.visits import READ, Visit, page
 from memory.models import Entity, Mention, Relation
 from memory.store.filters import Filters
-from memory.store.graph.facts import USER
+from memory.store.graph.fragments import USER
 from memory.store.graph.reads import list_entities, list_relations
 from memory.store.reads import list_memories
 

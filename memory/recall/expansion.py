@@ -11,7 +11,7 @@ from memory.recall.query import Query
 from memory.recall.reach import Reach
 from memory.recall.results import Hit, Step, load_memories
 from memory.store.filters import Filters
-from memory.store.graph.facts import USER
+from memory.store.graph.fragments import USER
 from memory.store.graph.store import name_key
 from memory.text.terms import terms
 

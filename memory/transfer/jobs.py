@@ -34,7 +34,7 @@ RUN_IMPORT = Job()
 
 logger = logging.getLogger(__name__)
 
-TURN_SECONDS = 60
+SLICE_SECONDS = 60
 TASK_SECONDS = 60 * 60  # the first reading of a file cannot be cut into turns
 MOST_ATTEMPTS = 4
 WAIT = timedelta(minutes=10)
@@ -156,10 +156,10 @@ def take_turn(tenant_id: int, job_id: int) -> None:
 
 
 def _work_for_a_while(job: ImportJob) -> None:
-    turn = None
+    time_slice = None
     for _ in _run(job, uploads.open_upload(job)):
-        turn = turn or TimeSlice(TURN_SECONDS)  # finding its place again does not count
-        if turn.is_over:
+        time_slice = time_slice or TimeSlice(SLICE_SECONDS)  # finding its place again does not count
+        if time_slice.is_over:
             with tenant_scope(job.tenant_id):
                 save(job, status=RunStatus.QUEUED, lease=None, due_at=timezone.now())
                 return _wake(job)

@@ -9,7 +9,7 @@ from typing import Any
 
 from agents.errors import Invalid
 from memory.conversations.drafts import NewMessage
-from memory.store.graph.facts import Facts
+from memory.store.graph.fragments import GraphFragment
 from memory.transfer.times import Clock
 
 Owners = dict[str, str]  # whom a record is about, by each field of the file that says so
@@ -30,7 +30,7 @@ class Fact:
     where: str
     fields: dict[str, Any]  # of a memory
     owners: Owners = field(default_factory=dict)
-    graph: Facts | None = None
+    graph: GraphFragment | None = None
     local_time: datetime | None = None  # as written, if it names no zone
     other_wordings: tuple[str, ...] = ()  # with fewer of its parents, as it may have been stored or forgotten
     as_written: str = ""  # its text before `tidy`

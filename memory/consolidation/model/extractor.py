@@ -13,7 +13,7 @@ from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, number_in, text_in
 from memory.models import LEARNED_KINDS, EntityType, Kind, Memory, Message, Role
 from memory.store.graph.extraction import read_graph
-from memory.store.graph.facts import USER, Facts, Named, Triple
+from memory.store.graph.fragments import USER, GraphFragment, Named, Triple
 from memory.text.dates import spell_out
 from memory.text.grammar.content import content
 from memory.text.secrets import MASK, mask_secrets, safe_for_prompt
@@ -159,7 +159,7 @@ def _label(value: Any) -> str:
     return "" if MASK in mask_secrets(label) else label
 
 
-def _graph(record: dict[str, Any], speaker: str) -> Facts | None:
+def _graph(record: dict[str, Any], speaker: str) -> GraphFragment | None:
     entities = {}
     for entity in list_in(record, "entities")[:10]:
         entity = entity if isinstance(entity, dict) else {"name": entity}
@@ -176,4 +176,4 @@ def _graph(record: dict[str, Any], speaker: str) -> Facts | None:
             first, second = ((entities | me).get(name.lower(), Named(name)) for name in (subject, target))
             triples.append(Triple(first, predicate.lower().replace(" ", "_"), second))
     others = [named for key, named in entities.items() if key not in me]
-    return Facts(others, triples) if others or triples else None
+    return GraphFragment(others, triples) if others or triples else None

@@ -3,7 +3,7 @@
 import re
 
 from memory.models import EntityType
-from memory.store.graph.facts import USER, Facts, Named, Triple
+from memory.store.graph.fragments import USER, GraphFragment, Named, Triple
 from memory.text.english import MONTHS, STOP_WORDS, WEEKDAYS
 from memory.text.grammar import lexicon as words
 from memory.text.grammar.claims import SELF, Claim, read_claim
@@ -54,12 +54,12 @@ BY_SURROUNDINGS = [
 ]
 
 
-def read_graph(text: str, speaker: str = "") -> Facts:
+def read_graph(text: str, speaker: str = "") -> GraphFragment:
     claim = read_claim(text, speaker)
     text = text.removeprefix(f"{speaker}: ")[:1_000]
     me = Named(speaker or USER, EntityType.PERSON)
     names = _names(text, claim)
-    facts = Facts()
+    facts = GraphFragment()
     subject = me if claim.subject == SELF else None
     if names and text.startswith(names[0].name) and claim.subject != SELF:
         subject = names[0]

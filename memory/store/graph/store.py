@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 
 from agents.base.validation import storable
 from memory.models import Collection, Entity, EntityType, Link, LinkType, Memory, Mention, Relation
-from memory.store.graph.facts import Facts, Named
+from memory.store.graph.fragments import GraphFragment, Named
 from memory.text.terms import fold
 
 LONGEST_NAME = 100
@@ -19,7 +19,7 @@ def name_key(name: str) -> str:
     return " ".join(fold(name).replace(".", " ").split())[:LONGEST_NAME]
 
 
-def attach(collection: Collection, memory: Memory, facts: Facts) -> None:
+def attach(collection: Collection, memory: Memory, facts: GraphFragment) -> None:
     ends = [end for triple in facts.triples for end in (triple.subject, triple.object)]
     entities = _resolve(collection, [*facts.entities, *ends])
     owner = {"tenant_id": collection.tenant_id, "memory": memory}
@@ -39,7 +39,7 @@ def attach(collection: Collection, memory: Memory, facts: Facts) -> None:
     )
 
 
-def reattach(collection: Collection, memory: Memory, facts: Facts) -> None:
+def reattach(collection: Collection, memory: Memory, facts: GraphFragment) -> None:
     """For a memory whose text has changed."""
     before = entities_of([memory])
     Mention.objects.filter(memory=memory).delete()

@@ -8,7 +8,7 @@ from memory.text.secrets.findings import MASK, Finding
 from memory.text.secrets.labels import Label, Sort, find_labels
 from memory.text.secrets.pins import DIGITS, NOT_A_CODE, POSTAL
 from memory.text.secrets.prose import is_modifier
-from memory.text.secrets.tokens import PUNCTUATION, Token, tokens_after
+from memory.text.secrets.tokenizer import PUNCTUATION, Token, tokens_after
 from memory.text.secrets.unlabelled import find_password_shaped
 from memory.text.secrets.values import (
     HEX,

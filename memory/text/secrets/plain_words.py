@@ -7,7 +7,7 @@ from memory.text.secrets import words
 from memory.text.secrets.findings import Finding
 from memory.text.secrets.formats import is_stand_in
 from memory.text.secrets.labels import ANY_LABEL, Label, Sort
-from memory.text.secrets.tokens import PUNCTUATION, Token
+from memory.text.secrets.tokenizer import PUNCTUATION, Token
 from memory.text.secrets.values import IDENTIFIER, Look, describes, is_passphrase, look_of, may_describe
 
 ENGLISH_LINKS = frozenset("is was be 's ’s to : are".split())

@@ -11,7 +11,7 @@ from memory.text.secrets.formats import is_stand_in
 from memory.text.secrets.labels import ANY_LABEL, Label, Sort
 from memory.text.secrets.pins import code_at
 from memory.text.secrets.plain_words import find_plain_words
-from memory.text.secrets.tokens import PUNCTUATION, SENTENCE_ENDS, UNSPACED, Token, tokens_after, tokens_before
+from memory.text.secrets.tokenizer import PUNCTUATION, SENTENCE_ENDS, UNSPACED, Token, tokens_after, tokens_before
 from memory.text.secrets.values import (
     FIELD_NAME,
     Look,

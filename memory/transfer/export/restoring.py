@@ -44,7 +44,7 @@ from memory.models import (
 )
 from memory.store import excerpts, index
 from memory.store.graph import store as graph
-from memory.store.graph.facts import Facts, Named, Triple
+from memory.store.graph.fragments import GraphFragment, Named, Triple
 from memory.store.owners import collections_of, open_collection
 from memory.store.tombstones import WAS_FORGOTTEN, Screen
 from memory.store.vectors import try_vectors_for
@@ -380,7 +380,7 @@ def _span(values: Values) -> Span:
     return span
 
 
-def _graph_of(values: Values) -> Facts:
+def _graph_of(values: Values) -> GraphFragment:
     entities = [
         Named(storable(own["name"]), EntityType(own["type"]), own["alias"]) for own in values.get("entities", ())
     ]
@@ -389,4 +389,4 @@ def _graph_of(values: Values) -> Facts:
         Triple(by_name[own["subject"]], storable(own["predicate"]), by_name[own["object"]])
         for own in values.get("relations", ())
     ]
-    return Facts(entities, triples)
+    return GraphFragment(entities, triples)

@@ -1,1 +1,1 @@
-"""One reader for each format. Each turns a record of its own into messages, facts or skips."""
+"""A reader for each kind of file. `objects.py` chooses among those for JSON, and `transfer/reading.py` the rest."""

@@ -7,7 +7,7 @@ from django.conf import settings
 from agents.base.validation import clean_text, storable
 from memory.models import EntityType
 from memory.store.graph.extraction import read_graph
-from memory.store.graph.facts import USER, Facts, Named, Triple
+from memory.store.graph.fragments import USER, GraphFragment, Named, Triple
 from memory.transfer.records import Fact, Records, Skip, as_list, label
 
 THE_USER = {"default_user", "user"}
@@ -42,7 +42,9 @@ def read_entity(record: dict[str, Any], where: str) -> Records:
         # An observation has no subject of its own.
         text = f"{speaker}: {observation.strip()}" if speaker else observation
         found = read_graph(storable(text[:1_000]), speaker)
-        yield Fact(place, {"text": text, "speaker": speaker}, graph=Facts([entity, *found.entities], found.triples))
+        yield Fact(
+            place, {"text": text, "speaker": speaker}, graph=GraphFragment([entity, *found.entities], found.triples)
+        )
 
 
 def read_relation(record: dict[str, Any], where: str) -> Records:
@@ -52,4 +54,4 @@ def read_relation(record: dict[str, Any], where: str) -> Records:
         return
     triple = Triple(_named(origin), storable(kind), _named(target))
     text = f"{triple.subject.name} {kind.replace('_', ' ')} {triple.object.name}"
-    yield Fact(where, {"text": text}, graph=Facts(triples=[triple]))
+    yield Fact(where, {"text": text}, graph=GraphFragment(triples=[triple]))

@@ -8,7 +8,7 @@ from django_q.models import OrmQ
 from django_q.signing import SignedPackage
 
 from agents.jobs import slices
-from agents.jobs.brokers import BULK, PROMPT, broker_for
+from agents.jobs.brokers import BULK, LIVE, broker_for
 from agents.jobs.queue import backlog_by_tenant
 from agents.scope import all_tenants
 from benchmarks.installation import eventually
@@ -39,7 +39,7 @@ def test_tenants_take_turns_however_much_one_has_queued(any_broker):
         CONSOLIDATE.enqueue(tenant, row)
     assert backlog_by_tenant() == {1: 4, 2: 2, 3: 1}
 
-    assert [task["args"] for task in drain(PROMPT)] == [(1, 0), (2, 0), (3, 0), (1, 1), (2, 1), (1, 2), (1, 3)]
+    assert [task["args"] for task in drain(LIVE)] == [(1, 0), (2, 0), (3, 0), (1, 1), (2, 1), (1, 2), (1, 3)]
 
 
 @pytest.mark.slow
@@ -50,10 +50,10 @@ def test_an_import_and_the_learning_from_it_stay_out_of_the_way_of_conversations
     api.say("I keep bees.")
     api.ok("sessions/end", user="a", session="s")
 
-    assert [task["args"][0] for task in drain(PROMPT)] == [api.tenant.pk]
+    assert [task["args"][0] for task in drain(LIVE)] == [api.tenant.pk]
     assert [task["args"][0] for task in drain(BULK)] == [outsider.tenant.pk] * 3
     tasks.sweep()  # which takes them all for lost
-    assert [len(drain(lane)) for lane in (PROMPT, BULK)] == [1, 3]
+    assert [len(drain(lane)) for lane in (LIVE, BULK)] == [1, 3]
 
 
 def test_nobody_is_woken_for_what_is_rolled_back(any_broker):
@@ -61,7 +61,7 @@ def test_nobody_is_woken_for_what_is_rolled_back(any_broker):
         CONSOLIDATE.enqueue(1, 1)
         transaction.set_rollback(True)
 
-    assert drain(PROMPT) == []
+    assert drain(LIVE) == []
 
 
 def test_postgresql_stands_in_while_redis_is_down(database, cache_server, settings):
@@ -73,7 +73,7 @@ def test_postgresql_stands_in_while_redis_is_down(database, cache_server, settin
     cache_server.wait()
     CONSOLIDATE.enqueue(1, 2)
 
-    assert [task["args"] for task in drain(PROMPT)] == [(1, 2)]
+    assert [task["args"] for task in drain(LIVE)] == [(1, 2)]
 
 
 def test_one_tenants_backlog_does_not_hide_that_anothers_wake_up_was_lost(api, outsider):
@@ -125,7 +125,7 @@ def test_a_stopping_worker_hands_its_run_back(api, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(slices, "stopping", flag := slices.SharedFlag())
         flag.set()
-        worker.execute(*drain(PROMPT)[0]["args"])
+        worker.execute(*drain(LIVE)[0]["args"])
     assert api.get(f"runs/{run['id']}").json()["status"] == "queued"
 
     run_jobs()

@@ -17,7 +17,7 @@ TABLE = "role,content\n" + "".join(f"user,Note {number}\n" for number in range(5
 def small_steps(monkeypatch):
     monkeypatch.setattr(progress, "BATCH", 2)
     monkeypatch.setattr(uploads, "PART", 16)
-    monkeypatch.setattr(jobs, "TURN_SECONDS", -1)
+    monkeypatch.setattr(jobs, "SLICE_SECONDS", -1)
 
 
 def take_turn(api):

@@ -21,6 +21,6 @@ class Triple(NamedTuple):
 
 
 @dataclass
-class Facts:
+class GraphFragment:
     entities: list[Named] = field(default_factory=list)
     triples: list[Triple] = field(default_factory=list)
