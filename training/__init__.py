@@ -1,0 +1,1 @@
+"""The data from which the built-in reader is to be trained."""

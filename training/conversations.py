@@ -1,0 +1,155 @@
+"""Reads and checks the labelled conversations. training/README.md has their format."""
+
+import re
+import sys
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
+SORTS = "fact instruction state event plan task amount".split()
+CATEGORIES = "identity health people work preferences activities possessions instructions".split()
+REASONS = "talk request pasted quoted draft roleplay guest context".split()
+RELATIONS = {">": "ends", "=": "repeats", "^": "enriches"}
+NEVER_END = ("event", "amount")
+
+MESSAGE = re.compile(r"(?P<role>[AU])(?:\((?P<name>[^)]+)\))? (?P<text>.+)")
+FACT = re.compile(
+    rf"\+ (?P<number>\d+) (?:(?P<sort>{'|'.join(SORTS)}) (?P<category>{'|'.join(CATEGORIES)}) (?P<tenths>[4-9]) )?"
+    r"(?P<sentence>.+?)(?: (?P<mark>[>=^])(?P<targets>(?: \d+)+))?"
+)
+
+
+@dataclass
+class Fact:
+    number: int
+    sentence: str
+    span: tuple[int, int] | None = None  # this and the next three are missing from the first files
+    sort: str | None = None
+    category: str | None = None
+    importance: float | None = None
+    relation: str | None = None
+    targets: list["Fact"] = field(default_factory=list)
+
+
+@dataclass
+class Message:
+    day: date
+    by_user: bool
+    name: str
+    text: str
+    spans: list[tuple[int, int]]
+    facts: list[Fact] = field(default_factory=list)
+    reason: str | None = None
+
+
+@dataclass
+class Person:
+    name: str
+    messages: list[Message] = field(default_factory=list)
+
+
+def read_people(path: Path) -> list[Person]:
+    """Raises `ValueError`, naming every faulty line."""
+    parser, faults = _Parser(is_tagged=not path.name.startswith("first-")), []
+    for number, line in enumerate([*path.read_text(encoding="utf-8").splitlines(), ""], 1):
+        try:
+            parser.read(line.strip())
+        except ValueError as error:
+            faults.append(f"{path}:{number}: {error}")
+    if faults:
+        raise ValueError("\n".join(faults))
+    return parser.people
+
+
+class _Parser:
+    def __init__(self, *, is_tagged: bool) -> None:
+        self.people: list[Person] = []
+        self._is_tagged = is_tagged
+        self._day: date | None = None
+        self._facts: dict[int, Fact] = {}
+        self._open: Message | None = None  # the user's message whose labels are being read
+
+    def read(self, line: str) -> None:
+        if line.startswith("+ ") and self._open:
+            return self._read_fact(line, self._open)
+        if line.startswith("- ") and self._open and line[2:] in REASONS:
+            self._open.reason = line[2:]
+            return
+        labelled, self._open = self._open, None
+        if line.startswith("=== "):
+            self.people.append(Person(line[4:]))
+            self._day, self._facts = None, {}
+        elif line.startswith("@ "):
+            self._day = date.fromisoformat(line[2:])
+        elif (said := MESSAGE.fullmatch(line)) and self._day and self.people:
+            message = Message(self._day, said["role"] == "U", said["name"] or "", *self._unmarked(said["text"]))
+            self.people[-1].messages.append(message)
+            self._open = message if message.by_user else None
+        elif line:
+            raise ValueError("This line is not in the format, or is out of place.")
+        if labelled and self._is_tagged:
+            _check_labels(labelled)
+
+    def _unmarked(self, marked: str) -> tuple[str, list[tuple[int, int]]]:
+        marked = marked.replace("\\n", "\n")
+        if not self._is_tagged:
+            return marked, []
+        text, spans = "", []
+        for place, piece in enumerate(re.split("«([^«»]+)»", marked)):
+            spans += [(len(text), len(text) + len(piece))] * (place % 2)
+            text += piece
+        if "«" in text or "»" in text:
+            raise ValueError("Its marks are unpaired or nested.")
+        return text, spans
+
+    def _read_fact(self, line: str, message: Message) -> None:
+        if not (found := FACT.fullmatch(line)) or int(found["number"]) in self._facts:
+            raise ValueError("A fact needs a number of its own, and a sentence.")
+        fact = Fact(int(found["number"]), found["sentence"], relation=RELATIONS.get(found["mark"]))
+        targets = [self._facts.get(int(number)) for number in (found["targets"] or "").split()]
+        fact.targets = [target for target in targets if target]
+        fact.span = next(iter(message.spans[len(message.facts) :]), None)
+        self._facts[fact.number] = fact
+        message.facts.append(fact)
+        if found["sort"]:
+            fact.sort, fact.category, fact.importance = found["sort"], found["category"], int(found["tenths"]) / 10
+        elif self._is_tagged:
+            raise ValueError("Its sort, category or importance is missing or unknown.")
+        if None in targets:
+            raise ValueError("It points to a fact that has not been told.")
+        if fact.relation == "ends" and fact.sort in NEVER_END and any(old.sort in NEVER_END for old in fact.targets):
+            raise ValueError("Events and amounts never end one another.")
+
+
+def _check_labels(message: Message) -> None:
+    if len(message.spans) != len(message.facts):
+        raise ValueError("The message before needs one fact for each pair of marks.")
+    if not (message.facts or message.reason):
+        raise ValueError("The message before needs a fact or a reason.")
+
+
+def count(people: list[Person]) -> Counter[str]:
+    said = [message for person in people for message in person.messages if message.by_user]
+    facts = [fact for message in said for fact in message.facts]
+    counts = Counter({"people": len(people), "user messages": len(said), "facts": len(facts)})
+    counts["distinct user messages"] = len({message.text.casefold() for message in said})
+    counts.update(f"sort {fact.sort}" for fact in facts if fact.sort)
+    counts.update(f"relation {fact.relation}" for fact in facts if fact.relation)
+    counts.update(f"reason {message.reason}" for message in said if message.reason)
+    return counts
+
+
+def main() -> None:
+    paths = list(map(Path, sys.argv[1:])) or sorted(DATA.glob("*.txt"))
+    try:
+        people = [person for path in paths for person in read_people(path)]
+    except ValueError as error:
+        raise SystemExit(str(error)) from None
+    for name, number in sorted(count(people).items()):
+        print(f"{number:7,} {name}")
+
+
+if __name__ == "__main__":
+    main()
