@@ -25,6 +25,7 @@ class Candidate:
     news: bool = False  # its message announced a change
     doubtful: bool = False  # to be dropped if it means small talk
     rejection: str = ""  # why it is not worth learning
+    remainder: "Candidate | None" = None  # once it has ended a part of a memory: the rest of that memory
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Judgement:
     verdict: Verdict
     reason: str
     targets: Sequence[Memory] = ()
-    text: str = ""  # for an update: the enriched wording, if not the candidate's own
+    # For an update: the enriched wording, if not the candidate's own. For a replacement: what stays true of the old.
+    text: str = ""
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Transcript:
     raw_output: list[str] = field(default_factory=list)
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    collection_id: int = 0  # whose memory it is for
 
     def local_time(self, message: Message) -> datetime:
         return message.at.astimezone(self.time_zone) if message.utc_offset is None else message.local_time

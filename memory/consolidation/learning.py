@@ -52,6 +52,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
             session.summary,
             ZoneInfo(collection.user.time_zone),
             latest_facts,
+            collection_id=collection.pk,
         )
 
 

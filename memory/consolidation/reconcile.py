@@ -10,17 +10,21 @@ from datetime import timedelta
 
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour
+from memory.consolidation.choice import rule_judge
 from memory.consolidation.neighbours import find_neighbours, ids_of, slot_of
 from memory.models import Collection, ConsolidationRun, Decision, Kind, LinkType, Memory, Status, Verdict
 from memory.store import index
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
 from memory.store.vectors import Vectors
+from memory.text.sentences import Span
 
 RELATED, CLOSELY_RELATED = 0.5, 0.65  # cosines at which memories are linked, and share tags
 FAR_AHEAD = timedelta(days=365)
 MOST_RELATIVES = 3
 LOGGED_NEIGHBOURS = 8
+KEPT_BY_A_REMAINDER = """kind category tags labels metadata confidence pinned explicit speaker session_id position
+    occurred_at stated_at valid_from expires_at""".split()
 
 
 @dataclass
@@ -51,6 +55,8 @@ def reconcile(
 ) -> list[Decision]:
     """Decide on each candidate, and log the decisions. The caller holds the collection's lock."""
     decisions = {candidate: decide(collection, run, candidate, prepared) for candidate in candidates}
+    for rest in (candidate.remainder for candidate in candidates if candidate.remainder):
+        decisions[rest] = decide(collection, run, rest, Prepared(prepared.vectors, rule_judge()), compare=False)
     for candidate, decision in decisions.items():
         cause = decisions.get(candidate.caused_by) if candidate.caused_by else None
         if decision.memory and cause and cause.memory:
@@ -88,7 +94,16 @@ def decide(
             changes.file_as_history(memory, newer)
         elif judgement.targets:
             decision.before = changes.supersede(judgement.targets, memory)
+            candidate.remainder = _remainder(judgement.targets[0], judgement.text) if judgement.text else None
     return decision
+
+
+def _remainder(old: Memory, text: str) -> Candidate:
+    """What stays true of a memory that said two things, as a fact with that memory's dates and sources."""
+    memory = Memory(text=text, **{name: getattr(old, name) for name in KEPT_BY_A_REMAINDER})
+    memory.importance, memory.slot = old.full_importance or old.importance, slot_of(memory)
+    cited = [(source.message, Span(source.start, source.end)) for source in old.sources.select_related("message")]
+    return Candidate(index.describe(memory), cited, read_graph(text, old.speaker))
 
 
 def same_wording(collection: Collection, memory: Memory) -> Memory | None:

@@ -41,7 +41,7 @@ PHRASE = re.compile(
       (?![./-]?\d)
     | (?P<written>(?:{_DAY}\ (?:of\ )?{_MONTH}|{_MONTH}\ {_DAY})(?:,?\ ?{_YEAR})?|{_MONTH},?\ (?:of\ )?{_YEAR})
     | (?P<season>{"|".join(SEASONS)})\ (?:of\ )?(?P<season_year>{_YEAR})
-    | (?P<named_day>{"|".join(DAYS_FROM_NOW).replace(" ", "[ ]")})\b
+    | (?:the\ (?=day\ ))?(?P<named_day>{"|".join(DAYS_FROM_NOW).replace(" ", "[ ]")})\b
     | (?:a\ (?=few|couple))?(?P<count>{_COUNT})\ (?:of\ )?(?P<ago>{_UNIT})s?\ (?:ago|back)\b
     | (?:the\ (?:last|past)|past|last(?=\ \w+\ (?:day|week|month|year)s\b))\ (?:(?P<many>{_COUNT})\ )?
       (?P<recent>day|week|month|year)s?\b(?!\ (?:of|before))
@@ -51,6 +51,13 @@ PHRASE = re.compile(
     )""",
     re.I | re.X,
 )
+# "It got moved to 6 January" is in the past tense, and its date is still to come.
+ARRANGED_FOR = re.compile(
+    r"\b(?:(?:moved|pushed|put|shifted|rescheduled|postponed)(?: back| off| forward)? (?:to|until|till)"
+    r"|(?:booked|scheduled|planned|set) for)(?: the)? $",
+    re.I,
+)
+EVERY_WEEK = re.compile(r" (?:morning|afternoon|evening|night)s\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,8 @@ def find_periods(text: str, now: datetime, *, ahead: bool = False) -> Iterator[P
             ValueError, OverflowError, KeyError
         ):  # 31 February; 999 years ago; a letter that only folds to ASCII
             relative = any(match[group] for group in ("named_day", "ago", "recent", "unit"))
-            for start, end in _read(match, today, ahead):
+            is_arranged = bool(ARRANGED_FOR.search(text, max(match.start() - 30, 0), match.start()))
+            for start, end in _read(match, today, ahead or is_arranged):
                 if start.year in YEARS:
                     yield Period(start, end, Span(*match.span()), relative)
 
@@ -158,13 +166,14 @@ def _written_date(text: str, today: datetime, ahead: bool) -> tuple[datetime, da
     return _step(unit, day + relativedelta(years=shift), 0)
 
 
-def spell_out(text: str, now: datetime, *, ahead: bool = False) -> str:
-    """Replace "yesterday", "on Monday" and the like with dates that stay true."""
+def spell_out(text: str, now: datetime, *, ahead: bool = False, weekdays: bool = True) -> str:
+    """Replace "yesterday" and the like with dates that stay true. With `weekdays` also "on Monday"."""
     parts, done = [], 0
     for period in find_periods(text, now, ahead=ahead):
         start, end = period.phrase
         weekday = re.fullmatch(rf"on (?:{'|'.join(WEEKDAYS)})", period.phrase.of(text), re.I)
-        if (period.relative or weekday) and not text.startswith(("'s", "’s"), end):
+        is_one_day = weekday and weekdays and not EVERY_WEEK.match(text, end)
+        if (period.relative or is_one_day) and not text.startswith(("'s", "’s"), end):
             preposition, date = _spelt(period)
             led = re.search(
                 r"\b(?:since|from|until|till|by|of|for|to|before|after|in|on|over|during) $",

@@ -11,6 +11,7 @@ from agents.errors import ProviderError
 from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Transcript
 from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, number_in, text_in
+from memory.consolidation.model.background import standing_facts
 from memory.models import LEARNED_KINDS, EntityType, Kind, Memory, Message, Role
 from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import USER, GraphFragment, Named, Triple
@@ -28,6 +29,7 @@ LONGEST_SUMMARY = 1_000
 PLEASANTRIES = set(
     terms("hi hello hey thanks thank ok okay bye goodbye good morning evening night great cool nice lol cheers")
 )
+ISO_DATE = re.compile(r"(?:as of )?\d{4}-\d\d-\d\d")
 AGREES = re.compile(r"\W*(yes|yeah|yep|no|nope|right|correct|exactly|sure|i am|i do)\b", re.I)
 
 
@@ -94,7 +96,10 @@ def _material(transcript: Transcript, parts: list[Part]) -> dict[str, Any]:
         at = f"{transcript.local_time(message):%A %Y-%m-%d %H:%M}"
         return {"role": message.role, **speaker, "time": at, "text": text}
 
+    known = standing_facts(transcript.agent.tenant_id, transcript.collection_id, [])
+    transcript.shown |= {memory.pk for memory in known}
     return {
+        "known": [gist(memory.text) for memory in known],
         "summary": safe_for_prompt(transcript.summary),
         "earlier_messages": [
             shown(message, gist(message.content)) for message in transcript.earlier if message.recallable
@@ -110,11 +115,11 @@ def _candidate(transcript: Transcript, parts: list[Part], record: dict[str, Any]
     named = [
         parts[place] for place in map(index_of, list_in(record, "sources")) if place is not None and place < len(parts)
     ]
-    said_in = _grounds(transcript, text, named) or _grounds(transcript, text, parts)[:1]
+    said_in = _grounds(transcript, text, named, is_cited=True) or _grounds(transcript, text, parts)[:1]
     first = said_in[0][0] if said_in else parts[0][0]
     now = transcript.local_time(first)
     kind = text_in(record, "kind", 20).lower()
-    text = spell_out(text, now)
+    text = spell_out(text, now, weekdays=kind == Kind.EPISODIC)
     memory = Memory(
         text=f"{first.name}: {text}" if first.name and first.name.lower() not in text.lower() else text,
         kind=kind if kind in LEARNED_KINDS else Kind.SEMANTIC,
@@ -133,9 +138,15 @@ def _candidate(transcript: Transcript, parts: list[Part], record: dict[str, Any]
     return Candidate(memory, said_in, _graph(record, first.name or USER) or read_graph(memory.text, first.name))
 
 
-def _grounds(transcript: Transcript, text: str, parts: list[Part]) -> list[Part]:
-    """The user's sentences that have the fact's words, the fullest first. A "yes" has its question's."""
-    wanted = content(text)
+def _grounds(transcript: Transcript, text: str, parts: list[Part], *, is_cited: bool = False) -> list[Part]:
+    """The user's sentences that have the fact's words, the fullest first. A "yes" has its question's.
+
+    A model rewords freely, so where it cited a message one word will do, unless the fact reads as another's words.
+    """
+    wanted = content(ISO_DATE.sub("", text))
+    others = [said for said in (*transcript.earlier, *transcript.messages) if said.role != Role.USER]
+    is_borrowed = any(2 * len(wanted & content(said.content)) > len(wanted) for said in others)
+    least_share = 0 if is_cited and not is_borrowed else 1 / 4
     before = {later.pk: earlier for earlier, later in pairwise([*transcript.earlier, *transcript.messages])}
     found = []
     for message, part in dict.fromkeys(parts):
@@ -146,7 +157,7 @@ def _grounds(transcript: Transcript, text: str, parts: list[Part]) -> list[Part]
         shared = {span: own & content(span.of(words)) for span in sentences(words)}
         best = max(map(len, shared.values()), default=0)
         asked = before.get(message.pk)
-        if best and len(set().union(*shared.values())) >= len(own) / 4:
+        if best and len(set().union(*shared.values())) >= len(own) * least_share:
             spans = [span for span, common in shared.items() if len(common) * 2 > best]
             found.append((best, message, Span(part.start + spans[0].start, part.start + spans[-1].end)))
         elif AGREES.match(words) and asked and "?" in asked.content and own & content(asked.content):

@@ -8,17 +8,18 @@ from agents.scope import tenant_scope
 from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour, Transcript
 from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, text_in
+from memory.consolidation.model.background import may_be_shown, standing_facts
 from memory.consolidation.neighbours import find_neighbours
 from memory.models import Collection, Memory, Status, Verdict
 from memory.store.vectors import Vectors, vectors_for
 from memory.text.grammar.content import content
-from memory.text.secrets import MASK, find_secrets, mask_secrets
+from memory.text.secrets import MASK, mask_secrets
 from memory.text.sentences import gist
+from memory.text.wording import Wording
 
 Opinions = dict[Candidate, tuple[Judgement, set[int]]]  # each with the ids of the memories that the model was shown
 
-SHOWN = 6  # known memories for each candidate
-WORTH_SHOWING = 0.25  # cosine
+NEAREST = 10  # known memories for each candidate, besides the standing facts
 VERDICTS = {"ADD": Verdict.ADD, "NOOP": Verdict.REPEAT, "UPDATE": Verdict.UPDATE, "DELETE": Verdict.SUPERSEDE}
 
 
@@ -60,7 +61,17 @@ def opinions_on(
             candidate: find_neighbours(collection, candidate.memory, vectors.comparable(collection, candidate.memory))
             for candidate in candidates
         }
-    opinions = ask_verdicts(transcript, neighbours)
+    standing = {
+        labels: standing_facts(collection.tenant_id, collection.pk, list(labels))
+        for labels in {tuple(candidate.memory.labels) for candidate in candidates}
+    }
+    offered = {
+        candidate: known
+        for candidate, near in neighbours.items()
+        if may_be_shown(candidate.memory)
+        and (known := _offered(candidate, near, standing[tuple(candidate.memory.labels)]))
+    }
+    opinions = ask_verdicts(transcript, offered)
     reworded = [
         Memory(text=opinion.text, speaker=opinion.targets[0].speaker)
         for opinion, _ in opinions.values()
@@ -70,13 +81,8 @@ def opinions_on(
     return opinions
 
 
-def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighbour]]) -> Opinions:
+def ask_verdicts(transcript: Transcript, offered: dict[Candidate, list[Memory]]) -> Opinions:
     """A candidate that the model passes over is left to the rules."""
-    offered = {
-        candidate: known
-        for candidate, found in neighbours.items()
-        if _may_be_shown(candidate.memory) and (known := _worth_showing(candidate, found))
-    }
     if not offered:
         return {}
     known = list(dict.fromkeys(memory for memories in offered.values() for memory in memories))
@@ -85,7 +91,7 @@ def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighb
     material = {
         "known": [_shown(place, memory) for place, memory in enumerate(known)],
         "candidates": [
-            _shown(place, candidate.memory) | {"compare_with": list(map(known.index, memories))}
+            _shown(place, candidate.memory) | {"nearest": list(map(known.index, memories[:NEAREST]))}
             for place, (candidate, memories) in enumerate(offered.items())
         ],
     }
@@ -97,7 +103,7 @@ def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighb
             raise
         halves = candidates[::2], candidates[1::2]
         first, second = (
-            ask_verdicts(transcript, {candidate: neighbours[candidate] for candidate in half}) for half in halves
+            ask_verdicts(transcript, {candidate: offered[candidate] for candidate in half}) for half in halves
         )
         return first | second
     opinions: Opinions = {}
@@ -111,15 +117,12 @@ def ask_verdicts(transcript: Transcript, neighbours: dict[Candidate, list[Neighb
     return opinions
 
 
-def _worth_showing(candidate: Candidate, neighbours: list[Neighbour]) -> list[Memory]:
-    same_attribute = [near.memory for near in neighbours if near.memory.slot == candidate.memory.slot][: SHOWN // 2]
-    similar = [near.memory for near in neighbours if near.similarity >= WORTH_SHOWING]
-    return list(filter(_may_be_shown, dict.fromkeys(same_attribute + similar)))[:SHOWN]
-
-
-def _may_be_shown(memory: Memory) -> bool:
-    """A memory that was written directly may hold a secret. A model must neither see nor reword that one."""
-    return not find_secrets(memory.text)
+def _offered(candidate: Candidate, neighbours: list[Neighbour], standing: list[Memory]) -> list[Memory]:
+    """What it may repeat or end, the nearest first. A new job is often nothing like the old one in words."""
+    same_attribute = [near.memory for near in neighbours if near.memory.slot == candidate.memory.slot][: NEAREST // 2]
+    nearest = list(filter(may_be_shown, dict.fromkeys(same_attribute + [near.memory for near in neighbours])))
+    others = [memory for memory in standing if memory.pk != candidate.memory.pk]
+    return list(dict.fromkeys(nearest[:NEAREST] + others))
 
 
 def _shown(place: int, memory: Memory) -> dict[str, Any]:
@@ -140,15 +143,28 @@ def _opinion(
             "The model's verdict was unknown or named a memory that it was not offered, so nothing known was changed."
         )
         return Judgement(Verdict.ADD, anomaly), {memory.pk for memory in offered}
-    text = text_in(record, "text", 2_000) if verdict == Verdict.UPDATE else ""
-    if verdict == Verdict.UPDATE:
-        wording = content(text or candidate.memory.text)
-        # An update that drops what either of them said would lose it.
-        keeps_both = all(
-            len(wording & (own := content(memory.text))) >= len(own) / 2 for memory in (targets[0], candidate.memory)
-        )
-        if not keeps_both or MASK in mask_secrets(text):
-            return Judgement(Verdict.ADD, "The model's combined wording left too much out, so both are kept."), set()
-    return Judgement(verdict, reason, targets if verdict == Verdict.SUPERSEDE else targets[:1], text), {
-        memory.pk for memory in offered
-    }
+    text = text_in(record, "text", 2_000)
+    if verdict == Verdict.UPDATE and (objection := _objection_to_merging(targets[0], candidate.memory, text)):
+        return Judgement(Verdict.ADD, objection), set()
+    if verdict == Verdict.SUPERSEDE:
+        rest = text if len(targets) == 1 and _is_a_part(text, targets[0], candidate.memory) else ""
+        return Judgement(verdict, reason, targets, rest), {memory.pk for memory in offered}
+    merged = text if verdict == Verdict.UPDATE else ""
+    return Judgement(verdict, reason, targets[:1], merged), {memory.pk for memory in offered}
+
+
+def _objection_to_merging(known: Memory, new: Memory, text: str) -> str:
+    first, second = Wording(known.text), Wording(new.text)
+    if any(one.others and one.others.isdisjoint(other.terms) for one, other in ((first, second), (second, first))):
+        return "The model would have combined facts about different people, so both are kept."
+    wording = content(text or new.text)
+    # An update that drops what either of them said would lose it.
+    keeps_both = all(len(wording & (own := content(memory.text))) >= len(own) / 2 for memory in (known, new))
+    if not keeps_both or MASK in mask_secrets(text):
+        return "The model's combined wording left too much out, so both are kept."
+    return ""
+
+
+def _is_a_part(text: str, known: Memory, new: Memory) -> bool:
+    """Whether the text says some of what the known memory does, in its words, and more than the new fact."""
+    return content(text) < content(known.text) and not content(text) <= content(new.text)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.text.dates import COUNTS, UNITS, find_periods
+from memory.text.dates import COUNTS, UNITS, find_periods, spell_out
 
 NOW = datetime(2024, 1, 10, 15, tzinfo=UTC)  # a Wednesday
 
@@ -30,6 +30,8 @@ NOW = datetime(2024, 1, 10, 15, tzinfo=UTC)  # a Wednesday
         ("the 3rd of June, 2023", "2023-06-03", "2023-06-04"),
         ("Oct. 13th 2023", "2023-10-13", "2023-10-14"),
         ("on 5 March", "2023-03-05", "2023-03-06"),
+        ("the dentist got moved to jan 16", "2024-01-16", "2024-01-17"),
+        ("we booked for the 3rd of February", "2024-02-03", "2024-02-04"),
         ("2023-05-08", "2023-05-08", "2023-05-09"),
         ("03.04.2023", "2023-04-03", "2023-04-04"),
         ("12/29/2023", "2023-12-29", "2023-12-30"),
@@ -42,6 +44,19 @@ def test_a_phrase_names_its_period(text, start, end):
 @pytest.mark.parametrize("text", ["May I go?", "version 1.2.3", "10.0.12.2024", "31 February 2023", "INV-2024-01-05"])
 def test_what_only_looks_like_a_date_is_none(text):
     assert list(find_periods(text, NOW)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "spelt"),
+    [
+        ("I fell the day before yesterday.", "I fell on 8 January 2024."),
+        ("We fly the day after tomorrow.", "We fly on 12 January 2024."),
+        ("I fell on Monday.", "I fell on 8 January 2024."),
+        ("The choir met on Monday evenings.", "The choir met on Monday evenings."),
+    ],
+)
+def test_only_a_single_day_is_spelt_out(text, spelt):
+    assert spell_out(text, NOW) == spelt
 
 
 WORDS = [
