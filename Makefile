@@ -1,7 +1,7 @@
 # Paths stay relative, so the checkout may sit in a folder with a space in its name.
 PYTHON ?= python3
 VENV := .venv/bin/python
-SOURCE := agents memory chat config benchmarks manage.py
+SOURCE := agents memory chat config benchmarks training manage.py
 
 .PHONY: run install test quick lint
 

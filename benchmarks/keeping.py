@@ -1,0 +1,122 @@
+"""What learning keeps, retires and leaves out, on life stories and on Memora. Uses whichever model is configured."""
+
+import argparse
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.harness import Conversation, Server, print_table, running_server
+
+MEASURES = ["Kept", "Retired", "Wrongly retired", "Junk left out"]
+LEARNED = "kind=semantic&kind=episodic&kind=procedural&status=active&status=superseded"
+UNRELATED_REQUEST = "Convert twelve inches to centimetres."
+Memory = dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    measure: str
+    counts: bool
+    about: str
+
+
+def read_story(path: Path) -> Conversation:
+    """docs/benchmarks.md has the format. Each message gets the `label` that follows it, if any."""
+    messages: list[dict[str, Any]] = []
+    for line in path.read_text(encoding="utf-8").splitlines():
+        mark, _, rest = line.partition(" ")
+        if mark == "@":
+            day, second = rest.strip(), 0
+        elif mark in ("U", "A"):
+            text, _, label = rest.partition(" ## ")
+            second += 1
+            said = {"role": "user" if mark == "U" else "assistant", "content": text.replace("\\n", "\n")}
+            at = f"{day}T10:{second // 60:02}:{second % 60:02}Z"
+            messages.append(said | {"id": str(len(messages)), "session": day, "at": at, "label": label})
+    return {"messages": messages}
+
+
+def learn(server: Server, user: str, conversation: Conversation) -> list[Memory]:
+    sent = [{key: value for key, value in said.items() if key != "label"} for said in conversation["messages"]]
+    server.store(user, {"messages": sent})
+    memories, route = [], f"memories?user={user}&{LEARNED}&limit=200"
+    while route:
+        page = server.request("GET", route)
+        memories += page["results"]
+        route = (page["next"] or "").partition("/api/v1/")[2]
+    return memories
+
+
+def holds(text: str, words: list[str]) -> bool:
+    return all(any(choice in text.lower() for choice in word.split("|")) for word in words)
+
+
+def citing(memories: list[Memory], ids: list[str]) -> list[Memory]:
+    return [memory for memory in memories if any(source["message"] in ids for source in memory["sources"])]
+
+
+def judge_fact(matches: list[Memory], *, is_current: bool, about: str) -> Iterator[Outcome]:
+    statuses = {memory["status"] for memory in matches}
+    if is_current:
+        yield Outcome("Kept", "active" in statuses, about)
+        yield Outcome("Wrongly retired", statuses == {"superseded"}, about)
+    else:
+        yield Outcome("Retired", statuses == {"superseded"}, about)
+
+
+def judge_story(story: Conversation, memories: list[Memory], unrelated_context: str) -> Iterator[Outcome]:
+    for said in (said for said in story["messages"] if said["label"]):
+        (label, *words), about = said["label"].split(), f"{said['content']} ## {said['label']}"
+        own = citing(memories, [said["id"]])
+        if label == "junk":
+            yield Outcome("Junk left out", all(memory["status"] != "active" for memory in own), about)
+        elif label == "never":
+            texts = [unrelated_context, *(memory["text"] for memory in own)]
+            yield Outcome("Junk left out", not any(holds(text, words) for text in texts), about)
+        else:
+            matches = [memory for memory in own if holds(memory["text"], words)]
+            yield from judge_fact(matches, is_current=label == "keep", about=about)
+
+
+def judge_memora(conversation: Conversation, memories: list[Memory]) -> Iterator[Outcome]:
+    for fact in conversation["facts"]:
+        words = fact["phrase"].lower().replace(",", "").split()
+        matches = [
+            memory
+            for memory in citing(memories, fact["messages"])
+            if 2 * sum(word in memory["text"].lower().replace(",", "") for word in words) >= len(words)
+        ]
+        yield from judge_fact(matches, is_current=fact["expect"] == "current", about=fact["phrase"])
+
+
+def measure(server: Server, user: str, path: Path) -> list[Outcome]:
+    conversation = read_story(path) if path.suffix == ".txt" else json.loads(path.read_text(encoding="utf-8"))
+    memories = learn(server, user, conversation)
+    if "facts" in conversation:
+        return list(judge_memora(conversation, memories))
+    context = server.post("context", user=user, query=UNRELATED_REQUEST, now=conversation["messages"][-1]["at"])
+    return list(judge_story(conversation, memories, context["text"]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--failures", action="store_true", help="show each label that is missed")
+    arguments, rows = parser.parse_args(), []
+    if arguments.failures and any(folder.name == "held-out" for folder in arguments.folders):
+        parser.error("The held-out stories are only ever counted.")
+    with running_server() as server:
+        for place, folder in enumerate(arguments.folders):
+            results = defaultdict(list)
+            for path in sorted([*folder.glob("*.txt"), *folder.glob("*.json")]):
+                for outcome in measure(server, f"{place}-{path.stem}", path):
+                    results[outcome.measure].append(outcome.counts)
+                    if arguments.failures and outcome.counts == (outcome.measure == "Wrongly retired"):
+                        print(f"{outcome.measure}: {outcome.about}", flush=True)
+            rows.append([folder.name, *(f"{sum(results[name])}/{len(results[name])}" for name in MEASURES)])
+    print_table(["", *MEASURES], rows)
+
+
+if __name__ == "__main__":
+    main()
