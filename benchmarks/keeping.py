@@ -66,8 +66,9 @@ def judge_fact(matches: list[Memory], *, is_current: bool, about: str) -> Iterat
 
 
 def judge_story(story: Conversation, memories: list[Memory], unrelated_context: str) -> Iterator[Outcome]:
-    for said in (said for said in story["messages"] if said["label"]):
-        (label, *words), about = said["label"].split(), f"{said['content']} ## {said['label']}"
+    labels = [(said, one) for said in story["messages"] for one in said["label"].split(";") if one.strip()]
+    for said, written in labels:
+        (label, *words), about = written.split(), f"{said['content']} ## {written}"
         own = citing(memories, [said["id"]])
         if label == "junk":
             yield Outcome("Junk left out", all(memory["status"] != "active" for memory in own), about)

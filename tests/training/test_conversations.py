@@ -1,0 +1,48 @@
+import pytest
+
+from benchmarks.installation import ROOT
+from benchmarks.keeping import read_story
+from training.conversations import DATA, read_people
+
+OPENING = "=== ana\n@ 2025-01-01\n"
+
+
+def read(tmp_path, lines):
+    (path := tmp_path / "one.txt").write_text(OPENING + lines, encoding="utf-8")
+    return read_people(path)[0].messages
+
+
+def test_a_fact_has_its_words_and_what_it_ends(tmp_path):
+    first, second = read(
+        tmp_path,
+        "U so «im in graz»\n+ 1 fact identity 6 User lives in Graz.\n"
+        "U(Ana) hi\\n«linz now» lol\n+ 2 fact identity 6 Ana lives in Linz. > 1\n",
+    )
+
+    [fact] = second.facts
+    assert (second.name, second.text[slice(*fact.span)], fact.relation) == ("Ana", "linz now", "ends")
+    assert fact.targets == first.facts
+
+
+@pytest.mark.parametrize(
+    ("lines", "fault"),
+    [
+        ("U hello\n", "a fact or a reason"),
+        ("U «im in graz\n", "unpaired"),
+        ("U im in graz\n+ 1 fact identity 6 User lives in Graz.\n", "each pair of marks"),
+        ("U «im in graz»\n+ 1 User lives in Graz.\n", "missing or unknown"),
+        ("U «im in graz»\n+ 1 fact identity 6 User lives in Graz. > 2\n", "has not been told"),
+    ],
+)
+def test_a_faulty_line_is_named(tmp_path, lines, fault):
+    with pytest.raises(ValueError, match=rf"one.txt:\d+: .*{fault}"):
+        read(tmp_path, lines)
+
+
+def test_the_data_is_well_formed_and_shares_no_sentence_with_the_life_stories():
+    trained = {said.text.lower() for path in DATA.glob("*.txt") for one in read_people(path) for said in one.messages}
+    stories = [read_story(path)["messages"] for path in ROOT.glob("benchmarks/lives/*/*.txt")]
+    measured = {said["content"].lower() for story in stories for said in story if len(said["content"].split()) > 7}
+
+    assert (len(trained) > 15_000, len(measured) > 400) == (True, True)
+    assert len(trained & measured) == 0  # a count, since a failure must not show held-out text
