@@ -89,6 +89,9 @@ TURNED_AROUND = [
         r"forget everything about \1",
     ),
 ]
+TAKEN_BACK = re.compile(
+    r"(?:my|i|i['’]?m) (?:[^\s?]+ ){1,20}[^\s?]+?(?:[,.!]| [-–—]) (?:actually,? |please |pls )*forget that", re.I
+)
 LATER_START = re.compile(r"[,;—-] +(?:(?:so|but|and) )?| (?:so|but) ")
 LONGEST_MIXED = 600  # characters of a message in which a request is looked for past the start
 SMALL_TALK = 3  # words that may come before a request without being worth sending again
@@ -112,6 +115,8 @@ def read_forget(message: str) -> ForgetRequest | None:
         if turned := re.fullmatch(pattern, bare, re.I):
             request = _read(turned.expand(usual))
             return request and request._replace(asks_first=True)
+    if TAKEN_BACK.fullmatch(bare) and not HANDS_OVER_TEXT.search(bare):
+        return ForgetRequest("that", True, False, False, follows_words=True)
     if REQUEST.match(message) or len(message) > LONGEST_MIXED:
         return _read(message)
     starts = {span.start for span in sentences(message)} | {gap.end() for gap in LATER_START.finditer(message)}

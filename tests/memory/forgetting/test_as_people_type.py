@@ -115,6 +115,12 @@ def test_loose_requests_and_answers_are_understood(api, request_, answer):
     assert tables_holding("citalopram") == []
 
 
+@pytest.mark.parametrize("said", ["my wife has shingles, forget that", "I had shingles in May. Actually forget that."])
+def test_words_that_are_taken_back_at_once_are_not_kept(api, said):
+    assert "not kept" in reply(api, said)
+    assert tables_holding("shingles") == []
+
+
 def test_a_pronoun_stands_for_the_name_before_it(api):
     api.remember("Raj is my boyfriend.")
 
