@@ -41,7 +41,7 @@ def has_history() -> Q:
 
 
 def _reads_as_standing() -> Q:
-    """Extractors call much an episode or passing that stays true: "I grew up in Cork", "Priya leads the team"."""
+    """Extractors call much an episode or passing that stays true: "I grew up in Cork", "Odile leads the team"."""
     fact = ~Q(kind=Kind.EPISODIC) & _weighs(LEARNED_STANDING_FROM)
     told_long_after = Q(occurred_at__lt=F("stated_at") - timedelta(days=365))
     undated_and_personal = _has(Trait.PERSONAL) & ~Q(text__regex=YEAR)

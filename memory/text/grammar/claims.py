@@ -125,7 +125,7 @@ def _read_noun_subject(claim: Claim, noun: str, rest: str, *, owned: bool) -> Cl
 
 
 def _about_a_person(read: Claim, noun: str) -> Claim:
-    """In "my manager is Priya", the subject is really the speaker."""
+    """In "my manager is Odile", the subject is really the speaker."""
     names_them = read.attribute == "name" or (read.attribute == "be" and not re.match(r"an? |very |so |\d", read.value))
     if names_them and re.search(rf"\b{words.ROLE}$", noun) and len(read.value.split()) <= 3:
         return _possession(read, noun, read.value)
