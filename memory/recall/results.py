@@ -121,12 +121,8 @@ def load_hits(reach: Reach, rows: Rows, scored: Scored, groups: list[list[int]],
             cited = {(source["session"], source["message"]): source for memory in found for source in memory.cited}
             found[0].cited = list(cited.values())
             best = max(group, key=lambda place: scored.scores[place])
-            hit = Hit(found[0], round(float(scored.scores[best]), 6))
-            if explain:
-                hit = replace(
-                    hit, explanation=scored.explain(best, reach.weights), contributions=scored.contributions(best)
-                )
-            hits.append(hit)
+            explanation, contributions = scored.explain(best, reach.weights) if explain else (None, {})
+            hits.append(Hit(found[0], round(float(scored.scores[best]), 6), explanation, contributions=contributions))
     return hits
 
 

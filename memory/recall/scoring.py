@@ -30,20 +30,13 @@ class Scored:
     scores: Values
     order: NDArray[np.intp]  # of the candidates that may be returned, best first
 
-    def explain(self, place: int, weights: dict[str, float]) -> dict[str, Any]:
-        """The whole sum behind one score, as the API shows it."""
-        return {
-            "signals": self._signal_terms(place),
-            "blend": {name: _term(self.blend[name][place], weights[name]) for name in weights},
-        }
-
-    def contributions(self, place: int) -> dict[str, float]:
-        """What each signal added to one score."""
-        return {name: term["value"] * term["weight"] for name, term in self._signal_terms(place).items()}
-
-    def _signal_terms(self, place: int) -> dict[str, dict[str, float]]:
-        terms = {name: _term(values[place], WEIGHTS[name]) for name, values in self.signals.items()}
-        return terms | {"currency": _term(self.inherited[place], 1)}
+    def explain(self, place: int, weights: dict[str, float]) -> tuple[dict[str, Any], dict[str, float]]:
+        """The whole sum behind one score, as the API shows it, and what each signal added to it."""
+        signals = {name: _term(values[place], WEIGHTS[name]) for name, values in self.signals.items()}
+        signals["currency"] = _term(self.inherited[place], 1)
+        blend = {name: _term(self.blend[name][place], weights[name]) for name in weights}
+        contributions = {name: term["value"] * term["weight"] for name, term in signals.items()}
+        return {"signals": signals, "blend": blend}, contributions
 
 
 def _term(value: float, weight: float) -> dict[str, float]:
