@@ -2,7 +2,8 @@ import pytest
 
 from benchmarks.installation import ROOT
 from benchmarks.keeping import read_story
-from training.conversations import DATA, read_people
+from training.conversations import read_people
+from training.stages import pairs_in, people_in
 
 OPENING = "=== ana\n@ 2025-01-01\n"
 
@@ -24,13 +25,26 @@ def test_a_fact_has_its_words_and_what_it_ends(tmp_path):
     assert fact.targets == first.facts
 
 
+def test_a_lead_is_found_in_the_lines_before(tmp_path):
+    first, _, last = read(
+        tmp_path,
+        "U about my dog\n- talk\nA What's his name?\nU «rex»\n+ 1 fact people 6 {?my dog:} User's dog is Rex.\n",
+    )
+
+    [fact] = last.facts
+    assert (fact.answers, fact.lead.lines_back, first.text[slice(*fact.lead.span)]) == (True, 2, "my dog")
+
+
 @pytest.mark.parametrize(
     ("lines", "fault"),
     [
         ("U hello\n", "a fact or a reason"),
         ("U «im in graz\n", "unpaired"),
-        ("U im in graz\n+ 1 fact identity 6 User lives in Graz.\n", "each pair of marks"),
-        ("U «im in graz»\n+ 1 User lives in Graz.\n", "missing or unknown"),
+        ("U im in graz\n+ 1 fact identity 6 User lives in Graz.\n", "no marks for it"),
+        ("U «im in graz»\n+ 1 User lives in Graz.\n", "a sort, a category"),
+        ("U «im in graz» and «linz»\n+ 1 fact identity 6 User lives in Graz.\n", "each pair of marks"),
+        ("U «graz»\n+ 1 fact identity 6 {?} User lives in Graz.\n", "not the assistant's"),
+        ("U «shes ill»\n+ 1 fact health 6 {my mum:} User's mum is ill.\n", "Its lead is not"),
         ("U «im in graz»\n+ 1 fact identity 6 User lives in Graz. > 2\n", "has not been told"),
     ],
 )
@@ -40,7 +54,8 @@ def test_a_faulty_line_is_named(tmp_path, lines, fault):
 
 
 def test_the_data_is_well_formed_and_shares_no_sentence_with_the_life_stories():
-    trained = {said.text.lower() for path in DATA.glob("*.txt") for one in read_people(path) for said in one.messages}
+    trained = {said.text.lower() for one in people_in(".*") for said in one.messages}
+    trained |= {text.lower() for pair in pairs_in(".*") for text in (pair.earlier, pair.later)}
     stories = [read_story(path)["messages"] for path in ROOT.glob("benchmarks/lives/*/*.txt")]
     measured = {said["content"].lower() for story in stories for said in story if len(said["content"].split()) > 7}
 

@@ -1,0 +1,126 @@
+"""The judge's examples, and what it is penalised for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
+from functools import cache
+from random import Random
+
+import numpy as np
+import torch
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+from torch import Tensor
+from torch.nn import functional
+
+from memory.reader.inputs import Vocabulary
+from memory.reader.labels import RELATIONS
+from memory.reader.phrasing import standing_alone
+from memory.reader.windows import Window, cue_of, pair_window
+from memory.text.dates import spell_out
+from memory.text.sentences import Span
+from training.conversations import Fact, Message, Person
+from training.fitting import tensors_of
+from training.networks import Judge
+from training.pairs import Pair
+from training.stages import pairs_in, people_in
+
+BATCH_TOKENS = 800
+EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+CHANCE_BY_NEARNESS = [10, 5, 3, 2, 1, 1, 1, 1]  # of being drawn as the fact that a statement does not end
+AS_A_NOTE, WITH_DATES, RESTYLED = 0.12, 0.6, 0.3  # shares of the statements
+
+
+@dataclass
+class Example:
+    window: Window
+    relation: str
+
+
+@dataclass(eq=False)
+class Told:
+    """A labelled fact, in the words that the reader should store."""
+
+    fact: Fact
+    message: Message
+    text: str
+    targets: list["Told"]
+    bystanders: list["Told"]  # the nearest current facts that it leaves alone
+
+
+@cache
+def told_in(pattern: str, *, aside: bool = False) -> list[Told]:
+    return [told for person in people_in(pattern, aside=aside) for told in _told_by(person, _embedder())]
+
+
+@cache
+def _embedder() -> TextEmbedding:
+    source = ModelSource(hf=EMBEDDER)
+    TextEmbedding.add_custom_model(EMBEDDER, PoolingType.MEAN, True, source, 384, "onnx/model_quantized.onnx")
+    return TextEmbedding(EMBEDDER, threads=1)
+
+
+def _told_by(person: Person, embedder: TextEmbedding) -> Iterator[Told]:
+    numbered = {
+        fact.number: Told(fact, message, _stored(fact, person.messages, place), [], [])
+        for place, message in enumerate(person.messages)
+        for fact in message.facts
+    }
+    vectors = dict(zip(numbered.values(), embedder.embed([told.text for told in numbered.values()], 1), strict=True))
+    versions: list[list[Told]] = []  # of each current fact, with its repeats
+    for told in numbered.values():
+        told.targets = [numbered[target.number] for target in told.fact.targets]
+        touched = [old for same in versions if set(same) & set(told.targets) for old in same]
+        versions = [same for same in versions if same[0] not in touched]
+        others = [old for same in versions for old in same if old.message.name == told.message.name]
+        others.sort(key=lambda old: -np.dot(vectors[old], vectors[told]))
+        told.bystanders = others[: len(CHANCE_BY_NEARNESS)]
+        versions.append([told] if told.fact.relation == "ends" else [told, *touched])
+        yield told
+
+
+def _stored(fact: Fact, messages: list[Message], place: int) -> str:
+    parts = {}
+    if fact.answers:
+        parts["question"] = cue_of(reply := messages[place - 1].text).of(reply)
+    if lead := fact.lead:
+        parts["subject" if lead.names_subject else "stem"] = Span(*lead.span).of(messages[place - lead.lines_back].text)
+    return standing_alone(Span(*fact.span).of(messages[place].text), **parts)
+
+
+def _pairs_from(facts: Sequence[Told], random: Random) -> Iterator[Pair]:
+    """Each labelled relation, and for each fact one that it leaves alone, drawn afresh each time."""
+    for told in facts:
+        for old in told.targets:
+            yield Pair(_worded(old, random), _worded(told, random), str(told.fact.relation))
+        if told.bystanders:
+            old = random.choices(told.bystanders, CHANCE_BY_NEARNESS[: len(told.bystanders)])[0]
+            yield Pair(_worded(old, random), _worded(told, random), "new")
+
+
+def _worded(told: Told, random: Random) -> str:
+    text = told.fact.sentence if random.random() < AS_A_NOTE and not told.message.name else told.text
+    if told.fact.sort in ("fact", "instruction") or random.random() > WITH_DATES:
+        return text
+    return spell_out(text, datetime.combine(told.message.day, time(12), UTC), ahead=told.fact.sort in ("plan", "task"))
+
+
+def examples(vocabulary: Vocabulary, pattern: str, random: Random) -> list[Example]:
+    def restyled(text: str) -> str:
+        """A capital or a full stop must not matter."""
+        if random.random() < RESTYLED:
+            text = text.removesuffix(".") if text.endswith(".") else text + "." * text[-1].isalnum()
+        return standing_alone(text) if random.random() > RESTYLED else text
+
+    return [
+        Example(pair_window(vocabulary.tokenizer, restyled(pair.earlier), restyled(pair.later)), pair.relation)
+        for pair in [*pairs_in(pattern), *_pairs_from(told_in(pattern), random)]
+    ]
+
+
+def loss_of(judge: Judge, vocabulary: Vocabulary, batch: list[Example]) -> Tensor:
+    inputs = tensors_of(vocabulary, batch)
+    right = torch.tensor([RELATIONS.index(example.relation) for example in batch])
+    states, related = judge.screen(**inputs)
+    screening = functional.binary_cross_entropy_with_logits(related, (right != RELATIONS.index("new")).float())
+    return functional.cross_entropy(judge(states, inputs["lines"]), right, label_smoothing=0.01) + 0.3 * screening

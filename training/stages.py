@@ -1,0 +1,44 @@
+"""The recipe: what each network is trained on, in which order, and what is set aside to measure it."""
+
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from training.conversations import DATA, Person, read_people
+from training.pairs import Pair, read_pairs
+
+SET_ASIDE = 25  # one in so many people and known statements is never trained on
+# Patterns for the files' paths within data/.
+LIVES = r"(first|home|named|planner|tasks|tastes|turns|work)-\w+"
+CHATS = r"(chatty|friends|jobs|plain)-\w+"
+PAIRS = r"pairs/[\w-]+"
+
+
+@dataclass(frozen=True)
+class Stage:
+    rate: float
+    passes: dict[str, float]  # how often to go through the files of each pattern; a fraction is a sample
+
+
+TAGGER = [Stage(2e-4, {LIVES: 1}), Stage(1.8e-4, {LIVES: 1.3, CHATS: 2})]
+JUDGE = [Stage(1.2e-4, {LIVES: 1}), Stage(1.3e-4, {PAIRS: 2.5, LIVES: 1.3, CHATS: 2})]
+
+
+def people_in(pattern: str, *, aside: bool = False) -> list[Person]:
+    people = [person for path in _files(pattern) if "pairs" not in path.parts[-3:] for person in read_people(path)]
+    return [person for person in people if _is_set_aside(person.name) == aside]
+
+
+def pairs_in(pattern: str, *, aside: bool = False) -> list[Pair]:
+    pairs = [pair for path in _files(pattern) if "pairs" in path.parts[-3:] for pair in read_pairs(path)]
+    return [pair for pair in pairs if _is_set_aside(pair.earlier) == aside]
+
+
+def _files(pattern: str) -> list[Path]:
+    paths = sorted(DATA.rglob("*.txt"))
+    return [path for path in paths if re.fullmatch(pattern, path.relative_to(DATA).with_suffix("").as_posix())]
+
+
+def _is_set_aside(name: str) -> bool:
+    return zlib.crc32(name.encode()) % SET_ASIDE == 0
