@@ -72,9 +72,9 @@ def parsers() -> Iterator[Parser]:
 
     from agents.models import Agent
     from chat.commands.recognition import read_command
+    from memory.consolidation.builtin.extractor import ReaderExtractor
     from memory.consolidation.candidates import Transcript
     from memory.consolidation.model.asking import read_answer
-    from memory.consolidation.rules.extractor import RuleExtractor
     from memory.models import Message, Role
     from memory.text.dates import spell_out
     from memory.text.secrets import mask_secrets
@@ -85,7 +85,7 @@ def parsers() -> Iterator[Parser]:
 
     def extract(text: str) -> object:
         said = Message(role=Role.USER, content=text, at=NOW)
-        return RuleExtractor().extract(Transcript(Agent(), [said], [], "", UTC))
+        return ReaderExtractor().extract(Transcript(Agent(), [said], [], "", UTC))
 
     def read_records(content: str | bytes) -> object:
         return deque(read_file(io.BytesIO(content.encode() if isinstance(content, str) else content), Reading()), 0)

@@ -15,7 +15,7 @@ from huggingface_hub import snapshot_download
 from memory.reader.inputs import WEIGHTS, Vocabulary
 from training import judging, stages, tagging
 from training.exporting import export_judge, export_tagger
-from training.fitting import fit, in_batches
+from training.fitting import fit, in_batches, save
 from training.networks import Judge, Tagger
 from training.vocabulary import write_vocabulary
 
@@ -30,11 +30,14 @@ def train(network: Tagger | Judge, task: ModuleType, recipe: Sequence[stages.Sta
         if finished.exists():
             network.load_state_dict(torch.load(finished))
             continue
-        batches = _batches(task, stage, vocabulary, Random(SEED + number))
+        if not (drawn := finished.with_suffix(".batches")).exists():
+            for pattern in stage.passes if stage.mines else ():
+                task.mine(network, vocabulary, pattern)
+            save(_batches(task, stage, vocabulary, Random(SEED + number)), drawn)
+        batches = torch.load(drawn, weights_only=False)
         loss_of = partial(task.loss_of, network, vocabulary)
         fit(network, batches, loss_of, rate=stage.rate, checkpoint=finished.with_suffix(".running"))
-        torch.save(network.state_dict(), finished.with_suffix(".partial"))
-        finished.with_suffix(".partial").replace(finished)
+        save(network.state_dict(), finished)
 
 
 def _batches(task: ModuleType, stage: stages.Stage, vocabulary: Vocabulary, random: Random) -> list[list[Any]]:
@@ -53,8 +56,11 @@ def main() -> None:
     parser.add_argument("--only", choices=["tagger", "judge"], help="To train them side by side, one on each core.")
     parser.add_argument("--work", type=Path, default=Path("checkpoints"), help="Empty it after changing the data.")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
+    parser.add_argument(
+        "--threads", type=int, default=1, help="It changes the order of sums, and so the weights a little."
+    )
     options = parser.parse_args()
-    torch.set_num_threads(1)  # more would change the order of sums, and with it the weights
+    torch.set_num_threads(options.threads)
     for folder in (options.work, options.out):
         folder.mkdir(parents=True, exist_ok=True)
     base = Path(snapshot_download(BASE_MODEL, allow_patterns=["tokenizer.json", "model.safetensors"]))

@@ -166,7 +166,9 @@ def count(people: list[Person]) -> Counter[str]:
 
 
 def main() -> None:
-    paths = list(map(Path, sys.argv[1:])) or sorted({*DATA.glob("*.txt"), *DATA.glob("later/*.txt")})
+    paths = list(map(Path, sys.argv[1:])) or sorted(
+        path for path in DATA.rglob("*.txt") if "pairs" not in path.relative_to(DATA).parts
+    )
     try:
         people = [person for path in paths for person in read_people(path)]
     except ValueError as error:

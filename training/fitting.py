@@ -10,16 +10,16 @@ import torch
 from torch import Tensor, nn
 
 from memory.reader.inputs import Vocabulary
-from memory.reader.windows import Window
+from memory.reader.windows import Tokens
 
 SLOWER_BY_LAYER = 0.93  # a layer's learning rate, over that of the layer above
 HEAD_SPEED = 5
 WARM_UP = 0.04  # of the steps
-SAVE_SECONDS = 180
+SAVE_SECONDS = 60
 
 
 class HasWindow(Protocol):
-    window: Window
+    window: Tokens
 
 
 Example = TypeVar("Example", bound=HasWindow)
@@ -27,9 +27,9 @@ Example = TypeVar("Example", bound=HasWindow)
 
 def in_batches(examples: Sequence[Example], tokens: int, random: Random) -> list[list[Example]]:
     """Of about equal lengths, since padding costs as much as text."""
-    batches: list[list[Example]] = [[]]
+    batches: list[list[Example]] = []
     for example in sorted(examples, key=lambda example: (len(example.window.ids), random.random())):
-        if batches[-1] and (len(batches[-1]) + 1) * len(example.window.ids) > tokens:
+        if not batches or (len(batches[-1]) + 1) * len(example.window.ids) > tokens:
             batches.append([])
         batches[-1].append(example)
     random.shuffle(batches)
@@ -39,6 +39,12 @@ def in_batches(examples: Sequence[Example], tokens: int, random: Random) -> list
 def tensors_of(vocabulary: Vocabulary, batch: Sequence[HasWindow]) -> dict[str, Tensor]:
     arrays = vocabulary.inputs([example.window for example in batch])
     return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+def save(state: object, path: Path) -> None:
+    """Whole or not at all, wherever it is stopped."""
+    torch.save(state, partial := path.with_suffix(".partial"))
+    partial.replace(path)
 
 
 def fit(
@@ -68,8 +74,7 @@ def fit(
         losses.append(loss.item())
         if step == len(batches) or time.monotonic() - saved_at > SAVE_SECONDS:
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step}
-            torch.save(state, partial := checkpoint.with_suffix(".partial"))
-            partial.replace(checkpoint)
+            save(state, checkpoint)
             print(f"{checkpoint.stem}: step {step} of {len(batches)}, loss {sum(losses) / len(losses):.3f}", flush=True)
             losses, saved_at = [], time.monotonic()
 

@@ -1,7 +1,7 @@
 """The judge's examples, and what it is penalised for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, time
 from functools import cache
 from random import Random
@@ -16,11 +16,11 @@ from torch.nn import functional
 from memory.reader.inputs import Vocabulary
 from memory.reader.labels import RELATIONS
 from memory.reader.phrasing import standing_alone
-from memory.reader.windows import Window, cue_of, pair_window
+from memory.reader.windows import Tokens, cue_of, pair_window
 from memory.text.dates import spell_out
 from memory.text.sentences import Span
 from training.conversations import Fact, Message, Person
-from training.fitting import tensors_of
+from training.fitting import in_batches, tensors_of
 from training.networks import Judge
 from training.pairs import Pair
 from training.stages import pairs_in, people_in
@@ -28,12 +28,15 @@ from training.stages import pairs_in, people_in
 BATCH_TOKENS = 800
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 CHANCE_BY_NEARNESS = [10, 5, 3, 2, 1, 1, 1, 1]  # of being drawn as the fact that a statement does not end
+TEMPTING, BEYOND_READING = 0.2, 0.02  # chances of an ending
+ORDINARY_AFTER_MINING = 0.3
+MINED_FOR_NEWS, MINED_FOR_OTHERS = 8, 2  # bystanders
 AS_A_NOTE, WITH_DATES, RESTYLED = 0.12, 0.6, 0.3  # shares of the statements
 
 
 @dataclass
 class Example:
-    window: Window
+    window: Tokens
     relation: str
 
 
@@ -46,6 +49,15 @@ class Told:
     text: str
     targets: list["Told"]
     bystanders: list["Told"]  # the nearest current facts that it leaves alone
+    tempting: list["Told"] = field(default_factory=list)  # those of them that the judge would end
+    is_mined: bool = False
+
+
+@dataclass
+class Compared:
+    window: Tokens
+    old: Told
+    new: Told
 
 
 @cache
@@ -88,12 +100,43 @@ def _stored(fact: Fact, messages: list[Message], place: int) -> str:
     return standing_alone(Span(*fact.span).of(messages[place].text), **parts)
 
 
+@torch.no_grad()
+def mine(judge: Judge, vocabulary: Vocabulary, pattern: str) -> None:
+    """Find the facts that the judge would wrongly end. In use they are rare, and in a fair sample rarer still.
+
+    It also drops the lesser endings that two statements alone give no sign of, which only teach it to guess.
+    """
+    looked_at = [
+        Compared(pair_window(vocabulary.tokenizer, old.text, told.text), old, told)
+        for told in told_in(pattern)
+        for old in (
+            *told.bystanders[: MINED_FOR_NEWS if told.fact.relation == "ends" else MINED_FOR_OTHERS],
+            *told.targets * (told.fact.relation == "ends" and len(told.targets) > 1),
+        )
+    ]
+    for told in told_in(pattern):
+        told.tempting, told.is_mined = [], True
+    for batch in in_batches(looked_at, 2 * BATCH_TOKENS, Random(0)):
+        inputs = tensors_of(vocabulary, batch)
+        states, related = judge.screen(**inputs)
+        chances, passed = torch.zeros(len(batch)), related.sigmoid() > TEMPTING / 2
+        if passed.any():
+            chances[passed] = judge(states[passed], inputs["lines"][passed]).softmax(-1)[:, RELATIONS.index("ends")]
+        for pair, chance in zip(batch, chances.tolist(), strict=True):
+            if pair.old not in pair.new.targets:
+                pair.new.tempting += [pair.old] * (chance > TEMPTING)
+            elif chance < BEYOND_READING and len(pair.new.targets) > 1:
+                pair.new.targets.remove(pair.old)
+
+
 def _pairs_from(facts: Sequence[Told], random: Random) -> Iterator[Pair]:
     """Each labelled relation, and for each fact one that it leaves alone, drawn afresh each time."""
     for told in facts:
         for old in told.targets:
             yield Pair(_worded(old, random), _worded(told, random), str(told.fact.relation))
-        if told.bystanders:
+        for old in told.tempting:
+            yield Pair(_worded(old, random), _worded(told, random), "new")
+        if told.bystanders and (not told.is_mined or random.random() < ORDINARY_AFTER_MINING):
             old = random.choices(told.bystanders, CHANCE_BY_NEARNESS[: len(told.bystanders)])[0]
             yield Pair(_worded(old, random), _worded(told, random), "new")
 

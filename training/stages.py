@@ -12,6 +12,9 @@ SET_ASIDE = 25  # one in so many people and known statements is never trained on
 # Patterns for the files' paths within data/.
 LIVES = r"(first|home|named|planner|tasks|tastes|turns|work)-\w+"
 CHATS = r"(chatty|friends|jobs|plain)-\w+"
+PLAIN = r"plain-\w+"
+LATER = r"later/[\w-]+"
+FIXES = r"(pairs/)?fixes/[\w-]+"
 PAIRS = r"pairs/[\w-]+"
 
 
@@ -19,10 +22,21 @@ PAIRS = r"pairs/[\w-]+"
 class Stage:
     rate: float
     passes: dict[str, float]  # how often to go through the files of each pattern; a fraction is a sample
+    mines: bool = False  # first look for what the network gets wrong, to train on that
 
 
-TAGGER = [Stage(2e-4, {LIVES: 1}), Stage(1.8e-4, {LIVES: 1.3, CHATS: 2})]
-JUDGE = [Stage(1.2e-4, {LIVES: 1}), Stage(1.3e-4, {PAIRS: 2.5, LIVES: 1.3, CHATS: 2})]
+TAGGER = [
+    Stage(2e-4, {LIVES: 1}),
+    Stage(1.8e-4, {LIVES: 1.3, CHATS: 2}),
+    Stage(1.5e-4, {LATER: 2.5, LIVES: 0.8, CHATS: 1}),
+    Stage(1.2e-4, {FIXES: 3, PLAIN: 2, LATER: 0.8, LIVES: 0.7, CHATS: 0.6}),
+    Stage(1e-4, {FIXES: 1, LATER: 0.8, LIVES: 0.8, CHATS: 1.3}),
+]
+JUDGE = [
+    Stage(1.2e-4, {LIVES: 1}),
+    Stage(1.3e-4, {PAIRS: 2.5, LIVES: 1.3, CHATS: 2}),
+    Stage(1e-4, {FIXES: 2, LATER: 1.6, LIVES: 1, CHATS: 1.2, PAIRS: 0.4}, mines=True),
+]
 
 
 def people_in(pattern: str, *, aside: bool = False) -> list[Person]:

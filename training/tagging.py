@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from memory.reader.inputs import Vocabulary
 from memory.reader.labels import BEGINS, CATEGORIES, CONTINUES, SORTS, USES
-from memory.reader.windows import Line, Window, conversation_window, cue_of
+from memory.reader.windows import Tokens, Utterance, conversation_window, cue_of
 from memory.text.sentences import Span
 from training.conversations import Fact, Message
 from training.fitting import tensors_of
@@ -34,7 +34,7 @@ class Marked:
 
 @dataclass
 class Example:
-    window: Window
+    window: Tokens
     allowed: dict[int, list[int]] = field(default_factory=dict)  # the right uses of each labelled place
     statements: list[Marked] = field(default_factory=list)
 
@@ -91,12 +91,12 @@ def _example(
     return example
 
 
-def _line(message: Message) -> Line:
+def _line(message: Message) -> Utterance:
     text = message.text[:LONGEST_MESSAGE] if message.by_user else cue_of(message.text).of(message.text)
-    return Line(text, message.by_user, message.name)
+    return Utterance(text, message.by_user, message.name)
 
 
-def _lead(window: Window, fact: Fact, session: list[Message], number: int, numbers: dict[int, int]) -> list[int] | None:
+def _lead(window: Tokens, fact: Fact, session: list[Message], number: int, numbers: dict[int, int]) -> list[int] | None:
     if fact.lead is None:
         return []
     source = session[number := number - fact.lead.lines_back]

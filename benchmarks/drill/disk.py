@@ -68,6 +68,8 @@ def fill_and_free(refusals: int) -> tuple[Counter[int], dict[str, list[str]]]:
         filler = disk / "filler"
         up.start(TMPDIR=str(disk))
         up.create_key()
+        # The audit follows at once, before a killed run's lease would have ended. The fault drill covers runs.
+        assert ask(up.port, up.key, "PATCH", "/api/v1/agents/default", {"consolidation": "off"})[0] == 200
         say()
         _fill(filler)
         while statuses[507] < refusals and statuses.total() < 2_000:

@@ -160,7 +160,7 @@ def language_model() -> str:
     names = dict.fromkeys(filter(None, (chat_model(Agent()), memory_model(Agent()))))
     advice = "RECALLERY_CHAT_MODEL, RECALLERY_MEMORY_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY"
     answers = [_timed(name, partial(complete, name, GREETING), advice) for name in names]
-    return " ".join(answers) or "None is set, so rules learn and chat answers from memory."
+    return " ".join(answers) or "None is set, so the built-in reader learns and chat answers from memory."
 
 
 def vectors() -> str:

@@ -11,7 +11,7 @@ from agents.api.fields import Choice, Fraction, Input, OwnerInput, PageQuery, Te
 from agents.api.schema import page_of
 from agents.base.validation import parse_json
 from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
-from memory.editing.adding import add_memory
+from memory.editing.adding import add_memory, replaced_by
 from memory.editing.revising import restore_memory, revise_memory
 from memory.forgetting import forget_memory
 from memory.models import LEARNED_KINDS, Kind, LinkType, Status
@@ -47,6 +47,10 @@ class NewMemoryInput(OwnerInput, MemoryFields):
     id = Text(source="external_id", required=False, help_text="Your own id, which makes the request repeatable.")
 
 
+class AddedOutput(MemoryOutput):
+    replaced = MemoryOutput(many=True, help_text="The facts that it ended.")
+
+
 class MemoryQuery(OwnerInput, FilterInput, PageQuery):
     agent_knowledge = serializers.BooleanField(default=False, help_text="In place of `user`: what has no user.")
     kind = serializers.ListField(source="kinds", child=Choice(Kind.values), required=False)
@@ -75,11 +79,14 @@ class Memories(View):
         memories = list_memories(self.actor, user=query["user"], agent=query["agent"], filters=take_filters(query))
         return self.page(memories, MemoryOutput, query, seen=announce_read)
 
-    @extend_schema(operation_id="add_memory", request=NewMemoryInput, responses={201: MemoryOutput, 200: MemoryOutput})
+    @extend_schema(operation_id="add_memory", request=NewMemoryInput, responses={201: AddedOutput, 200: AddedOutput})
     def post(self, request: Request) -> Response:
         """Store a memory. Answers 200 if it is already known, and 409 if its id is known with other words."""
         memory, is_new = add_memory(self.actor, **self.body(NewMemoryInput))
-        return Response(show_memory(memory), 201) if is_new else Response(show_if_readable(self.actor, memory))
+        shown = show_memory(memory) if is_new else show_if_readable(self.actor, memory)
+        replaced = replaced_by(self.actor, memory) if is_new or memory.external_id else []
+        shown["replaced"] = [show_if_readable(self.actor, old) for old in replaced]
+        return Response(shown, 201 if is_new else 200)
 
 
 class MemoryDetail(View):

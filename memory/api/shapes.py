@@ -7,7 +7,7 @@ from rest_framework import serializers
 from agents.access.actor import Actor
 from agents.api.fields import Fraction, Input, Text, Time
 from agents.models import Permission
-from memory.models import Kind, Memory, Status
+from memory.models import Kind, Memory, Sort, Status
 from memory.recall import Hit
 from memory.store.filters import Filters
 from memory.store.tombstones import FORGOTTEN
@@ -24,6 +24,7 @@ class MemoryOutput(serializers.Serializer):
     user = serializers.CharField(allow_null=True)
     agent = serializers.CharField(allow_null=True)
     kind = serializers.ChoiceField(Kind.values)
+    sort = serializers.ChoiceField(Sort.values, allow_blank=True, help_text="Empty if it has not been read.")
     status = serializers.ChoiceField([*Status.values, FORGOTTEN], help_text="`forgotten` answers a replayed write.")
     outdated = serializers.BooleanField()
     text = serializers.CharField()

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from memory.api import (
+    doubts,
     forgetting,
     graph,
     memories,
@@ -23,6 +24,8 @@ urlpatterns = [
     path("memories/<str:id>/links", graph.MemoryLinks.as_view()),
     path("memories/<str:id>/restore", memories.RestoreMemory.as_view()),
     path("memories/<str:id>/fading", overview.Fading.as_view()),
+    path("memories/<str:id>/settle", doubts.SettleDoubt.as_view()),
+    path("doubts", doubts.Doubts.as_view()),
     path("decisions", overview.Decisions.as_view()),
     path("sample", overview.Sample.as_view()),
     path("episodes", procedures.Episodes.as_view()),

@@ -8,13 +8,11 @@ from itertools import islice
 from memory.buffers.window import Said
 from memory.models import Role
 from memory.text.echoes import BLANK
-from memory.text.grammar.claims import read_claim
-from memory.text.grammar.clauses import clauses
-from memory.text.grammar.worth import weigh
 from memory.text.secrets import WITHHELD
 from memory.text.sentences import gist, sentences
 from memory.text.terms import is_code, terms
 from memory.text.tokens import count_tokens
+from memory.text.traits import Trait, traits_of
 
 LONGEST_LINE = 240  # characters
 MOST_SENTENCES = 12  # of one message
@@ -48,13 +46,16 @@ def _lines(said: Said) -> Iterator[str]:
 
 
 def _worth(spread: Counter[str], line: str) -> float:
-    """What the rules would learn from it, and a little for words that no other line has."""
+    """Whether it tells of its speaker, and a little for words that no other line has."""
     sentence = line.partition(": ")[2] or line
     own = {term for term in terms(sentence) if spread[term] == 1}
     novelty = 0.03 * min(len(own), 5) + 0.05 * any(map(is_code, own))
     if line.startswith(ASSISTANT):
         return novelty
-    return novelty + max((weigh(part, read_claim(part.text)).importance for part in clauses(sentence)), default=0)
+    traits = traits_of(sentence)
+    if traits & (Trait.VITAL | Trait.INSTRUCTION):
+        return novelty + 0.9
+    return novelty + 0.6 * bool(traits & Trait.PERSONAL and not traits & Trait.ENDS_IN_QUESTION)
 
 
 def _first_that_fit(lines: Iterable[str], costs: dict[str, int], budget: float) -> set[str]:

@@ -6,7 +6,6 @@ from datetime import datetime, tzinfo
 from typing import Protocol
 
 from agents.models import Agent
-from agents.providers.embeddings import Vector
 from memory.models import Collection, Memory, Message, Verdict
 from memory.store.graph.fragments import GraphFragment
 from memory.store.vectors import Vectors
@@ -22,9 +21,8 @@ class Candidate:
     said_in: list[tuple[Message, Span]] = field(default_factory=list)
     graph: GraphFragment = field(default_factory=GraphFragment)
     caused_by: "Candidate | None" = None
-    news: bool = False  # its message announced a change
-    doubtful: bool = False  # to be dropped if it means small talk
     rejection: str = ""  # why it is not worth learning
+    is_borrowed: bool = False  # the words are not the user's own
     remainder: "Candidate | None" = None  # once it has ended a part of a memory: the rest of that memory
 
 
@@ -35,6 +33,7 @@ class Judgement:
     targets: Sequence[Memory] = ()
     # For an update: the enriched wording, if not the candidate's own. For a replacement: what stays true of the old.
     text: str = ""
+    doubted: Sequence[Memory] = ()  # in conflict with the candidate, perhaps; both stay
 
 
 @dataclass
@@ -75,8 +74,11 @@ class Judge(Protocol):
     def study(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
         """Do the slow work, such as calling a model, outside any transaction. A new user has no collection yet."""
 
+    def is_behind(self, collection: Collection) -> bool:
+        """Whether facts have been stored since it studied. The caller holds the user's lock."""
+
+    def catch_up(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
+        """Study those too, outside any transaction."""
+
     def judge(self, candidate: Candidate, neighbours: Sequence[Neighbour]) -> Judgement:
         """Give the verdict under the user's lock, against the neighbours as they are now. It may call no model."""
-
-
-Meanings = dict[str, Vector]  # of short phrases, embedded before the transaction that compares them

@@ -6,8 +6,6 @@ import numpy as np
 
 from agents.providers.embeddings import Vector, embed
 
-SMALL_TALK = "small talk"
-CLEARLY_TALK = 0.3  # cosine
 # Examples of each category. The nearest one names a memory's category; none of them is ever stored.
 EXAMPLES = {
     "identity": ["My name, my age and where I was born", "The city where I live and my address"],
@@ -16,24 +14,14 @@ EXAMPLES = {
     "work": ["My job, my employer and my colleagues", "Our project, its deadline and its software", "My studies"],
     "preferences": ["I like this food and drink", "My favourite music, books and films"],
     "activities": ["My hobbies and the sport that I play", "I went on a trip", "I went to an event"],
-    SMALL_TALK: [
-        "I'm so excited, it makes me feel great",
-        "I won't give up, I'll keep going and reach my dreams",
-        "Your support and kind words mean so much to me",
-        "Together we can make a real difference",
-        "It reminds me to appreciate life and stay positive",
-        "One moment, I'll have a look and get back to you",
-    ],
     "possessions": ["I own a car, a house and devices", "My money, my rent and my budget"],
 }
 
 
-def nearest_category(vector: Vector, model: str, own: tuple[str, ...], *, doubtful: bool) -> str:
+def nearest_category(vector: Vector, model: str, own: tuple[str, ...]) -> str:
     """An agent's own categories stand beside the built-in ones, each as its own example."""
     names, examples = _examples(model, own)
-    cosines = examples @ vector
-    is_talk = np.array(names) == SMALL_TALK
-    return names[int(np.argmax(np.where(is_talk & ((cosines < CLEARLY_TALK) | (not doubtful)), -1, cosines)))]
+    return names[int(np.argmax(examples @ vector))]
 
 
 @lru_cache(maxsize=32)

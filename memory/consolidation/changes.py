@@ -4,7 +4,6 @@ Callers hold the collection's lock.
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -14,7 +13,7 @@ from agents.base.validation import check_json
 from agents.models import WebhookEvent
 from agents.models.agents import CRITICAL
 from agents.webhooks.events import emit
-from memory.consolidation.neighbours import slot_of
+from memory.consolidation.sorts import is_passing_state
 from memory.models import Collection, Kind, LinkType, Memory, Message, Source, Status
 from memory.signals import announce_write
 from memory.store import excerpts, index
@@ -25,7 +24,6 @@ from memory.text.sentences import Span
 
 Before = dict[str, Any]
 REINFORCEMENT = 0.05
-LONG_AGO = timedelta(days=550)
 
 
 def cite(memory: Memory, said_in: Sequence[tuple[Message, Span]], *, is_new: bool = False) -> list[int]:
@@ -61,13 +59,12 @@ def renew(memory: Memory) -> None:
 
 def set_fields(memory: Memory, changes: dict[str, Any]) -> None:
     if changes.get("text", memory.text) != memory.text:
-        memory.summary = ""
+        memory.summary, memory.doubted_by = "", None
     for field, value in changes.items():
         setattr(memory, field, value)
     memory.updated_at = timezone.now()
     if memory.kind != Kind.EXCERPT:
         index.describe(memory)
-        memory.slot = slot_of(memory)
 
 
 def reinforcement(known: Memory, repeat: Memory) -> dict[str, Any]:
@@ -93,11 +90,6 @@ def would_outlast(memory: Memory, known: Memory) -> bool:
     return known.kind == Kind.EPISODIC and memory.kind != Kind.EPISODIC
 
 
-def is_older(memory: Memory, than: Memory) -> bool:
-    """By when each was said, whatever the order of arrival. "I moved there in 2015" is old news even today."""
-    return memory.stated_at < than.stated_at or memory.occurred_at < than.valid_from - LONG_AGO
-
-
 def supersede(old: Sequence[Memory], new: Memory) -> Before:
     # "We moved last week" cannot predate what was still being said yesterday.
     if new.valid_from < max(memory.stated_at for memory in old):
@@ -108,17 +100,6 @@ def supersede(old: Sequence[Memory], new: Memory) -> Before:
     return {"retired": [memory.pk for memory in old]}
 
 
-def file_as_history(memory: Memory, current: Memory) -> None:
-    """Put an older statement in its place among the earlier versions of a current fact."""
-    later = current
-    while earlier := versions_replaced_by(later).order_by("-valid_from").first():
-        if earlier.valid_from <= memory.valid_from:
-            close(earlier, memory)
-            break
-        later = earlier
-    close(memory, later)
-
-
 def versions_replaced_by(memory: Memory) -> QuerySet[Memory]:
     return Memory.objects.filter(replaced_by=memory).exclude(kind=Kind.EXCERPT)
 
@@ -126,7 +107,9 @@ def versions_replaced_by(memory: Memory) -> QuerySet[Memory]:
 def close(old: Memory, new: Memory) -> None:
     # It ended when the new fact became true, not when we heard. Otherwise an import would date every move to today.
     old.status, old.replaced_by, old.valid_until = Status.SUPERSEDED, new, max(new.valid_from, old.valid_from)
-    old.save(update_fields=["status", "replaced_by", "valid_until"])
+    if is_passing_state(old):
+        old.expires_at = None  # now it is history, with a known end
+    old.save(update_fields=["status", "replaced_by", "valid_until", "expires_at"])
     announce_write(Memory, "superseded", old.tenant_id, [old])
     emit(WebhookEvent.MEMORY_SUPERSEDED, old.collection, [{"memory": old.uuid, "replaced_by": new.uuid}])
     excerpts.mark_outdated(old, replaced_by=new, until=old.valid_until)

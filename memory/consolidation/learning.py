@@ -8,12 +8,12 @@ from django.conf import settings
 
 from agents.scope import tenant_scope
 from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Extractor, Transcript
-from memory.consolidation.categories import SMALL_TALK, nearest_category
+from memory.consolidation.categories import nearest_category
 from memory.consolidation.choice import judge_for
 from memory.consolidation.reconcile import Prepared, date_and_place
 from memory.consolidation.withholding import extract_without_secrets
 from memory.conversations.sessions import messages_in
-from memory.models import Collection, Kind, Memory, Message, Role, Session, Source, Status
+from memory.models import Collection, Kind, Memory, Message, Role, Session, Sort, Source, Status
 from memory.store.vectors import embedded_text, vectors_for
 from memory.text.secrets import MASK, mask_secrets
 
@@ -33,7 +33,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
             earlier = list(said.filter(position__lt=start).order_by("-position")[:EARLIER_MESSAGES])
             if not messages:
                 return
-            facts = Memory.objects.filter(collection=collection, slot__isnull=False, status=Status.ACTIVE)
+            facts = Memory.objects.filter(collection=collection, topic__isnull=False, status=Status.ACTIVE)
             latest = facts.filter(occurred_at__range=(messages[0].at - CORRECTS_WITHIN, messages[0].at))
             latest_facts = dict(list(latest.order_by("-occurred_at", "-pk").values_list("speaker", "text")[:10])[::-1])
         size = 0
@@ -68,10 +68,7 @@ def learn(collection: Collection, transcript: Transcript, extractor: Extractor) 
     vectors = vectors_for([candidate.memory for candidate in kept])
     for candidate in (candidate for candidate in kept if not candidate.memory.category):
         vector, own = vectors.by_text[embedded_text(candidate.memory)], tuple(transcript.agent.categories)
-        candidate.memory.category = nearest_category(vector, vectors.model, own, doubtful=candidate.doubtful)
-        if candidate.doubtful and candidate.memory.category == SMALL_TALK:
-            candidate.rejection = "It is small talk."
-    kept = [candidate for candidate in kept if not candidate.rejection]
+        candidate.memory.category = nearest_category(vector, vectors.model, own)
     with tenant_scope(collection.tenant_id):
         collection.refresh_from_db(fields=["size", "embedder"])
     judge = judge_for(extractor, transcript)
@@ -91,7 +88,8 @@ def _inherit(collection: Collection, candidates: Sequence[Candidate]) -> None:
         if labels or metadata or expires_at:
             memory = candidate.memory
             memory.labels, memory.metadata = labels, memory.metadata | metadata
-            memory.expires_at = expires_at or memory.expires_at
+            if expires_at:  # the caller's, which stands in place of a passing state's
+                memory.expires_at, memory.sort = expires_at, "" if memory.sort == Sort.STATE else memory.sort
 
 
 def _screen(candidate: Candidate, transcript: Transcript) -> None:

@@ -1,58 +1,88 @@
 """Finds the known memories that a new one has to be compared with. Only its own collection is searched."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Max
 
 from agents.base.prepared import run_prepared
 from agents.providers.embeddings import Vector, literal
 from memory.consolidation.candidates import Neighbour
 from memory.models import Collection, Memory
+from memory.reader.labels import CATEGORIES
 from memory.store.reads import FIELDS
 from memory.store.sketches import SEARCHED_EXACTLY, on_shortlist
-from memory.text.grammar.claims import read_claim
-from memory.text.terms import fingerprint, terms
+from memory.text.terms import terms
 
+
+class Breadth(NamedTuple):
+    """How many are taken in each way. They go by rank, since cosines mean something else for each embedder."""
+
+    by_meaning: int
+    by_topic: int  # "moved to Graz" is not near "we're in Porto"
+    by_words: int
+
+
+NARROW, WIDE = Breadth(6, 3, 2), Breadth(12, 6, 5)
+MOST_TERMS, MOST_POSTINGS = 24, 200
+
+# A statement that arrives late is also compared with what has been said, and replaced, since.
 # What Mem0 keeps under other labels is never merged or replaced, since it can be deleted by them.
-CURRENT = """kind <> 'excerpt' AND status = 'active' AND (expires_at IS NULL OR expires_at > now())
-    AND labels = %(labels)s::text[]"""
+COMPARABLE = """kind <> 'excerpt' AND (status = 'active' OR (status = 'superseded' AND stated_at > %(said)s))
+    AND (expires_at IS NULL OR expires_at > now() OR (sort = 'state' AND position IS NOT NULL))
+    AND labels = %(labels)s::text[] AND (speaker IN (%(speaker)s, '') OR %(speaker)s = '') AND id <> %(own)s"""
 # Some callers hold no lock, and `reembed` may have switched the collection's model since they read it.
 VECTOR = "(SELECT %(vector)s::vector FROM memory_collection WHERE id = %(collection)s AND embedder = %(model)s)"
 DISTANCE = f"embedding <#> {VECTOR}"
 EVERYTHING = "collection_id = %(collection)s"
 SHORTLIST = on_shortlist(collection="%(collection)s", vector=VECTOR, size="500")
-# By meaning; by attribute, since "moved to Graz" is not near "lives in Porto"; and by the words of what has ended.
 FIND = f"""
-    SELECT coalesce(-({DISTANCE}), 0), {", ".join(FIELDS)} FROM memory_memory WHERE {CURRENT} AND id = ANY(ARRAY(
-        (SELECT id FROM memory_memory WHERE {{among}} AND {CURRENT} ORDER BY {DISTANCE} LIMIT 8)
+    SELECT coalesce(-({DISTANCE}), 0), {", ".join(FIELDS)} FROM memory_memory WHERE id = ANY(ARRAY(
+        (SELECT id FROM memory_memory WHERE {{among}} AND {COMPARABLE}
+            ORDER BY {DISTANCE}, id DESC LIMIT %(by_meaning)s)
         UNION (SELECT id FROM (
-            SELECT id, embedding FROM memory_memory WHERE {EVERYTHING} AND slot = %(slot)s AND {CURRENT} LIMIT 2000
-        ) alike ORDER BY {DISTANCE}, id DESC LIMIT 8)
-        UNION (SELECT memory_id FROM memory_posting WHERE {EVERYTHING} AND term = ANY(%(terms)s::text[]) LIMIT 60)
-    )) ORDER BY 1 DESC, id DESC LIMIT 24
+            SELECT id, embedding FROM memory_memory
+            WHERE {EVERYTHING} AND topic IN (%(topic)s, 0) AND {COMPARABLE} LIMIT 2000
+        ) alike ORDER BY {DISTANCE}, id DESC LIMIT %(by_topic)s)
+        UNION (SELECT memory_id FROM (
+            SELECT memory_id, sum(rarity) AS shared FROM unnest(%(terms)s::text[]) wanted, LATERAL (
+                SELECT memory_id, 1.0 / count(*) OVER () AS rarity FROM (
+                    SELECT memory_id FROM memory_posting WHERE {EVERYTHING} AND term = wanted LIMIT {MOST_POSTINGS}
+                ) holding
+            ) weighed GROUP BY memory_id ORDER BY shared DESC LIMIT {MOST_POSTINGS}
+        ) sharing WHERE (SELECT {COMPARABLE} FROM memory_memory WHERE id = memory_id)
+        ORDER BY shared DESC, memory_id DESC LIMIT %(by_words)s)
+    )) ORDER BY 1 DESC, id DESC
 """
 
 
-def slot_of(memory: Memory) -> int:
-    """Equal for memories about the same attribute of the same subject."""
-    claim = read_claim(memory.text, memory.speaker)
-    return fingerprint(claim.subject, claim.attribute)
+def topic_of(category: str) -> int:
+    return CATEGORIES.index(category) + 1 if category in CATEGORIES else 0
 
 
-def find_neighbours(collection: Collection, memory: Memory, vector: Vector | None) -> list[Neighbour]:
+def find_neighbours(
+    collection: Collection, memory: Memory, vector: Vector | None, breadth: Breadth = WIDE
+) -> list[Neighbour]:
     """The closest first. `vector` is from the collection's model, or None."""
     sql = FIND.replace("{among}", EVERYTHING if collection.size <= SEARCHED_EXACTLY else SHORTLIST)
-    parameters = {
+    parameters = breadth._asdict() | {
         "collection": collection.pk,
         "vector": None if vector is None else literal(vector),
         "model": collection.embedder,
-        "slot": memory.slot,
+        "own": memory.pk or 0,
+        "said": memory.stated_at,
+        "speaker": memory.speaker,
+        "topic": memory.topic or 0,
         "labels": memory.labels,
-        "terms": terms(read_claim(memory.text, memory.speaker).ends)[:4],
+        "terms": list(dict.fromkeys(terms(memory.text)))[:MOST_TERMS],
     }
-    found = [
-        Neighbour(Memory.from_db("default", FIELDS, values), cosine)
-        for cosine, *values in run_prepared(sql, parameters)
-    ]
-    return [neighbour for neighbour in found if neighbour.memory.pk != memory.pk]
+    rows = run_prepared(sql, parameters)
+    return [Neighbour(Memory.from_db("default", FIELDS, values), cosine) for cosine, *values in rows]
+
+
+def latest_id(collection: Collection) -> int:
+    """A collection's writers take turns, so whatever is stored later has a greater id."""
+    return Memory.objects.filter(collection=collection).aggregate(latest=Max("pk"))["latest"] or 0
 
 
 def ids_of(neighbours: Sequence[Neighbour]) -> list[int]:

@@ -4,16 +4,19 @@ The slow work (`Judge.study`) happens first. The verdicts are then reached again
 lock, against whatever has been stored meanwhile.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour
-from memory.consolidation.choice import rule_judge
-from memory.consolidation.neighbours import find_neighbours, ids_of, slot_of
-from memory.models import Collection, ConsolidationRun, Decision, Kind, LinkType, Memory, Status, Verdict
-from memory.store import index
+from memory.consolidation.choice import built_in_judge
+from memory.consolidation.chronology import file_as_history, in_order, is_older, with_other_words
+from memory.consolidation.neighbours import find_neighbours, ids_of
+from memory.consolidation.safeguards import safeguarded, same_wording
+from memory.models import Collection, ConsolidationRun, Decision, LinkType, Memory, Status, Verdict
+from memory.store import excerpts, index
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
 from memory.store.vectors import Vectors
@@ -23,8 +26,7 @@ RELATED, CLOSELY_RELATED = 0.5, 0.65  # cosines at which memories are linked, an
 FAR_AHEAD = timedelta(days=365)
 MOST_RELATIVES = 3
 LOGGED_NEIGHBOURS = 8
-KEPT_BY_A_REMAINDER = """kind category tags labels metadata confidence pinned explicit speaker session_id position
-    occurred_at stated_at valid_from expires_at""".split()
+MOST_STUDIES = 5  # after which a write goes ahead, though others keep getting in before it
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Prepared:
 
     vectors: Vectors
     judge: Judge
+    spared: frozenset[int] = frozenset()  # ids of memories that must stay as they are
 
 
 def date_and_place(candidate: Candidate) -> None:
@@ -47,7 +50,21 @@ def date_and_place(candidate: Candidate) -> None:
         memory.stated_at = min(memory.occurred_at, memory.stated_at)
     memory.valid_from = min(memory.occurred_at, memory.stated_at)
     index.describe(memory)
-    memory.slot = slot_of(memory)
+    memory.topic = memory.topic or 0
+
+
+@contextmanager
+def studied_lock(
+    lock: Callable[[], AbstractContextManager[Collection]], candidates: Sequence[Candidate], prepared: Prepared
+) -> Iterator[Collection]:
+    """Holds the lock at a moment when the judge has studied all that is stored, since it may not do so under it."""
+    kept = [candidate for candidate in candidates if not candidate.rejection]
+    for studies in range(1, MOST_STUDIES + 1):
+        with lock() as collection:
+            if not kept or studies == MOST_STUDIES or not prepared.judge.is_behind(collection):
+                yield collection
+                return
+        prepared.judge.catch_up(collection, kept, prepared.vectors)
 
 
 def reconcile(
@@ -56,11 +73,12 @@ def reconcile(
     """Decide on each candidate, and log the decisions. The caller holds the collection's lock."""
     decisions = {candidate: decide(collection, run, candidate, prepared) for candidate in candidates}
     for rest in (candidate.remainder for candidate in candidates if candidate.remainder):
-        decisions[rest] = decide(collection, run, rest, Prepared(prepared.vectors, rule_judge()), compare=False)
+        decisions[rest] = decide(collection, run, rest, Prepared(prepared.vectors, built_in_judge()), compare=False)
     for candidate, decision in decisions.items():
         cause = decisions.get(candidate.caused_by) if candidate.caused_by else None
         if decision.memory and cause and cause.memory:
             graph.link(decision.memory, [(LinkType.CAUSED_BY, cause.memory)])
+    excerpts.mark_borrowed([candidate.said_in[0] for candidate in candidates if candidate.is_borrowed])
     return Decision.objects.bulk_create(decisions.values())
 
 
@@ -88,67 +106,53 @@ def decide(
         decision.before = _merge(collection, candidate, judgement, prepared)
     elif judgement.verdict != Verdict.IGNORE:
         decision.memory = memory
-        _add(collection, candidate, [near for near in neighbours if near.memory not in judgement.targets])
-        if newer := next((old for old in judgement.targets if changes.is_older(memory, old)), None):
+        if any(is_older(memory, old) for old in judgement.targets):
+            memory.status = Status.SUPERSEDED
             decision.reason = "A later statement conflicts with it, so it is kept as history."
-            changes.file_as_history(memory, newer)
-        elif judgement.targets:
-            decision.before = changes.supersede(judgement.targets, memory)
-            candidate.remainder = _remainder(judgement.targets[0], judgement.text) if judgement.text else None
+        current = [near for near in neighbours if near.memory.status == Status.ACTIVE]
+        _add(collection, candidate, [near for near in current if near.memory not in judgement.targets])
+        decision.before = settle_conflicts(collection, memory, judgement)
+        if judgement.text and decision.before:
+            candidate.remainder = _remainder(judgement.targets[0], judgement.text)
     return decision
+
+
+def settle_conflicts(collection: Collection, memory: Memory, judgement: Judgement) -> changes.Before:
+    """End what was said before a stored memory, let what was said since end it, and note the doubts."""
+    newer = [known for known in judgement.targets if is_older(memory, known)]
+    older = [known for known in judgement.targets if known not in newer and known.status == Status.ACTIVE]
+    before = changes.supersede(older, memory) if older else {}
+    if newer:
+        file_as_history(collection, memory, min(newer, key=lambda known: known.stated_at))
+    for earlier, later in (in_order(memory, known) for known in judgement.doubted):
+        Memory.objects.filter(pk=earlier.pk, status=Status.ACTIVE).update(doubted_by=later)
+    return before
 
 
 def _remainder(old: Memory, text: str) -> Candidate:
     """What stays true of a memory that said two things, as a fact with that memory's dates and sources."""
-    memory = Memory(text=text, **{name: getattr(old, name) for name in KEPT_BY_A_REMAINDER})
-    memory.importance, memory.slot = old.full_importance or old.importance, slot_of(memory)
+    memory = with_other_words(old, text)
+    memory.importance = old.full_importance or old.importance
     cited = [(source.message, Span(source.start, source.end)) for source in old.sources.select_related("message")]
-    return Candidate(index.describe(memory), cited, read_graph(text, old.speaker))
-
-
-def same_wording(collection: Collection, memory: Memory) -> Memory | None:
-    """Memories with the caller's own ids are left out: two ids mean two records, whatever they say."""
-    if memory.external_id is not None:
-        return None
-    others = Memory.objects.filter(collection=collection, status=Status.ACTIVE, external_id=None).exclude(pk=memory.pk)
-    return others.exclude(kind=Kind.EXCERPT).filter(fingerprint=memory.fingerprint).first()
+    return Candidate(memory, cited, read_graph(text, old.speaker))
 
 
 def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighbour], prepared: Prepared) -> Judgement:
-    memory = candidate.memory
-    if twin := same_wording(collection, memory):
-        return Judgement(Verdict.REPEAT, "It says what is already known.", [twin])
-    judgement = prepared.judge.judge(candidate, neighbours)
-    if judgement.verdict == Verdict.SUPERSEDE and memory.expires_at:
-        return Judgement(Verdict.ADD, "It will expire, so it replaces nothing.")
-    if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
-        known = judgement.targets[0]
-        if memory.kind == Kind.EPISODIC and memory.metadata and memory.metadata != known.metadata:
-            return Judgement(Verdict.ADD, "Its metadata marks it as another event.")
-        if changes.would_outlast(memory, known):
-            return Judgement(Verdict.ADD, "It is a standing fact, and was known only as an event.")
-        if memory.external_id is not None or (judgement.verdict == Verdict.UPDATE and known.external_id is not None):
-            return Judgement(Verdict.ADD, "A record with the caller's own id is not merged with another.")
-        if judgement.text and same_wording(collection, index.describe(_reworded(known, judgement.text))):
-            return replace(judgement, verdict=Verdict.REPEAT)
-    return judgement
-
-
-def _reworded(memory: Memory, text: str) -> Memory:
-    return Memory(
-        pk=memory.pk,
-        text=text,
-        kind=memory.kind,
-        metadata=memory.metadata,
-        labels=memory.labels,
-        speaker=memory.speaker,
-        occurred_at=memory.occurred_at,
-    )
+    memory, twin = candidate.memory, same_wording(collection, candidate.memory)
+    if not twin or memory.stated_at < twin.valid_from:
+        judgement = safeguarded(collection, memory, prepared.judge.judge(candidate, neighbours), prepared.spared)
+        # The same words, said long before, may be of an earlier time that had ended.
+        is_history = judgement.verdict == Verdict.SUPERSEDE and any(is_older(memory, old) for old in judgement.targets)
+        if not twin or is_history:
+            return judgement
+    return Judgement(Verdict.REPEAT, "It says what is already known.", [twin])
 
 
 def _merge(collection: Collection, candidate: Candidate, judgement: Judgement, prepared: Prepared) -> changes.Before:
     known, fields = judgement.targets[0], changes.reinforcement(judgement.targets[0], candidate.memory)
     facts = candidate.graph
+    if known.doubted_by and known.doubted_by.stated_at <= candidate.memory.stated_at:
+        known.doubted_by = None
     if judgement.verdict == Verdict.UPDATE:
         fields["text"] = judgement.text or candidate.memory.text
         facts = read_graph(judgement.text, known.speaker) if judgement.text else facts

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -15,17 +16,19 @@ from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
 from agents.models import Permission
 from agents.scope import release_connection
-from memory.consolidation.choice import extractor_for
+from memory.consolidation.candidates import Candidate
+from memory.consolidation.choice import built_in_judge, extractor_for, is_built_in
 from memory.consolidation.learning import learn, transcripts
-from memory.consolidation.reconcile import reconcile
+from memory.consolidation.reconcile import Prepared, reconcile
 from memory.consolidation.worker import execute
 from memory.conversations import scratchpad
-from memory.conversations.run_queue import log_run, queue_session, wake_worker
+from memory.conversations.run_queue import first_unread, log_run, queue_session, wake_worker
 from memory.conversations.sessions import access_session, delete_session
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Session, Trigger
 from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
-from memory.store.owners import collections_of, open_collection
+from memory.store.owners import check_learning, collections_of, open_collection
+from memory.store.vectors import Vectors
 
 WAIT = timedelta(minutes=10)
 POLL_SECONDS = 0.05
@@ -53,6 +56,20 @@ def consolidate_session(
     return next((other for other in finished if other.status != RunStatus.SUCCEEDED), finished[-1] if finished else run)
 
 
+def reread_history(actor: Actor, *, user: str, agent: str) -> ConsolidationRun:
+    """Queue one run in which the built-in reader goes through all that has been consolidated."""
+    actor.require(Permission.WRITE)
+    with open_collection(actor, user, agent) as collection:
+        assert collection.agent
+        check_learning(collection)
+        if not is_built_in(extractor_for(collection.agent)):
+            raise Conflict(
+                f'Only the built-in reader reads a history again. Set the extractor of "{agent}" to "rules".'
+            )
+        owner = {"tenant_id": actor.tenant_id, "collection": collection}
+        return ConsolidationRun.objects.create(**owner, trigger=Trigger.AGAIN, actor=actor.label, bulk=True)
+
+
 def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
     """Wait for a run to finish. Whoever waits does the work, unless a worker got there first."""
     deadline = timezone.now() + WAIT
@@ -75,13 +92,22 @@ def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> lis
     with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session=found)
-        start = min(open_runs.values_list("reached", flat=True), default=found.claimed_count)
+        start = min(open_runs.values_list("reached", flat=True), default=first_unread(found))
     assert collection.agent
     extractor = extractor_for(collection.agent)
     run = ConsolidationRun(tenant_id=actor.tenant_id, collection=collection, session=found, trigger=Trigger.MANUAL)
     pieces = [
         learn(collection, piece, extractor) for piece in transcripts(collection, found, start, found.message_count)
     ]
+    kept: list[Candidate] = []
+    vectors = Vectors()
+    for candidates, prepared in pieces:  # nothing is stored, so a piece has not been compared with those before it
+        kept += [candidate for candidate in candidates if not candidate.rejection]
+        vectors = replace(prepared.vectors, by_text=vectors.by_text | prepared.vectors.by_text)
+    judge = built_in_judge()
+    if len(pieces) > 1 and is_built_in(extractor):
+        judge.study(collection, kept, vectors)
+        pieces = [(candidates, Prepared(vectors, judge)) for candidates, _ in pieces]
     with open_collection(actor, user, agent) as collection, transaction.atomic():
         run.save()
         for candidates, prepared in pieces:

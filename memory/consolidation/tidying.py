@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from agents.scope import tenant_scope
 from memory.consolidation import changes
-from memory.consolidation.candidates import Candidate
-from memory.consolidation.choice import rule_judge
-from memory.consolidation.neighbours import find_neighbours
+from memory.consolidation.candidates import Candidate, Judge, Neighbour
+from memory.consolidation.choice import built_in_judge
+from memory.consolidation.neighbours import Breadth, find_neighbours
+from memory.consolidation.safeguards import safeguarded
 from memory.conversations.run_queue import log_run
 from memory.models import (
     LEARNED_KINDS,
@@ -32,6 +33,7 @@ from memory.store.owners import locked_collection
 from memory.store.vectors import Vectors
 from memory.text.sentences import Span
 
+CLOSEST = Breadth(by_meaning=2, by_topic=0, by_words=0)
 SAME_NAME = 0.93  # cosine
 MOST_ENTITIES = 3_000  # the most mentioned, since every pair is compared
 
@@ -46,9 +48,10 @@ def tidy(tenant_id: int, collection_id: int, *, since: datetime) -> Counter[str]
             learned.filter(created_at__gte=since, session__isnull=False).order_by("-pk").values_list("pk", flat=True)
         )
     for memory_id in recent:
+        judge = _studied(tenant_id, memory_id)
         with locked_collection(tenant_id, collection_id, fixed_plans=True) as collection:
             if collection:
-                done["merged memories"] += _merge_if_repeat(collection, memory_id)
+                done["merged memories"] += _merge_if_repeat(collection, memory_id, judge)
     with locked_collection(tenant_id, collection_id) as collection:
         if collection:
             entities = Entity.objects.filter(collection=collection)
@@ -59,13 +62,29 @@ def tidy(tenant_id: int, collection_id: int, *, since: datetime) -> Counter[str]
     return done
 
 
-def _merge_if_repeat(collection: Collection, memory_id: int) -> bool:
+def _with_neighbours(memory_id: int) -> tuple[Memory | None, list[Neighbour]]:
     memory = Memory.objects.defer(None).filter(pk=memory_id, status=Status.ACTIVE).first()
     if memory is None:
-        return False
+        return None, []
     vector = None if memory.embedding is None else np.asarray(memory.embedding, dtype=np.float32)
-    judgement = rule_judge().judge(Candidate(memory), find_neighbours(collection, memory, vector))
-    if judgement.verdict != Verdict.REPEAT or changes.would_outlast(memory, judgement.targets[0]):
+    return memory, find_neighbours(memory.collection, memory, vector, CLOSEST)
+
+
+def _studied(tenant_id: int, memory_id: int) -> Judge:
+    with tenant_scope(tenant_id, fixed_plans=True):
+        memory, neighbours = _with_neighbours(memory_id)
+    judge = built_in_judge()
+    if memory:
+        judge.compare(memory, [near.memory for near in neighbours])
+    return judge
+
+
+def _merge_if_repeat(collection: Collection, memory_id: int, judge: Judge) -> bool:
+    memory, neighbours = _with_neighbours(memory_id)
+    if memory is None:
+        return False
+    judgement = safeguarded(collection, memory, judge.judge(Candidate(memory), neighbours))
+    if judgement.verdict != Verdict.REPEAT:
         return False
     kept = judgement.targets[0]
     undone = Decision.objects.filter(run__trigger=Trigger.NIGHTLY, undone_at__isnull=False)

@@ -12,8 +12,9 @@ from agents.errors import Conflict, NotFound
 from agents.models import Permission, WebhookEvent
 from agents.webhooks.events import emit
 from memory.consolidation import changes
-from memory.consolidation.reconcile import same_wording
 from memory.consolidation.runs import access_run
+from memory.consolidation.safeguards import same_wording
+from memory.consolidation.sorts import is_passing_state, state_ends
 from memory.models import (
     UNFINISHED,
     Collection,
@@ -85,10 +86,11 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
     for excerpt in Memory.objects.filter(pk__in=decision.before.get("outdated", ())):
         excerpts.mark_current(excerpt)
     if decision.verdict in (Verdict.ADD, Verdict.SUPERSEDE):
+        was_there_before = run.trigger == Trigger.REVIEW or "reviewed" in decision.before
         for old in changes.versions_replaced_by(memory):
-            if run.trigger != Trigger.REVIEW or old.pk in decision.before["retired"]:
+            if not was_there_before or old.pk in decision.before["retired"]:
                 hand_back(collection, old, memory)
-        if run.trigger != Trigger.REVIEW:
+        if not was_there_before:
             _withdraw(memory)
 
 
@@ -114,8 +116,14 @@ def hand_back(collection: Collection, old: Memory, undone: Memory) -> None:
 
 def _reopen(collection: Collection, memory: Memory) -> None:
     if same_wording(collection, memory) is None:
+        expiry = state_ends(memory.text, memory.stated_at) if is_passing_state(memory) else memory.expires_at
         Memory.objects.filter(pk=memory.pk).update(
-            status=Status.ACTIVE, archived_at=None, replaced_by=None, valid_until=None
+            status=Status.ACTIVE,
+            archived_at=None,
+            replaced_by=None,
+            doubted_by=None,
+            valid_until=None,
+            expires_at=expiry,
         )
         excerpts.mark_current(memory)
         emit(WebhookEvent.MEMORY_UPDATED, collection, [{"memory": memory.uuid}])
@@ -126,5 +134,6 @@ def _withdraw(memory: Memory) -> None:
     Memory.objects.filter(pk=memory.pk).update(
         status=Status.ARCHIVED, archived_at=timezone.now(), replaced_by=None, valid_until=F("valid_from")
     )
+    Memory.objects.filter(doubted_by=memory).update(doubted_by=None)
     excerpts.mark_outdated(memory, replaced_by=None, until=memory.valid_from)
     emit(WebhookEvent.MEMORY_UPDATED, memory.collection, [{"memory": memory.uuid}])

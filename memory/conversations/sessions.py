@@ -152,7 +152,7 @@ def _append(collection: Collection, session: Session, drafts: list[Message]) -> 
         session.claimed_count = session.message_count
     session.save()
     Message.objects.bulk_create(drafts)
-    queue_if_due(collection, session, drafts[-1], "schedule")
+    queue_if_due(collection, session, drafts, "schedule")
     transaction.on_commit(partial(tell_strategy, collection.agent, session, drafts))
     announce_write(Message, "added", collection.tenant_id, drafts)
     return drafts

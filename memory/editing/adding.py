@@ -1,6 +1,8 @@
 """Stores a memory that a caller gives directly, reconciled with what is known."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -10,14 +12,15 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.access.directory import access_agent
 from agents.base.validation import check_id
-from agents.errors import Conflict, LearningPaused, NotFound
+from agents.errors import Conflict, NotFound
 from agents.models import DEFAULT_AGENT, Consolidation, Permission
 from agents.models.agents import CRITICAL
+from agents.runtime.writers import after_other_writes
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate
-from memory.consolidation.choice import rule_judge, uses_model
-from memory.consolidation.reconcile import Prepared, date_and_place, decide
-from memory.conversations.run_queue import log_run, queue_review
+from memory.consolidation.choice import built_in_judge
+from memory.consolidation.reconcile import Prepared, date_and_place, decide, studied_lock
+from memory.conversations.run_queue import log_run, queue_review, uses_model
 from memory.editing.fields import clean_fields
 from memory.editing.known_ids import IdTaken, has_words
 from memory.models import (
@@ -36,8 +39,8 @@ from memory.store import excerpts, tombstones
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import GraphFragment
-from memory.store.owners import collections_of, open_collection, owner_ids
-from memory.store.reads import ShownMemory, access_memory, memories_by_id, with_origin
+from memory.store.owners import check_learning, collections_of, open_collection, owner_ids
+from memory.store.reads import ShownMemory, access_memory, for_display, memories_by_id, with_origin
 from memory.store.vectors import try_vectors_for
 from memory.text.sentences import Span
 
@@ -73,10 +76,14 @@ def add_memory(
     candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
     date_and_place(candidate)
     vectors = try_vectors_for([draft])
-    prepared = Prepared(vectors, rule_judge())
-    if reconcile:
-        prepared.judge.study(existing, [candidate], vectors)
-    with open_collection(actor, user, agent, fixed_plans=True) as collection:
+    prepared, compared = Prepared(vectors, built_in_judge()), [candidate] * reconcile
+    with ExitStack() as held:
+        # In turn, or each of a user's writes would have to study the others afresh.
+        held.enter_context(after_other_writes(actor.tenant_id, user))
+        if reconcile:
+            prepared.judge.study(existing, compared, vectors)
+        lock = partial(open_collection, actor, user, agent, fixed_plans=True)
+        collection = held.enter_context(studied_lock(lock, compared, prepared))
         check_learning(collection)
         if guard:
             guard(collection)
@@ -104,6 +111,13 @@ def add_memory(
         ):
             queue_review(collection, draft, actor.label)
         return access_memory(actor, decision.memory.uuid), decision.memory is draft
+
+
+def replaced_by(actor: Actor, memory: Memory) -> list[ShownMemory]:
+    """The facts that it has ended."""
+    with actor.transaction():
+        ended = Memory.objects.filter(actor.reach(), replaced_by=memory.pk or 0, status=Status.SUPERSEDED)
+        return list(for_display(ended.exclude(kind=Kind.EXCERPT)).order_by("pk"))
 
 
 def remember_words(actor: Actor, *, user: str, agent: str, said_in: Message, text: str) -> ShownMemory:
@@ -141,12 +155,6 @@ def _in_place_of_forgotten(draft: Memory, tombstone: Tombstone, collection: Coll
     memory = Memory(external_id=draft.external_id, kind=draft.kind, status=tombstones.FORGOTTEN)
     memory.uuid = tombstone.memory or memory.uuid
     return with_origin(memory, user=user, agent=agent, cited=[])
-
-
-def check_learning(collection: Collection) -> None:
-    """Raise if the user has paused learning."""
-    if collection.user and collection.user.learning_paused:
-        raise LearningPaused
 
 
 def _replace(old: Memory, decision: Decision) -> None:

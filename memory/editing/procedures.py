@@ -17,11 +17,10 @@ from agents.base.validation import check_id, clean_text
 from agents.errors import Invalid, ProviderError
 from agents.models import Permission
 from agents.providers.embeddings import embed
-from memory.editing.adding import check_learning
 from memory.editing.known_ids import IdTaken
 from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
 from memory.store import index, tombstones
-from memory.store.owners import collections_of, open_collection
+from memory.store.owners import check_learning, collections_of, open_collection
 from memory.store.passing import FULL
 from memory.store.vectors import Vectors, try_vectors_for
 from memory.text.terms import terms

@@ -16,7 +16,7 @@ from agents.base.validation import clean_text
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Permission
 from memory.consolidation import changes
-from memory.consolidation.reconcile import same_wording
+from memory.consolidation.safeguards import same_wording
 from memory.conversations.run_queue import log_run
 from memory.editing.fields import clean_fields
 from memory.models import (
@@ -58,7 +58,7 @@ def revise_memory(
     `expected` has the values that the editor saw. If one has changed since, nothing is saved.
     """
     revision = _prepare_revision(actor, memory_id, fields)
-    with _locked(actor, memory_id) as (collection, memory):
+    with locked_memory(actor, memory_id) as (collection, memory):
         if any(getattr(memory, name) != value for name, value in (expected or {}).items()):
             raise Conflict("This memory was changed a moment ago, so nothing was saved. Look at it again.")
         return _apply_revision(actor, collection, memory, revision)
@@ -69,7 +69,7 @@ def revise_memories(actor: Actor, edits: Mapping[UUID, dict[str, Any]]) -> None:
     revisions = [_prepare_revision(actor, memory_id, fields) for memory_id, fields in edits.items()]
     with locked_collections(actor.tenant_id, [revision.memory.collection_id for revision in revisions]):
         for revision in revisions:
-            with _locked(actor, revision.memory.uuid) as (collection, memory):
+            with locked_memory(actor, revision.memory.uuid) as (collection, memory):
                 _apply_revision(actor, collection, memory, revision)
 
 
@@ -101,26 +101,26 @@ def _apply_revision(actor: Actor, collection: Collection, memory: ShownMemory, r
         excerpts.mark_outdated(memory, replaced_by=memory, until=timezone.now())
     if before["fields"]:
         reason = f"Edited directly: {', '.join(sorted(before['fields']))}."
-        _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, reason, before)
+        log_change(log_run(collection, Trigger.EDIT, actor.label), memory, reason, before)
     return memory
 
 
 def archive_memory(actor: Actor, memory_id: str | UUID) -> Decision:
     """Take a memory out of recall and prompts for a model that deletes it. An undo or `restore_memory` returns it."""
     actor.require(Permission.WRITE)
-    with _locked(actor, memory_id) as (collection, memory):
+    with locked_memory(actor, memory_id) as (collection, memory):
         if memory.status != Status.ACTIVE:
             raise Conflict(f"This memory is {memory.status} already.")
         fields = {"status": Status.ARCHIVED, "archived_at": timezone.now()}
         before = changes.rewrite(collection, memory, fields, Vectors(), GraphFragment())
         excerpts.mark_outdated(memory, replaced_by=None, until=timezone.now())
-        return _log_change(log_run(collection, Trigger.TOOL, actor.label), memory, "Deleted by a model.", before)
+        return log_change(log_run(collection, Trigger.TOOL, actor.label), memory, "Deleted by a model.", before)
 
 
 def restore_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
     """Make an archived memory current again."""
     actor.require(Permission.WRITE)
-    with _locked(actor, memory_id) as (collection, memory):
+    with locked_memory(actor, memory_id) as (collection, memory):
         if memory.status != Status.ARCHIVED:
             raise Conflict(f"Only an archived memory can be restored. This one is {memory.status}.")
         if memory.kind != Kind.EXCERPT and (twin := same_wording(collection, memory)):
@@ -135,7 +135,7 @@ def restore_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
         fields["importance"] = max(memory.full_importance or memory.importance, RESTORED_IMPORTANCE)
         before = changes.rewrite(collection, memory, fields, Vectors(), GraphFragment())
         excerpts.mark_current(memory)
-        _log_change(log_run(collection, Trigger.EDIT, actor.label), memory, "Restored.", before)
+        log_change(log_run(collection, Trigger.EDIT, actor.label), memory, "Restored.", before)
         return access_memory(actor, memory_id)
 
 
@@ -143,20 +143,20 @@ def note_feedback(actor: Actor, memory_id: str | UUID, verdict: str, comment: st
     """Add a line of feedback to a memory's history. The memory does not change."""
     actor.require(Permission.WRITE)
     comment = mask_within(clean_text(comment, "feedback_reason", limit=settings.MAX_MEMORY_CHARS, allow_blank=True))
-    with _locked(actor, memory_id) as (collection, memory):
+    with locked_memory(actor, memory_id) as (collection, memory):
         run = log_run(collection, Trigger.FEEDBACK, actor.label)
-        return _log_change(run, memory, f"Feedback: {verdict}. {comment}".strip(), {}, Verdict.IGNORE)
+        return log_change(run, memory, f"Feedback: {verdict}. {comment}".strip(), {}, Verdict.IGNORE)
 
 
 @contextmanager
-def _locked(actor: Actor, memory_id: str | UUID) -> Iterator[tuple[Collection, ShownMemory]]:
+def locked_memory(actor: Actor, memory_id: str | UUID) -> Iterator[tuple[Collection, ShownMemory]]:
     with locked_collection(actor.tenant_id, access_memory(actor, memory_id).collection_id) as collection:
         if collection is None:
             raise NotFound("No such memory.")
         yield collection, access_memory(actor, memory_id)
 
 
-def _log_change(
+def log_change(
     run: ConsolidationRun, memory: Memory, reason: str, before: changes.Before, verdict: Verdict = Verdict.UPDATE
 ) -> Decision:
     return Decision.objects.create(

@@ -117,7 +117,10 @@ def _in_fact(fact: Memory, description: Description) -> list[Match]:
     going = {part.span for part, _ in found}
     # The heading of a list says nothing once all of its lines have gone.
     kept = [span for span in sentences(text) if span not in going and not span.of(text).endswith(":")]
-    if found and kept and not Procedure.objects.filter(memory=fact).exists():
+    is_indivisible = fact.is_one_statement and not going.isdisjoint(
+        sentences(text)
+    )  # such as a question and its answer
+    if found and kept and not is_indivisible and not Procedure.objects.filter(memory=fact).exists():
         return [Match(Target(fact, part.span.moved(start)), part.text, min(fit, Fit.HAS_WORDS)) for part, fit in found]
     fit = max((fit for _, fit in found), default=description.fit(text))
     is_plain = len(found) == 1 and not kept and fact.status == Status.ACTIVE

@@ -42,6 +42,8 @@ class Plan:
     def cut(self, fact: Memory, going: set[Part]) -> None:
         self.cuts[fact] |= going
         is_spent = not terms(self.rest_of(fact).removeprefix(f"{fact.speaker}:"))
+        # A question and its answer are two sentences, and one fact.
+        is_spent |= fact.is_one_statement and any(part.span in list(sentences(fact.text)) for part in going)
         if is_spent or Procedure.objects.filter(memory=fact).exists():
             self.take([fact.pk])
 

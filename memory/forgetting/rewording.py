@@ -4,7 +4,7 @@ from collections.abc import Collection as Ids
 from typing import Any
 
 from memory.consolidation import changes
-from memory.consolidation.reconcile import same_wording
+from memory.consolidation.safeguards import same_wording
 from memory.forgetting.receipts import Shortened
 from memory.models import Collection, Decision, Memory, Source, Status
 from memory.store import index

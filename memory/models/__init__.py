@@ -3,7 +3,7 @@ from memory.models.collections import Collection, Tombstone
 from memory.models.conversations import Message, Role, ScratchEntry, Session
 from memory.models.graph import Entity, EntityType, Link, LinkType, Mention, Relation
 from memory.models.imports import ImportJob, SkippedRecord, UploadPart
-from memory.models.memories import IN_PROFILE, LEARNED_KINDS, Kind, Memory, Posting, Source, Status, Usage
+from memory.models.memories import IN_PROFILE, LEARNED_KINDS, Kind, Memory, Posting, Sort, Source, Status, Usage
 from memory.models.procedures import Procedure, ToolRun
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "ScratchEntry",
     "Session",
     "SkippedRecord",
+    "Sort",
     "Source",
     "Status",
     "Tombstone",

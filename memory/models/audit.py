@@ -15,6 +15,8 @@ from memory.models.memories import Memory
 
 class Trigger(models.TextChoices):
     SESSION_END = "session_end"
+    LIVE = "live"
+    AGAIN = "again"
     IDLE = "idle"
     EVICTION = "eviction"
     EXCHANGE = "exchange"

@@ -28,6 +28,18 @@ class Kind(models.TextChoices):
 LEARNED_KINDS = [Kind.SEMANTIC, Kind.EPISODIC, Kind.PROCEDURAL]
 
 
+class Sort(models.TextChoices):
+    """What sort of thing a memory says. docs/reader.md has their meanings."""
+
+    FACT = "fact"
+    INSTRUCTION = "instruction"
+    STATE = "state"
+    EVENT = "event"
+    PLAN = "plan"
+    TASK = "task"
+    AMOUNT = "amount"
+
+
 class Status(models.TextChoices):
     ACTIVE = "active"
     SUPERSEDED = "superseded"
@@ -62,9 +74,13 @@ class Memory(TenantOwned):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
     external_id = models.TextField(null=True, help_text="The caller's own id, which makes a write repeatable.")
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.SEMANTIC)
+    sort = models.CharField(max_length=16, choices=Sort, blank=True, default="", db_default="")
     status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
     outdated = models.BooleanField(default=False, help_text="An excerpt of something that is no longer so.")
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", db_index=False)
+    doubted_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", db_index=False, help_text="What may have ended it."
+    )
 
     text = models.TextField()
     summary = models.TextField(blank=True)
@@ -98,7 +114,7 @@ class Memory(TenantOwned):
     traits = models.SmallIntegerField(default=0)
     length = models.PositiveIntegerField(default=0)
     fingerprint = models.BigIntegerField(default=0)
-    slot = models.BigIntegerField(null=True, help_text="A hash of its subject and attribute.")
+    topic = models.BigIntegerField(null=True, help_text="The reader's category by number, or 0. Excerpts have none.")
     embedding = VectorField(null=True, help_text="Empty while it awaits a vector.")
     spare_embedding = VectorField(null=True, help_text="From a second model, while `reembed` changes over.")
     sketch = models.GeneratedField(
@@ -122,7 +138,8 @@ class Memory(TenantOwned):
             models.Index(fields=["collection", "id"], include=["tenant", "sketch"], name="memory_sketches"),
             models.Index(fields=["collection", "uuid"], name="memory_in_random_order"),
             models.Index(fields=["collection", "occurred_at"], name="memory_by_time"),
-            models.Index(fields=["collection", "slot"], condition=Q(slot__isnull=False), name="memory_by_slot"),
+            models.Index(fields=["collection", "topic"], condition=Q(topic__isnull=False), name="memory_by_topic"),
+            models.Index(fields=["doubted_by"], condition=Q(doubted_by__isnull=False), name="memory_in_doubt"),
             models.Index(fields=["session", "position"], name="memory_by_position"),
             models.Index(fields=["replaced_by"], condition=Q(replaced_by__isnull=False), name="memory_by_successor"),
             models.Index(fields=["id"], condition=Q(embedding__isnull=True), name="memory_awaiting_vector"),
@@ -145,6 +162,11 @@ class Memory(TenantOwned):
 
     def __str__(self) -> str:
         return Truncator(self.text).chars(100)
+
+    @property
+    def is_one_statement(self) -> bool:
+        """An extractor made it, so it says one thing. One that was written directly may say several."""
+        return bool(self.sort) and self.position is not None and not self.explicit
 
     def attributed(self, text: str | None = None) -> str:
         """Its text, or a shortening of it, after the name of its speaker. A learned memory has the name already."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from memory.reader.windows import PADDING, Window
+from memory.reader.windows import PADDING, Tokens
 
 WEIGHTS = Path(__file__).parent / "weights"
 LAST_LINE = 10_000  # which padding is on, so that no token sees it
@@ -17,7 +17,7 @@ class Vocabulary:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._vectors = np.load(folder / "vectors.npy", mmap_mode="r")
 
-    def inputs(self, windows: Sequence[Window]) -> dict[str, np.ndarray]:
+    def inputs(self, windows: Sequence[Tokens]) -> dict[str, np.ndarray]:
         return {
             "vectors": self._vectors[_padded([window.ids for window in windows], PADDING)].astype(np.float32),
             "roles": _padded([window.roles for window in windows], 0),

@@ -15,14 +15,14 @@ STATEMENT_TOKENS = 56  # of each side of a pair
 
 
 @dataclass(frozen=True)
-class Line:
+class Utterance:
     text: str
     by_user: bool = True
     name: str = ""
 
 
 @dataclass
-class Window:
+class Tokens:
     """Tokens, each with its role, the number of its line, and its characters in that line.
 
     A token sees its own line and the lines before, so a message reads the same whatever follows it.
@@ -60,16 +60,16 @@ def tokens_of(tokenizer: Tokenizer, text: str) -> tuple[list[int], list[Span]]:
     return encoded.ids, [Span(start + text.startswith(" ", start, end - 1), end) for start, end in encoded.offsets]
 
 
-def conversation_window(tokenizer: Tokenizer, lines: Sequence[Line]) -> Window:
-    window, first = Window(), next((line.name for line in lines if line.by_user), "")
+def conversation_window(tokenizer: Tokenizer, lines: Sequence[Utterance]) -> Tokens:
+    window, first = Tokens(), next((line.name for line in lines if line.by_user), "")
     for number, line in enumerate(lines):
         role = ASSISTANT if not line.by_user else FIRST_SPEAKER if line.name == first else OTHER_SPEAKER
         window.append(*tokens_of(tokenizer, line.text), role, number)
     return window
 
 
-def pair_window(tokenizer: Tokenizer, earlier: str, later: str) -> Window:
-    window = Window()
+def pair_window(tokenizer: Tokenizer, earlier: str, later: str) -> Tokens:
+    window = Tokens()
     for role, text in ((EARLIER, earlier), (LATER, later)):
         ids, spans = tokens_of(tokenizer, text[: 20 * STATEMENT_TOKENS])
         window.append(ids[:STATEMENT_TOKENS], spans[:STATEMENT_TOKENS], role, -1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 from django.conf import settings
@@ -99,17 +100,20 @@ def recall(
             return recalled
         with recalled.stage("score"):
             measured = measure(recalled.query, candidates)
-            scored = score(rows, measured, reach, now=now, limit=limit, as_of=filters.as_of is not None)
+            rank = partial(score, rows, measured, reach, now=now, limit=limit, as_of=filters.as_of is not None)
+            scored = rank()
         if reach.rerank and len(scored.order) and (reranker := get_reranker()):
             with recalled.stage("rerank"):
                 texts = _texts_to_rerank(reach, rows, scored)
                 transaction.close()
                 measured.signals["reranker"] = _second_opinion(reranker, texts, len(rows["id"]), recalled)
-                scored = score(rows, measured, reach, now=now, limit=limit, as_of=filters.as_of is not None)
+                scored = rank()
                 transaction.enter_context(actor.transaction(fixed_plans=True))
         with recalled.stage("load"):
-            groups = results.cut(rows, scored, limit=limit, min_score=min_score)
-            recalled.hits = results.load_hits(reach, rows, scored, groups, explain=explain)
+            load = partial(results.load_hits, reach, rows, limit=limit, min_score=min_score, explain=explain)
+            recalled.hits = load(scored)
+            if doubts := [(hit.memory.pk, key) for hit in recalled.hits if (key := hit.memory.doubted_by_id)]:
+                recalled.hits = load(rank(doubts=doubts))
         if hops or (hops is None and recalled.query.asks_why):
             with recalled.stage("graph"):
                 expanded = expand(reach, recalled.query, filters, recalled.hits, hops)

@@ -48,7 +48,8 @@ RELATED = """
     CROSS JOIN LATERAL (
         SELECT id FROM memory_memory WHERE session_id = seed.session_id
         AND position BETWEEN seed.position - radius AND seed.position + radius LIMIT 24) near
-    UNION ALL SELECT replaced_by_id FROM memory_memory WHERE id = ANY(%(seeds)s::bigint[]) AND replaced_by_id > 0
+    UNION ALL SELECT coalesce(replaced_by_id, doubted_by_id) FROM memory_memory
+    WHERE id = ANY(%(seeds)s::bigint[]) AND coalesce(replaced_by_id, doubted_by_id) > 0
 """
 # A uuid is random, so the first few in its order are a fair sample.
 SAMPLED_COSINES = f"""

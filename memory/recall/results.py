@@ -111,7 +111,8 @@ def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
     return memories
 
 
-def load_hits(reach: Reach, rows: Rows, scored: Scored, groups: list[list[int]], *, explain: bool) -> list[Hit]:
+def load_hits(reach: Reach, rows: Rows, scored: Scored, *, limit: int, min_score: float, explain: bool) -> list[Hit]:
+    groups = cut(rows, scored, limit=limit, min_score=min_score)
     memories = load_memories(reach, [int(rows["id"][place]) for group in groups for place in group])
     hits = []
     for group in groups:

@@ -1,5 +1,6 @@
 """From signals to a score between 0 and 1. No I/O."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -20,6 +21,8 @@ UNRELATED_COSINE, RELATED_COSINE, LEAST_SUPPORT = 0.15, 0.35, 0.1
 CLASSIC_POOL = 30
 OUTDATED_PENALTY = 1.5
 LONGEST_CHAIN = 8
+DOUBT_MARGIN = 0.75
+Doubts = Sequence[tuple[int, int]]  # ids of a memory, and of the later one that may have ended it and ranks above it
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,16 @@ def _term(value: float, weight: float) -> dict[str, float]:
     return {"value": round(float(value), 6), "weight": round(weight, 6)}
 
 
-def score(rows: Rows, measured: Measured, reach: Reach, *, now: datetime, limit: int, as_of: bool) -> Scored:
+def score(
+    rows: Rows, measured: Measured, reach: Reach, *, now: datetime, limit: int, as_of: bool, doubts: Doubts = ()
+) -> Scored:
     returnable = np.flatnonzero(rows["eligible"] & measured.matched)
     sums = weighted_sum(measured.signals)
     # What is outdated now was current at the time that `as_of` asks about.
     inherited = np.zeros(len(rows["id"])) if as_of else _currency(rows, sums)
+    for doubted, later in doubts:
+        ahead = (sums + inherited)[rows["id"] == doubted].max() + DOUBT_MARGIN
+        inherited = np.where(rows["id"] == later, np.maximum(inherited, ahead - sums), inherited)
     relevance = calibrate(measured, sums, inherited)
     blend = {
         "relevance": relevance,

@@ -6,6 +6,7 @@ from agents.errors import ProviderError
 from agents.providers.embeddings import LocalEmbedder, get_embedder
 from agents.providers.local import LocalModel
 from agents.providers.rerankers import get_reranker
+from memory.reader.networks import load_networks
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ def fetch_local_models() -> None:
 
 def warm_up(*, before_fork: bool = False) -> None:
     """What is loaded before a fork is in memory once, however many workers use it."""
+    load_networks()
     for model in _local_models():
         if before_fork and not (isinstance(model, LocalEmbedder) and model.survives_fork):
             continue

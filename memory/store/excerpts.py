@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
 from memory.store import index
@@ -13,6 +13,7 @@ from memory.store.vectors import Vectors
 from memory.text.echoes import BLANK
 from memory.text.secrets import hide_doubtful
 from memory.text.sentences import Span, pieces
+from memory.text.traits import Trait
 
 EXCERPT_IMPORTANCE = 0.4
 
@@ -92,6 +93,16 @@ def _citing(spans: Mapping[int, Sequence[Span]], sources: QuerySet[Source]) -> s
         for source in sources.filter(message__in=list(spans))
         if any(map(Span(source.start, source.end).overlaps, spans[source.message_id]))
     }
+
+
+def mark_borrowed(said: Sequence[tuple[Message, Span]]) -> None:
+    """These words are someone else's, so an allergy or an order in them is no reason to enter the user's profile."""
+    spans = defaultdict(list)
+    for message, span in said:
+        spans[message.pk].append(span)
+    if spans:
+        traits = F("traits").bitand(~int(Trait.VITAL | Trait.INSTRUCTION))
+        Memory.objects.filter(pk__in=covering(spans)).update(traits=traits)
 
 
 def mark_outdated(fact: Memory, *, replaced_by: Memory | None, until: datetime) -> None:

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, agent_key, ensure_user
+from agents.errors import LearningPaused
 from agents.models import EndUser
 from agents.runtime.writers import after_other_writes
 from agents.scope import read_once, tenant_scope
@@ -31,6 +32,12 @@ def open_collection(
         collection, _ = collections.get_or_create(tenant_id=actor.tenant_id, user=found_user, agent=found_agent)
         collection.user, collection.agent = found_user, found_agent
         yield collection
+
+
+def check_learning(collection: Collection) -> None:
+    """Raise if the user has paused learning."""
+    if collection.user and collection.user.learning_paused:
+        raise LearningPaused
 
 
 @contextmanager

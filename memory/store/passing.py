@@ -11,7 +11,7 @@ from memory.text.traits import Trait
 
 FULL = Coalesce("full_importance", "importance")  # before any fading
 STANDING_FROM = 0.5
-LEARNED_STANDING_FROM = 0.45  # what the rules give to any fact that is not about the speaker
+LEARNED_STANDING_FROM = 0.45  # what earlier releases gave to any fact that is not about the speaker
 DIRECT = [Trigger.WRITE, Trigger.IMPORT, Trigger.TOOL, Trigger.EDIT]
 
 # PostgreSQL's regular expressions, in which \m and \M are the edges of a word.

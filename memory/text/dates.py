@@ -79,10 +79,18 @@ def find_periods(text: str, now: datetime, *, ahead: bool = False) -> Iterator[P
             ValueError, OverflowError, KeyError
         ):  # 31 February; 999 years ago; a letter that only folds to ASCII
             relative = any(match[group] for group in ("named_day", "ago", "recent", "unit"))
-            is_arranged = bool(ARRANGED_FOR.search(text, max(match.start() - 30, 0), match.start()))
-            for start, end in _read(match, today, ahead or is_arranged):
+            for start, end in _read(match, today, ahead or _is_arranged_for(text, match.start())):
                 if start.year in YEARS:
                     yield Period(start, end, Span(*match.span()), relative)
+
+
+def is_arranged(text: str, now: datetime) -> bool:
+    """Whether it says that something is set for a date. "Moved to Thursdays" names none."""
+    return any(_is_arranged_for(text, period.phrase.start) for period in find_periods(text, now))
+
+
+def _is_arranged_for(text: str, start: int) -> bool:
+    return bool(ARRANGED_FOR.search(text, max(start - 30, 0), start))
 
 
 def _read(match: re.Match[str], today: datetime, ahead: bool) -> list[tuple[datetime, datetime]]:

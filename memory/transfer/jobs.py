@@ -22,9 +22,8 @@ from agents.jobs.slices import TimeSlice, keeping_lease, lease_end
 from agents.models import Permission
 from agents.runtime.outages import as_outage
 from agents.scope import all_tenants, release_connection, tenant_scope
-from memory.editing.adding import check_learning
 from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
-from memory.store.owners import collections_of, open_collection
+from memory.store.owners import check_learning, collections_of, open_collection
 from memory.transfer import uploads
 from memory.transfer.progress import reading_for, save, work
 from memory.transfer.reading import read_file

@@ -13,14 +13,15 @@ from django.db.models import Max
 from agents.access.actor import Actor
 from agents.base.validation import storable
 from agents.errors import Invalid, NotFound
-from memory.consolidation.reconcile import same_wording
 from memory.consolidation.runs import consolidate_session
+from memory.consolidation.safeguards import same_wording
 from memory.conversations.drafts import NewMessage
 from memory.conversations.replays import same_words
 from memory.conversations.sessions import find_session, record_messages
-from memory.editing.adding import add_memory, check_learning
+from memory.editing.adding import add_memory
 from memory.models import Collection, ImportJob, Memory, Message, Status, Trigger
 from memory.store import index
+from memory.store.owners import check_learning
 from memory.store.tombstones import FORGOTTEN, WAS_FORGOTTEN, Screen
 from memory.text.echoes import BLANK
 from memory.text.secrets import mask_secrets
@@ -118,7 +119,7 @@ class Loader:
             if misread and (misread.status != Status.ACTIVE or misread.text not in fact.other_wordings):
                 return {"known": 1}  # it has been undone, replaced or corrected since
             fields = self._without_a_misleading_id(fact.fields)
-        # The rules would misjudge history, a graph with its many subjects, or "My wife: lives in Rome".
+        # The judge would misjudge history, a graph with its many subjects, or "My wife: lives in Rome".
         stands_alone = "status" not in fact.fields and fact.graph is None and not fact.other_wordings
         memory, is_new = add_memory(
             self._actor,

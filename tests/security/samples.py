@@ -82,6 +82,8 @@ API = [
     reads("GET memories/$memory/links", **BY_ID, shows="replaces"),
     reads("GET memories/$memory/fading", **BY_ID, shows="fades_from"),
     writes("POST memories/$archived/restore", {}, **BY_ID),
+    reads(f"GET doubts?{OF_USER}", **BY_USER),
+    writes("POST memories/$doubted/settle", {"still_true": False}, **BY_ID),
     reads(f"GET decisions?{OF_USER}", **BY_USER),
     writes("POST decisions/$decision/undo", {}, **BY_ID),
     writes("POST sample", USER | {"agent": TENANT_MARKER}, **NAMED),  # only an empty memory takes it

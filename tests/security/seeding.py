@@ -94,6 +94,7 @@ def _victims_rows(api):
         "decision": run["decisions"][0]["id"],
         "failed_run": api.ok("sessions/end", session="failing", **own)["run"]["id"],
         "archived": api.remember(f"Owns a boat called {MARKER}", **own)["id"],
+        "doubted": api.remember(f"Teaches at {MARKER}", reconcile=False, **own)["id"],
         "finished_import": api.load('[{"memory": "Speaks Basque"}, {}]', **own)["id"],
         "waiting_import": api.upload(f"Sings in {MARKER}", wait=False, **own).json()["id"],
         "key": api.ok("keys", name=MARKER, **own)["id"],
@@ -103,6 +104,7 @@ def _victims_rows(api):
         Memory.objects.filter(uuid=ids["memory"]).update(labels=[f"app_id={MARKER}"])  # as Mem0's clients do
         ConsolidationRun.objects.filter(uuid=ids["failed_run"]).update(status=RunStatus.FAILED)
         Memory.objects.filter(uuid=ids["archived"]).update(status=Status.ARCHIVED, archived_at=timezone.now())
+        Memory.objects.filter(uuid=ids["doubted"]).update(doubted_by=Memory.objects.get(uuid=ids["memory"]))
     return ids
 
 

@@ -213,8 +213,9 @@ def test_a_portal_link_needs_no_account_and_ends_with_erasure(served, owner, pag
 
 
 def test_an_operator_undoes_a_run(served, page):
-    for text in ("I live in Porto.", f"I moved to Graz. {MARKUP}"):
-        served.post("messages", user="customer", session=text[:6], messages=[{"role": "user", "content": text}])
+    for text in ("I live in Porto.", "I moved to Graz."):
+        said = [{"role": "user", "content": content} for content in (text, MARKUP)]
+        served.post("messages", user="customer", session=text[:6], messages=said)
         run = served.post("sessions/end", user="customer", session=text[:6], wait=True)["run"]
     for address in ("/admin/", "/admin/agents/apikey/add/", "/admin/playground/"):
         page.goto(address)

@@ -27,11 +27,13 @@ def lost_from(dump):
     with as_superuser() as database:
         database.execute("SET TIME ZONE 'UTC'")
         for table, columns, rows in tables:
+            columns = columns.replace(" slot,", " topic,")  # derived from the text, and since worked out otherwise
             with database.cursor().copy(f"COPY {table} ({columns}) TO STDOUT") as copy:
                 now = by_key(b"".join(copy).decode())
             for key, old in by_key(rows).items():
                 if key in now:
                     values = zip(columns.split(", "), old, now[key], strict=True)
+                    values = [value for value in values if value[0] != "topic"]
                     lost |= {f"{table}.{column}" for column, before, after in values if before != after}
                 else:
                     lost.add(table)

@@ -15,7 +15,7 @@ def standing_facts(tenant_id: int, collection_id: int, labels: list[str]) -> lis
     current = Memory.objects.filter(
         Q(expires_at=None) | Q(expires_at__gt=timezone.now()),
         collection=collection_id,
-        slot__isnull=False,  # for its index: every learned memory has one
+        topic__isnull=False,  # for its index: every learned memory has one
         status=Status.ACTIVE,
         labels=labels,
     )

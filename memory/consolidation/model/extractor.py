@@ -12,10 +12,10 @@ from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTE
 from memory.consolidation.model import prompts
 from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, number_in, text_in
 from memory.consolidation.model.background import standing_facts
-from memory.models import LEARNED_KINDS, EntityType, Kind, Memory, Message, Role
+from memory.consolidation.sorts import apply_sort
+from memory.models import EntityType, Kind, Memory, Message, Role, Sort
 from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import USER, GraphFragment, Named, Triple
-from memory.text.dates import spell_out
 from memory.text.grammar.content import content
 from memory.text.secrets import MASK, mask_secrets, safe_for_prompt
 from memory.text.sentences import Span, gist, pieces, sentences
@@ -118,17 +118,18 @@ def _candidate(transcript: Transcript, parts: list[Part], record: dict[str, Any]
     said_in = _grounds(transcript, text, named, is_cited=True) or _grounds(transcript, text, parts)[:1]
     first = said_in[0][0] if said_in else parts[0][0]
     now = transcript.local_time(first)
-    kind = text_in(record, "kind", 20).lower()
-    text = spell_out(text, now, weekdays=kind == Kind.EPISODIC)
+    sort = next((sort for sort in Sort if sort == text_in(record, "sort", 20).lower()), Sort.FACT)
     memory = Memory(
-        text=f"{first.name}: {text}" if first.name and first.name.lower() not in text.lower() else text,
-        kind=kind if kind in LEARNED_KINDS else Kind.SEMANTIC,
+        text=text,
         importance=number_in(record, "importance", 0.6),
         confidence=number_in(record, "confidence", 0.8),
         category=_label(record.get("category")).lower(),
         tags=list(dict.fromkeys(filter(None, (_label(tag).lower() for tag in list_in(record, "tags")))))[:5],
         occurred_at=first.at,
     )
+    apply_sort(memory, sort, now)
+    if first.name and first.name.lower() not in text.lower():
+        memory.text = f"{first.name}: {memory.text}"
     with suppress(ValueError):
         day = date.fromisoformat(text_in(record, "date", 10))
         if memory.kind == Kind.EPISODIC and 1900 <= day.year <= 2200 and day != now.date():

@@ -1,6 +1,6 @@
 """Asks a model, in one call, how the candidates stand to what is known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,9 +17,9 @@ from memory.text.secrets import MASK, mask_secrets
 from memory.text.sentences import gist
 from memory.text.wording import Wording
 
-Opinions = dict[Candidate, tuple[Judgement, set[int]]]  # each with the ids of the memories that the model was shown
+Opinions = dict[Candidate, tuple[Judgement, list[Memory]]]  # each with the memories that the model was shown
 
-NEAREST = 10  # known memories for each candidate, besides the standing facts
+NEAREST = 10  # known memories that are pointed out for each candidate
 VERDICTS = {"ADD": Verdict.ADD, "NOOP": Verdict.REPEAT, "UPDATE": Verdict.UPDATE, "DELETE": Verdict.SUPERSEDE}
 
 
@@ -29,31 +29,51 @@ class ModelJudge:
     def __init__(self, transcript: Transcript, fallback: Judge) -> None:
         self._transcript, self._fallback = transcript, fallback
         self._collection: Collection | None = None
+        self._candidates: Sequence[Candidate] = ()
         self._opinions: Opinions = {}
 
     def study(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
         self._fallback.study(collection, candidates, vectors)
         if collection:
-            self._collection = collection
-            self._opinions = opinions_on(collection, self._transcript, candidates, vectors)
+            self._collection, self._candidates = collection, candidates
+            peers = {one: self._suspects(one, candidates[:place]) for place, one in enumerate(candidates)}
+            self._opinions = opinions_on(collection, self._transcript, candidates, vectors, peers)
+
+    def _suspects(self, candidate: Candidate, before: Sequence[Candidate]) -> list[Memory]:
+        """The candidates of earlier messages that it may end. They are not stored yet, so no search finds them."""
+        earlier = [Neighbour(one.memory, 0) for one in before if one.memory.position != candidate.memory.position]
+        judgement = self._fallback.judge(candidate, earlier)
+        return [*judgement.doubted, *(judgement.targets if judgement.verdict == Verdict.SUPERSEDE else ())]
+
+    def is_behind(self, collection: Collection) -> bool:
+        return self._fallback.is_behind(collection)
+
+    def catch_up(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
+        self._fallback.catch_up(collection, candidates, vectors)
 
     def judge(self, candidate: Candidate, neighbours: Sequence[Neighbour]) -> Judgement:
+        # The model has said that the facts of one message are all true.
+        together = {one.memory.pk for one in self._candidates if one.memory.position == candidate.memory.position}
+        neighbours = [near for near in neighbours if near.memory.pk not in together]
         if candidate not in self._opinions:
             return self._fallback.judge(candidate, neighbours)
         opinion, shown = self._opinions[candidate]
-        plain = replace(candidate, news=False)
         current = Memory.objects.filter(collection=self._collection, status=Status.ACTIVE)
-        targets = list(current.filter(pk__in=[old.pk for old in opinion.targets]))
-        if {(old.pk, old.text) for old in targets} != {(old.pk, old.text) for old in opinion.targets}:
-            return self._fallback.judge(plain, neighbours)
-        if targets or opinion.verdict == Verdict.IGNORE:
+        wordings = {old.pk: old.text for old in opinion.targets}
+        targets = [old for old in current.filter(pk__in=filter(None, wordings)) if old.text == wordings[old.pk]]
+        if targets and (len(targets) == len(wordings) or opinion.verdict == Verdict.SUPERSEDE):
             return replace(opinion, targets=targets)
-        unseen = self._fallback.judge(plain, [near for near in neighbours if near.memory.pk not in shown])
-        return opinion if unseen.verdict == Verdict.ADD else unseen
+        seen = {memory.pk for memory in shown} - wordings.keys()
+        unseen = self._fallback.judge(candidate, [near for near in neighbours if near.memory.pk not in seen])
+        return unseen if opinion.targets or unseen.verdict != Verdict.ADD else replace(opinion, doubted=unseen.doubted)
 
 
 def opinions_on(
-    collection: Collection, transcript: Transcript, candidates: Sequence[Candidate], vectors: Vectors
+    collection: Collection,
+    transcript: Transcript,
+    candidates: Sequence[Candidate],
+    vectors: Vectors,
+    peers: Mapping[Candidate, list[Memory]],
 ) -> Opinions:
     """Ask the model about each candidate's neighbours. Any wording that it proposes is embedded into `vectors`."""
     with tenant_scope(collection.tenant_id, fixed_plans=True):
@@ -69,7 +89,7 @@ def opinions_on(
         candidate: known
         for candidate, near in neighbours.items()
         if may_be_shown(candidate.memory)
-        and (known := _offered(candidate, near, standing[tuple(candidate.memory.labels)]))
+        and (known := peers.get(candidate, []) + _offered(candidate, near, standing[tuple(candidate.memory.labels)]))
     }
     opinions = ask_verdicts(transcript, offered)
     reworded = [
@@ -82,11 +102,11 @@ def opinions_on(
 
 
 def ask_verdicts(transcript: Transcript, offered: dict[Candidate, list[Memory]]) -> Opinions:
-    """A candidate that the model passes over is left to the rules."""
+    """A candidate that the model passes over is left to the built-in judge."""
     if not offered:
         return {}
-    known = list(dict.fromkeys(memory for memories in offered.values() for memory in memories))
-    transcript.shown |= {memory.pk for memory in known}
+    known = list({memory.pk or -id(memory): memory for memories in offered.values() for memory in memories}.values())
+    transcript.shown |= {memory.pk for memory in known if memory.pk}
     # Small numbers in place of ids: they are copied faithfully, and can name nothing that was not offered.
     material = {
         "known": [_shown(place, memory) for place, memory in enumerate(known)],
@@ -119,10 +139,9 @@ def ask_verdicts(transcript: Transcript, offered: dict[Candidate, list[Memory]])
 
 def _offered(candidate: Candidate, neighbours: list[Neighbour], standing: list[Memory]) -> list[Memory]:
     """What it may repeat or end, the nearest first. A new job is often nothing like the old one in words."""
-    same_attribute = [near.memory for near in neighbours if near.memory.slot == candidate.memory.slot][: NEAREST // 2]
-    nearest = list(filter(may_be_shown, dict.fromkeys(same_attribute + [near.memory for near in neighbours])))
+    nearest = [near.memory for near in neighbours if near.memory.status == Status.ACTIVE and may_be_shown(near.memory)]
     others = [memory for memory in standing if memory.pk != candidate.memory.pk]
-    return list(dict.fromkeys(nearest[:NEAREST] + others))
+    return list(dict.fromkeys(nearest + others))
 
 
 def _shown(place: int, memory: Memory) -> dict[str, Any]:
@@ -131,26 +150,26 @@ def _shown(place: int, memory: Memory) -> dict[str, Any]:
 
 def _opinion(
     record: dict[str, Any], candidate: Candidate, known: list[Memory], offered: list[Memory]
-) -> tuple[Judgement, set[int]]:
+) -> tuple[Judgement, list[Memory]]:
     verdict = VERDICTS.get(text_in(record, "verdict", 10).upper())
     reason = mask_secrets(text_in(record, "reason", 500)) or "The model gave no reason."
     if verdict == Verdict.ADD:
-        return Judgement(verdict, reason), {memory.pk for memory in offered}
+        return Judgement(verdict, reason), offered
     places = list(map(index_of, list_in(record, "known")))
     targets = [known[place] for place in places if place is not None and place < len(known) and known[place] in offered]
     if verdict is None or not targets or len(targets) < len(places):
         anomaly = (
             "The model's verdict was unknown or named a memory that it was not offered, so nothing known was changed."
         )
-        return Judgement(Verdict.ADD, anomaly), {memory.pk for memory in offered}
+        return Judgement(Verdict.ADD, anomaly), offered
     text = text_in(record, "text", 2_000)
     if verdict == Verdict.UPDATE and (objection := _objection_to_merging(targets[0], candidate.memory, text)):
-        return Judgement(Verdict.ADD, objection), set()
+        return Judgement(Verdict.ADD, objection), []
     if verdict == Verdict.SUPERSEDE:
         rest = text if len(targets) == 1 and _is_a_part(text, targets[0], candidate.memory) else ""
-        return Judgement(verdict, reason, targets, rest), {memory.pk for memory in offered}
+        return Judgement(verdict, reason, targets, rest), offered
     merged = text if verdict == Verdict.UPDATE else ""
-    return Judgement(verdict, reason, targets[:1], merged), {memory.pk for memory in offered}
+    return Judgement(verdict, reason, targets[:1], merged), offered
 
 
 def _objection_to_merging(known: Memory, new: Memory, text: str) -> str:

@@ -3,16 +3,20 @@ from collections import Counter
 from typing import Any
 
 from django.core.management.base import CommandError
+from django.db.models import QuerySet
 from tqdm import tqdm
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, access_user
 from agents.access.tenants import DEFAULT_TENANT
 from agents.management.base import RecalleryCommand, printable, shell_actor
-from memory.consolidation.runs import await_run, consolidate_session, preview_session, retry_run
+from agents.models import Consolidation
+from memory.consolidation.runs import await_run, consolidate_session, preview_session, reread_history, retry_run
 from memory.conversations.run_queue import with_unclaimed_messages
 from memory.models import Collection, ConsolidationRun, RunStatus, Session
 from memory.models.audit import WITH_WORK_LEFT
+
+OWNER = ("user__external_id", "agent__name")
 
 
 class Command(RecalleryCommand):
@@ -22,7 +26,9 @@ class Command(RecalleryCommand):
         parser.add_argument("--tenant", default=DEFAULT_TENANT)
         parser.add_argument("--user", help="default: every user")
         parser.add_argument("--agent", help="default: every agent")
-        parser.add_argument("--dry-run", action="store_true", help="show what would be learned, and store nothing")
+        how = parser.add_mutually_exclusive_group()
+        how.add_argument("--dry-run", action="store_true", help="show what would be learned, and store nothing")
+        how.add_argument("--again", action="store_true", help="also reread old messages, for what was missed")
 
     def handle(
         self, *args: Any, tenant: str, user: str | None, agent: str | None, dry_run: bool, **options: Any
@@ -44,6 +50,18 @@ class Command(RecalleryCommand):
             open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, collection__in=collections)
             runs = list(open_runs.order_by("pk"))
         self._finish(actor, runs)
+        if options["again"]:
+            self._reread(actor, collections)
+
+    def _reread(self, actor: Actor, collections: QuerySet[Collection]) -> None:
+        learning = collections.filter(user__learning_paused=False, agent__isnull=False).order_by("pk")
+        with actor.transaction():
+            owners = list(learning.exclude(agent__consolidation=Consolidation.OFF).values_list(*OWNER))
+        for user, agent in owners:
+            self._finish(actor, [run := reread_history(actor, user=user, agent=agent)])
+            self.stdout.write(
+                f"Reread {printable(user)} with {printable(agent)}. To take it back, undo run {run.uuid}."
+            )
 
     def _preview(self, actor: Actor, pending: list[dict[str, Any]]) -> None:
         for where in pending:

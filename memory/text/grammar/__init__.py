@@ -1,1 +1,1 @@
-"""English clauses, and what each claims. The built-in rules and summaries read with it."""
+"""English clauses, and what each claims. The graph and forgetting read with it."""

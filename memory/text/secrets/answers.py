@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memory.text.secrets import words
 from memory.text.secrets.findings import MASK, Finding
-from memory.text.secrets.labels import Label, Sort, find_labels
+from memory.text.secrets.labels import Label, SecretSort, find_labels
 from memory.text.secrets.pins import DIGITS, NOT_A_CODE, POSTAL
 from memory.text.secrets.prose import is_modifier
 from memory.text.secrets.tokenizer import PUNCTUATION, Token, tokens_after
@@ -54,8 +54,10 @@ def find_answers(text: str, question: str) -> Iterator[Finding]:
     said = [token for token in tokens_after(text, 0) if token.word not in PUNCTUATION]
     asked = [label for label in labels if _asks_for(question, label)]
     is_short = len(said) <= SHORT_ANSWER
-    is_named = any(label.sort not in (Sort.VAGUE, Sort.LOGIN) for label in labels)
-    stands_out = _stands_out if is_named or any(label.sort == Sort.VAGUE for label in asked) else is_password_shaped
+    is_named = any(label.sort not in (SecretSort.VAGUE, SecretSort.LOGIN) for label in labels)
+    stands_out = (
+        _stands_out if is_named or any(label.sort == SecretSort.VAGUE for label in asked) else is_password_shaped
+    )
     if (asked or is_short) and (found := [token.finding() for token in _unclaimed(said) if stands_out(token.text)]):
         yield from found
     elif said and MASK not in text[:300] and (is_short or said[0].word in words.LINKS):
@@ -91,19 +93,19 @@ def _unclaimed(said: list[Token]) -> Iterator[Token]:
 
 
 def _answer_to(label: Label, question: str, text: str, said: list[Token]) -> Iterator[Finding]:
-    takes_digits = label.sort in (Sort.PIN, Sort.CODE, Sort.PASSWORD) and not POSTAL.search(question)
-    least = Look.MIXED if label.sort in (Sort.PASSWORD, Sort.KEY, Sort.CODE) else Look.RANDOM
-    shortest = 3 if label.sort == Sort.CODE else 4
+    takes_digits = label.sort in (SecretSort.PIN, SecretSort.CODE, SecretSort.PASSWORD) and not POSTAL.search(question)
+    least = Look.MIXED if label.sort in (SecretSort.PASSWORD, SecretSort.KEY, SecretSort.CODE) else Look.RANDOM
+    shortest = 3 if label.sort == SecretSort.CODE else 4
     found = []
     for token in _unclaimed(said):
         digits = DIGITS.match(text, token.start)
-        if " " not in token.text and look_of(token.text) >= least and label.sort != Sort.LOGIN:
+        if " " not in token.text and look_of(token.text) >= least and label.sort != SecretSort.LOGIN:
             found.append(token.finding())
         elif takes_digits and digits and len(digits[0]) >= shortest and not NOT_A_CODE.match(text, digits.end()):
             found.append(Finding(digits.start(), max(digits.end(), token.end)))
     if found:
         yield from found
-    elif label.sort == Sort.PASSWORD and "?" not in text[:300]:
+    elif label.sort == SecretSort.PASSWORD and "?" not in text[:300]:
         yield from _plain_answer(said)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory.text.secrets.findings import Finding
 from memory.text.secrets.formats import is_stand_in
-from memory.text.secrets.labels import ANY_LABEL, NOT_SECRET, Label, Sort, folded
+from memory.text.secrets.labels import ANY_LABEL, NOT_SECRET, Label, SecretSort, folded
 from memory.text.secrets.values import FIELD_NAME, HEX, HUMP, IDENTIFIER, Look, describes, is_unmistakable, look_of
 from memory.text.secrets.words import COMPOUND_HEADS
 
@@ -66,7 +66,7 @@ def read_assignment(text: str, label: Label) -> Assignment | None:
     suffix = SUFFIX.match(text, label.end)
     end = suffix.end() if suffix else label.end
     if (purpose := PURPOSE.match(text, end)) and not DETAILS.intersection(purpose[0].lower().split("_")):
-        end = purpose.end() if label.sort in (Sort.PASSWORD, Sort.KEY) else end
+        end = purpose.end() if label.sort in (SecretSort.PASSWORD, SecretSort.KEY) else end
     name, before = text[start:end], text[max(start - 8, 0) : start]
     is_command = name.startswith("-") or name in DIRECTIVES or (name.isupper() and COMMANDS.search(before))
     operator = OPERATOR.match(text, end) or (SPACES.match(text, end) if is_command else None)
@@ -76,7 +76,7 @@ def read_assignment(text: str, label: Label) -> Assignment | None:
 
 def find_assigned(assignment: Assignment) -> Finding | None:
     label, name, value = assignment.label, assignment.name, assignment.value
-    if label.sort == Sort.PIN and assignment.could_be_prose:
+    if label.sort == SecretSort.PIN and assignment.could_be_prose:
         return None  # the sentence says whether it is a postcode
     if (
         not SUFFIX.fullmatch(folded(name).rpartition(label.word)[2])
@@ -85,7 +85,7 @@ def find_assigned(assignment: Assignment) -> Finding | None:
         return None  # with more after the label, the name says less
     if value["quote"]:
         is_next_in_a_list = "," in assignment.operator and "value" not in assignment.operator and not name.isupper()
-        if is_next_in_a_list and (label.sort == Sort.VAGUE or _is_a_name(value["quoted"])):
+        if is_next_in_a_list and (label.sort == SecretSort.VAGUE or _is_a_name(value["quoted"])):
             return None
         return Finding(*value.span("quoted")) if holds_secret(name, label, value["quoted"]) else None
     bare = NEXT_FIELD.split(value["bare"])[0].rstrip(".,;:)]}'\\")
@@ -100,7 +100,7 @@ def find_assigned(assignment: Assignment) -> Finding | None:
 def _judge_unquoted(assignment: Assignment, bare: str, end: int) -> bool | None:
     """Without quotes, words may be a variable or the start of a sentence. None if they are; False for doubt."""
     name, operator, text = assignment.name, assignment.operator, assignment.value.string
-    is_password = _sort_of(name, assignment.label) == Sort.PASSWORD
+    is_password = _sort_of(name, assignment.label) == SecretSort.PASSWORD
     if operator == ">" or (name.isupper() and operator == "=" and text[assignment.value.start() - 1] == "="):
         return True
     if (
@@ -130,40 +130,44 @@ def holds_secret(name: str, label: Label, value: str) -> bool:
     sort = _sort_of(name, label)
     if " " in value.strip():
         is_wording = WORDING.search(value) or ANY_LABEL.search(folded(value)) or all(map(describes, value.split()))
-        return (sort == Sort.PASSWORD or (label.word == "secret" and sort == Sort.KEY)) and not is_wording
+        return (sort == SecretSort.PASSWORD or (label.word == "secret" and sort == SecretSort.KEY)) and not is_wording
     look = look_of(value)
-    if sort in (Sort.PIN, Sort.CODE):
+    if sort in (SecretSort.PIN, SecretSort.CODE):
         shortest = 3 if label.word.startswith("cv") else 4
-        is_postcode = sort == Sort.PIN and len(value) == 6 and "code" in label.word
+        is_postcode = sort == SecretSort.PIN and len(value) == 6 and "code" in label.word
         return look == Look.NUMBER and shortest <= len(value) <= 12 and not is_postcode and not CIRCUIT.search(name)
-    if sort == Sort.LOGIN:
+    if sort == SecretSort.LOGIN:
         return is_unmistakable(value)
-    if sort == Sort.VAGUE:
+    if sort == SecretSort.VAGUE:
         if label.word == "key":
             return look == Look.RANDOM and len(value) >= 16 and (name != "key" or not _is_an_id(value))
         is_telling = label.word == "pass" or (label.word == "secret" and name != "Secret")
         return look == Look.RANDOM or (look == Look.MIXED and (len(value) >= 12 or is_telling))
     if look == Look.NUMBER:
-        return len(value) >= (4 if sort == Sort.PASSWORD else 8)
+        return len(value) >= (4 if sort == SecretSort.PASSWORD else 8)
     if look == Look.WORDS:
         is_flag = NOT_SECRET.search(folded(name).removesuffix(label.word))
         is_translation = ANY_LABEL.fullmatch(folded(value).rstrip(":"))
-        shortest = 4 if sort == Sort.PASSWORD else 8
+        shortest = 4 if sort == SecretSort.PASSWORD else 8
         return len(value) >= shortest and value.isascii() and not (describes(value) or is_flag or is_translation)
     return look >= Look.MIXED
 
 
-def _sort_of(name: str, label: Label) -> Sort:
+def _sort_of(name: str, label: Label) -> SecretSort:
     """Inside a longer name, a vague word means more: DB_PASS, SESSION_SECRET, VAULT_TOKEN."""
     is_part = folded(name).strip("-") != label.word
-    if label.sort == Sort.VAGUE and label.word == "pass" and (is_part or name.startswith("--")):
-        return Sort.VAGUE if re.search("render|first|second|test|low|high|multi|by", name, re.I) else Sort.PASSWORD
+    if label.sort == SecretSort.VAGUE and label.word == "pass" and (is_part or name.startswith("--")):
+        return (
+            SecretSort.VAGUE
+            if re.search("render|first|second|test|low|high|multi|by", name, re.I)
+            else SecretSort.PASSWORD
+        )
     if (
-        label.sort == Sort.VAGUE
+        label.sort == SecretSort.VAGUE
         and is_part
         and (label.word == "secret" or (label.word in ("token", "auth") and name.isupper()))
     ):
-        return Sort.KEY
+        return SecretSort.KEY
     return label.sort
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 
-class Sort(Enum):
+class SecretSort(Enum):
     PASSWORD = auto()  # its value may be anything, plain words too
     KEY = auto()  # a machine made its value
     PIN = auto()  # digits
@@ -19,7 +19,7 @@ class Sort(Enum):
 class Label(NamedTuple):
     start: int
     end: int
-    sort: Sort
+    sort: SecretSort
     word: str  # in lower case
 
 
@@ -28,7 +28,7 @@ _GLUED = """password passwd passphrase passcode passwort kennwort wachtwoord lö
     パスワード 비밀번호 비번 암호 รหัสผ่าน apikey storepass keypass"""
 # Patterns, parted by spaces. Each begins with a letter, and a dot stands for a space, a hyphen or the like.
 _WORDS = {
-    Sort.PASSWORD: r"""passwords? passwd memorable.word key.?material code.wi.?fi pas{1,3}w[a-z]{1,3}d
+    SecretSort.PASSWORD: r"""passwords? passwd memorable.word key.?material code.wi.?fi pas{1,3}w[a-z]{1,3}d
         passw[ao]rt pass.?phrase pass.?code pass.word pwd pw psk p/w pswd passw pasword passwrod passowrd
         pssword requirepass masterauth storepass keypass sshpass dbpass rootpw bindpw mnemonic
         seed.(?:phrase|words) recovery.(?:phrase|words) secret.phrase backup.phrase mnemonic.phrase
@@ -39,9 +39,10 @@ _WORDS = {
         contrasenya nenosiri has[łl](?:a|em) kata.laluan kata.sandi mật.khẩu парол[ьяе]м? κωδικός
         كلمة.(?:المرور|السر|مرور) رمز.(?:عبور|المرور) الرقم.السري סיסמ[הא] पासवर्ड পাসওয়ার্ড 密码 密碼 口令 パスワード
         비밀번호 비번 암호 รหัสผ่าน""",
-    Sort.KEY: "apikey apitoken authtoken accesstoken secretkey accesskey 密钥 密鑰 令牌 apiキー トークン api.키 토큰",
-    Sort.PIN: "pin(?:.?(?:code|number|nummer|kod))? пин(?:.код)? пін(?:.код)? पिन",
-    Sort.CODE: r"""cvv2? cvc2? otp puk security.codes? verification.codes? one.time.codes? 2fa.codes?
+    SecretSort.KEY: "apikey apitoken authtoken accesstoken secretkey accesskey"
+    " 密钥 密鑰 令牌 apiキー トークン api.키 토큰",
+    SecretSort.PIN: "pin(?:.?(?:code|number|nummer|kod))? пин(?:.код)? пін(?:.код)? पिन",
+    SecretSort.CODE: r"""cvv2? cvc2? otp puk security.codes? verification.codes? one.time.codes? 2fa.codes?
         mfa.codes? auth(?:entication|enticator)?.codes? login.code recovery.codes? backup.codes? sms.code
         unlock.code alarm.code safe.code combination.(?:to|for|of).(?:the|my|our).(?:safe|padlock)
         six.digit.code 6.digit.code one.time.pin geheimnummer code.to.unlock zugangscode verificatiecode
@@ -51,9 +52,9 @@ _WORDS = {
         bestätigungscode cryptogramme code.(?:secret|confidentiel) code.de.[ml]a.carte(?:.bleue|.bancaire)?
         c[óo]digo.de.(?:segur|verifica)\w{1,8} код.(?:из.смс|подтверждения|с.обратной.стороны) セキュリティコード
         認証コード 暗証番号 安全码 验证码 인증번호""",
-    Sort.VAGUE: """key token secret pass auth authorization session.?id sessid cookie schlüssel clé chave
+    SecretSort.VAGUE: """key token secret pass auth authorization session.?id sessid cookie schlüssel clé chave
         chiave jeton salt pepper credential pat sleutel nyckel klucz anahtar[ıi]? ключ токен""",
-    Sort.LOGIN: """log.?in logged.in logging.in sign.?in signed.in credentials creds user.?name wi.?fi wlan
+    SecretSort.LOGIN: """log.?in logged.in logging.in sign.?in signed.in credentials creds user.?name wi.?fi wlan
         log(?:ged|ging|s)?.(?:into|on) logs.in sign(?:ed|ing)?.into signing.in unlocks? unlocked decrypt
         account vpn router admin einloggen anmelden passwörter connexion contraseñas senhas accesso acceso
         пароли zugangsdaten credenciales identifiants логин""",
@@ -98,9 +99,9 @@ def find_labels(text: str) -> Iterator[Label]:
             continue
         sort = next(sort for sort, pattern in _PATTERNS.items() if pattern.fullmatch(word))
         before = lower[max(start - 16, 0) : start]
-        if sort == Sort.VAGUE:
+        if sort == SecretSort.VAGUE:
             if QUALIFIED.search(before) and word != "pass":
-                sort = Sort.KEY
+                sort = SecretSort.KEY
             elif NOT_SECRET.search(before) and not before.endswith(("is ", "use ", "has ")):
                 continue
         yield Label(start, match.end(), sort, word)

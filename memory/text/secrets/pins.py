@@ -3,7 +3,7 @@
 import re
 
 from memory.text.secrets.findings import Finding
-from memory.text.secrets.labels import Label, Sort
+from memory.text.secrets.labels import Label, SecretSort
 
 REACH = 70  # characters
 DIGITS = re.compile(r"\d(?:[ -]\d){3,7}(?!\d)|\d{3,4}[ -]\d{3,4}(?![\d-])|\d{3,12}")
@@ -36,8 +36,12 @@ def code_at(text: str, start: int, label: Label, *, linked: bool) -> Finding | N
         return None
     count = sum(map(str.isdecimal, digits[0]))
     found = Finding(*digits.span())
-    if label.sort != Sort.PIN:
-        return found if count >= 4 or (label.sort == Sort.CODE and (linked or ON_A_CARD.search(label.word))) else None
+    if label.sort != SecretSort.PIN:
+        return (
+            found
+            if count >= 4 or (label.sort == SecretSort.CODE and (linked or ON_A_CARD.search(label.word)))
+            else None
+        )
     before = text[max(label.start - REACH, 0) : label.start]
     around = before + text[label.start : max(digits.end(), label.end) + REACH]
     is_guarded = GUARDED.search(around)

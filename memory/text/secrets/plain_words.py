@@ -6,7 +6,7 @@ from itertools import takewhile
 from memory.text.secrets import words
 from memory.text.secrets.findings import Finding
 from memory.text.secrets.formats import is_stand_in
-from memory.text.secrets.labels import ANY_LABEL, Label, Sort
+from memory.text.secrets.labels import ANY_LABEL, Label, SecretSort
 from memory.text.secrets.tokenizer import PUNCTUATION, Token
 from memory.text.secrets.values import IDENTIFIER, Look, describes, is_passphrase, look_of, may_describe
 
@@ -19,9 +19,9 @@ SEED_WORDS = 12
 def find_plain_words(label: Label, before: Sequence[Token], told: Sequence[Token], link: str) -> Finding | None:
     """`told` is what follows the link."""
     clause = list(takewhile(lambda token: token.word not in PUNCTUATION, told))
-    if label.sort in (Sort.PASSWORD, Sort.PIN, Sort.CODE) and (dictated := _dictated(clause)):
+    if label.sort in (SecretSort.PASSWORD, SecretSort.PIN, SecretSort.CODE) and (dictated := _dictated(clause)):
         return dictated
-    if label.sort != Sort.PASSWORD or link == "from":
+    if label.sort != SecretSort.PASSWORD or link == "from":
         return None
     run = list(takewhile(lambda token: token.word not in words.GRAMMAR and _is_word(token), clause))
     is_phrase_label = "phrase" in label.word or label.word.endswith(("words", "mnemonic"))

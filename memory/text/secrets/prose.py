@@ -8,7 +8,7 @@ from itertools import dropwhile, takewhile
 from memory.text.secrets import words
 from memory.text.secrets.findings import MASK, Finding
 from memory.text.secrets.formats import is_stand_in
-from memory.text.secrets.labels import ANY_LABEL, Label, Sort
+from memory.text.secrets.labels import ANY_LABEL, Label, SecretSort
 from memory.text.secrets.pins import code_at
 from memory.text.secrets.plain_words import find_plain_words
 from memory.text.secrets.tokenizer import PUNCTUATION, SENTENCE_ENDS, UNSPACED, Token, tokens_after, tokens_before
@@ -49,14 +49,14 @@ def find_told(text: str, label: Label, *, briefly: bool = False) -> Iterator[Fin
     """The values that a sentence gives the label. `briefly` reads only the next few words."""
     after = tokens_after(text, label.end, most=3 if briefly else 24)
     if is_modifier(text, label, after):
-        if label.sort == Sort.PASSWORD and text.startswith(" ", label.end):
-            yield from _values_near(label._replace(sort=Sort.LOGIN), [], after)
+        if label.sort == SecretSort.PASSWORD and text.startswith(" ", label.end):
+            yield from _values_near(label._replace(sort=SecretSort.LOGIN), [], after)
         return
     before = [] if briefly else tokens_before(text, label.start)
     yield from _values_after(text, label, before, after)
     if found := _value_before(text, label, before):
         yield found
-    if label.sort in (Sort.PASSWORD, Sort.KEY, Sort.LOGIN):
+    if label.sort in (SecretSort.PASSWORD, SecretSort.KEY, SecretSort.LOGIN):
         yield from _values_near(label, before, after)
 
 
@@ -116,7 +116,9 @@ def _links_for(label: Label, before: Sequence[Token], after: Sequence[Token]) ->
 
 def _tie(gap: Sequence[str], label: Label, links: frozenset[str]) -> Tie:
     """`gap` is the words between the label and the token."""
-    passed_over = {"\n", "le", "el", "il"} if label.sort in (Sort.PIN, Sort.CODE) else {"\n"}  # "est le 4821"
+    passed_over = (
+        {"\n", "le", "el", "il"} if label.sort in (SecretSort.PIN, SecretSort.CODE) else {"\n"}
+    )  # "est le 4821"
     backwards = list(dropwhile(lambda word: word in words.FILLERS or word in passed_over, reversed(gap)))
     if not backwards:
         return Tie.ADJACENT if "\n" not in gap else Tie.NONE
@@ -155,20 +157,24 @@ def _judge(text: str, label: Label, token: Token, tie: Tie) -> Finding | None:
     if is_stand_in(token.text) or (tie != Tie.DIRECT and FIELD_NAME.fullmatch(token.text)):
         return None
     look = Look.WORDS if " " in token.text else look_of(token.text)
-    if tie == Tie.LISTED and look < (Look.NUMBER if label.sort == Sort.CODE else Look.MIXED):
+    if tie == Tie.LISTED and look < (Look.NUMBER if label.sort == SecretSort.CODE else Look.MIXED):
         return None
-    if label.sort in (Sort.PIN, Sort.CODE, Sort.PASSWORD) and token.text[0].isdecimal() and look < Look.RANDOM:
-        is_a_count = label.sort == Sort.PASSWORD and tie != Tie.DIRECT and bool(YEAR.fullmatch(token.text))
+    if (
+        label.sort in (SecretSort.PIN, SecretSort.CODE, SecretSort.PASSWORD)
+        and token.text[0].isdecimal()
+        and look < Look.RANDOM
+    ):
+        is_a_count = label.sort == SecretSort.PASSWORD and tie != Tie.DIRECT and bool(YEAR.fullmatch(token.text))
         if not is_a_count and (found := code_at(text, token.start, label, linked=tie > Tie.ADJACENT)):
             return token.finding(found.certain) if token.end > found.end and not token.text.endswith("!") else found
-    if label.sort == Sort.PASSWORD:
+    if label.sort == SecretSort.PASSWORD:
         is_value = look >= Look.MIXED or (look == Look.WORDS and token.quoted and _is_quoted_password(token, tie))
-    elif label.sort == Sort.KEY:
+    elif label.sort == SecretSort.KEY:
         is_long = len(token.text) >= 20 and token.text.isalnum() and token.text.isascii()
         is_value = look == Look.RANDOM or (
             tie == Tie.DIRECT and (is_long or (look == Look.MIXED and len(token.text) >= 6))
         )
-    elif label.sort == Sort.VAGUE:
+    elif label.sort == SecretSort.VAGUE:
         is_long = len(token.text) >= (16 if label.word == "key" else 12) and look == Look.RANDOM
         is_value = (
             is_long
@@ -176,7 +182,7 @@ def _judge(text: str, label: Label, token: Token, tie: Tie) -> Finding | None:
             or (look >= Look.MIXED and _is_short_for_password(text, label, token, tie))
         )
     else:
-        is_value = label.sort == Sort.CODE and look >= Look.MIXED and tie != Tie.LOOSE and len(token.text) >= 6
+        is_value = label.sort == SecretSort.CODE and look >= Look.MIXED and tie != Tie.LOOSE and len(token.text) >= 6
     return token.finding() if is_value else None
 
 
@@ -208,7 +214,12 @@ def _value_before(text: str, label: Label, before: Sequence[Token]) -> Finding |
     if found := _judge(text, label, value, Tie.DIRECT):
         return found
     is_owned = bool(phrase) and phrase[-1].word in ("my", "our")
-    if label.sort == Sort.PASSWORD and is_owned and look_of(value.text) == Look.WORDS and not describes(value.word):
+    if (
+        label.sort == SecretSort.PASSWORD
+        and is_owned
+        and look_of(value.text) == Look.WORDS
+        and not describes(value.word)
+    ):
         if rest[0].word == "as" and leading and leading.word in ("use", "using", "set", "chose", "picked"):
             return value.finding()
         return value.finding(False) if not leading or leading.word in PUNCTUATION else None
@@ -224,11 +235,11 @@ def _values_near(label: Label, before: Sequence[Token], after: Sequence[Token]) 
         leading = [earlier.word for earlier in around[max(place - 2, 0) : place] if earlier.word not in words.LINKS]
         if leading and leading[-1] in words.OTHER_SUBJECTS and leading[-1] != "login":
             continue
-        is_paired = leading[-1:] == ["/"] and token.start > label.start and label.sort != Sort.KEY
-        is_offered = label.sort == Sort.PASSWORD and leading[-1:] == ["try"] and token.start > label.start
+        is_paired = leading[-1:] == ["/"] and token.start > label.start and label.sort != SecretSort.KEY
+        is_offered = label.sort == SecretSort.PASSWORD and leading[-1:] == ["try"] and token.start > label.start
         if is_paired or is_offered:
             is_value = look_of(token.text) >= Look.MIXED
         else:
-            is_value = is_password_shaped(token.text) if label.sort == Sort.LOGIN else is_unmistakable(token.text)
+            is_value = is_password_shaped(token.text) if label.sort == SecretSort.LOGIN else is_unmistakable(token.text)
         if is_value and " " not in token.text:
             yield token.finding()

@@ -27,13 +27,13 @@ EXCERPT = tuple(
     metadata importance full_importance confidence pinned explicit
     valid_until expires_at renewed_at archived_at created_at updated_at access_count last_accessed_at""".split()
 )
-MEMORY = ("external_id", "kind", "text", "summary", "speaker", "occurred_at", "stated_at", "valid_from", *EXCERPT)
+MEMORY = (*"external_id kind sort text summary speaker occurred_at stated_at valid_from".split(), *EXCERPT)
 PROCEDURE = ("task_type", "tools", "runs", "successes", "total_ms")
 OUTCOME = ("success", "duration_ms")  # of one tool run
 RUN = tuple("trigger actor status start reached end error extractor model raw_output prompt_tokens".split())
 RUN += ("completion_tokens", "duration_ms", "created_at", "finished_at")
 DECISION = tuple("verdict text importance reason start end origin created_at undone_at undone_by".split())
-MEMORY_LISTS = ("retired", "merged", "outdated")  # in what an undo restores
+MEMORY_LISTS = ("retired", "merged", "outdated", "reviewed")  # in what an undo restores
 
 
 def check_version(version: Any) -> None:

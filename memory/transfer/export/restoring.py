@@ -18,13 +18,13 @@ from agents.base.validation import check_id, check_json, check_time_zone, storab
 from agents.errors import Forbidden, Invalid, NotFound
 from agents.models import EndUser
 from memory.consolidation.changes import cite
-from memory.consolidation.neighbours import slot_of
-from memory.consolidation.reconcile import same_wording
+from memory.consolidation.neighbours import topic_of
+from memory.consolidation.safeguards import same_wording
 from memory.conversations.drafts import NewMessage, draft_message
 from memory.conversations.scratchpad import check_key_count
 from memory.editing.fields import clean_fields
 from memory.editing.known_ids import has_words
-from memory.editing.recovery import UNDONE_BY, bring_back
+from memory.editing.recovery import UNDONE_BY, bring_back, study_archive
 from memory.models import (
     UNFINISHED,
     Collection,
@@ -224,7 +224,7 @@ class Restorer:
         memory = index.describe(
             Memory(**self._checked(read_columns(Memory, values, layout.MEMORY) | {"text": values["text"]}))
         )
-        memory.slot = None if "procedure" in values else slot_of(memory)
+        memory.topic = None if "procedure" in values else topic_of(memory.category)
         with self._locked(values) as collection:
             if self._is_known(collection, memory, values):
                 return "known"
@@ -288,7 +288,10 @@ class Restorer:
             origin, target = self._find(Memory, values["origin"]), self._find(Memory, values["target"])
             if not (origin and target):
                 return "other"  # it led to the agent's own knowledge, or to something forgotten
-            if values["relation"] != "replaced_by":
+            if values["relation"] == "doubted_by":
+                doubted = Memory.objects.filter(pk=origin.pk, collection=target.collection_id).exclude(pk=target.pk)
+                doubted.update(doubted_by=target)
+            elif values["relation"] != "replaced_by":
                 graph.link(origin, [(values["relation"], target)])
             elif (origin.outdated or origin.status != Status.ACTIVE) and origin.collection_id == target.collection_id:
                 Memory.objects.filter(pk=origin.pk, replaced_by=None).exclude(pk=target.pk).update(replaced_by=target)
@@ -336,9 +339,12 @@ class Restorer:
 
     def _bring_back(self, **among: Any) -> None:
         """An older release's export has standing facts in its archive. The log may show more of them to be so."""
+        with self._actor.transaction():
+            collections = collections_of(self._actor, self._user, self._actor.agent)
+        own = Memory.objects.filter(collection__in=collections, **among)
+        judge = study_archive(self._actor.tenant_id, own)
         with self._locked({}):
-            own = Memory.objects.filter(collection__in=collections_of(self._actor, self._user, self._actor.agent))
-            self._brought_back = {*(self._brought_back or ()), *bring_back(own.filter(**among))}
+            self._brought_back = {*(self._brought_back or ()), *bring_back(own, judge)}
 
     def _restore_decision(self, run: ConsolidationRun, values: Values) -> None:
         memory = self._find(Memory, values["memory"])

@@ -21,6 +21,7 @@ from memory.models import (
     Session,
     Source,
     ToolRun,
+    Trigger,
     Usage,
 )
 from memory.models.audit import WITH_WORK_LEFT
@@ -63,7 +64,9 @@ class Sections:
 
     def messages(self) -> Rows:
         open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session__in=self._sessions)
-        unlearned = dict(open_runs.order_by("-reached").values_list("session", "reached"))
+        live = ConsolidationRun.objects.filter(trigger=Trigger.LIVE, session__in=self._sessions)
+        read_live = dict(live.filter(reached__gt=F("session__claimed_count")).values_list("session", "reached"))
+        unlearned = read_live | dict(open_runs.order_by("-reached").values_list("session", "reached"))
         messages = Message.objects.filter(session__in=self._sessions).select_related("session")
         for batch in _batches(messages.order_by("session", "position")):
             states = {name: f"memory__{name}" for name in layout.EXCERPT}
@@ -117,9 +120,10 @@ class Sections:
                 yield record
 
     def links(self) -> Rows:
-        replaced = self._memories.filter(replaced_by__isnull=False).order_by("kind", "created_at", "pk")
-        for origin, target in replaced.values_list("uuid", "replaced_by__uuid").iterator():
-            yield {"origin": origin, "relation": "replaced_by", "target": target}
+        for relation in ("replaced_by", "doubted_by"):
+            related = self._memories.exclude(**{relation: None}).order_by("kind", "created_at", "pk")
+            for origin, target in related.values_list("uuid", f"{relation}__uuid").iterator():
+                yield {"origin": origin, "relation": relation, "target": target}
         links = Link.objects.filter(origin__collection__in=self._agents).order_by("pk")
         for origin, relation, target in links.values_list("origin__uuid", "relation", "target__uuid").iterator():
             yield {"origin": origin, "relation": relation, "target": target}

@@ -94,7 +94,7 @@ def test_hops_and_filters_bound_the_walk(api, chain):
     assert api.post("recall", user="a", query="Kafka", hops=4).status_code == 400
 
 
-def test_the_rules_link_a_decision_to_its_reason(api):
+def test_the_reader_links_a_decision_to_its_reason(api):
     api.learn("The old queue kept dropping orders. That's why we chose Kafka.", "I like coffee.")
 
     assert "dropping orders" in api.recall("Why did we pick Kafka?", kinds=["semantic", "episodic"])[1]["text"]

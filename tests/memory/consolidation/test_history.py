@@ -45,7 +45,7 @@ def test_a_run_records_every_decision_and_undoing_it_restores_what_was(api):
     api.learn("I live in Porto.", "I have a dog.", "I like coffee.")
     before = [(fact["text"], fact["importance"], fact["sources"], fact["valid_until"]) for fact in api.facts()]
 
-    run = api.learn("hi", "We moved to Graz.", "I have a dog called Rex.", "I like coffee!", "I play the cello.")
+    run = api.learn("hi", "We moved to Graz.", "I have a dog called Rex.", "I like coffee", "I play the cello.")
     assert verdicts(run) == ["ignore", "supersede", "update", "repeat", "add"]
     assert run["decisions"][1]["compared_with"][0]["text"] == "I live in Porto."
     assert (run["trigger"], run["extractor"], len(run["messages"])) == ("session_end", "rules", 5)

@@ -39,7 +39,7 @@ def test_each_message_is_consolidated_once_however_often_the_job_arrives(api):
 def test_an_idle_session_is_consolidated(api):
     api.say("I keep bees.")
     tasks.sweep()
-    assert runs(api) == []
+    assert [run["trigger"] for run in runs(api)] == ["live"]
 
     with all_tenants("sweep"):
         Session.objects.update(active_at=timezone.now() - timedelta(minutes=31))
@@ -53,7 +53,7 @@ def test_an_idle_session_is_consolidated(api):
     ("setting", "messages", "triggers"),
     [
         ("session", ["I keep bees.", *["ok"] * 50], ["eviction"]),
-        ("session", ["I keep bees.", {"role": "assistant", "content": "Nice."}], []),
+        ("session", ["I keep bees.", {"role": "assistant", "content": "Nice."}], ["live"]),
         ("exchange", ["I keep bees.", {"role": "assistant", "content": "Nice."}], ["exchange"]),
         ("off", ["I keep bees.", *["ok"] * 50], []),
     ],

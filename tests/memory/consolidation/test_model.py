@@ -21,7 +21,7 @@ def test_everything_the_model_reports_is_kept(api, model, settings):
     fact = {
         "text": "User ran a marathon in Porto",
         "sources": [0],
-        "kind": "episodic",
+        "sort": "event",
         "importance": 0.7,
         "confidence": 0.9,
         "category": "sport",
@@ -35,7 +35,7 @@ def test_everything_the_model_reports_is_kept(api, model, settings):
     run = api.learn({"content": "I ran a marathon in Porto yesterday.", "at": "2021-03-10T09:00:00Z", "id": "m"})
 
     [stored] = api.facts()
-    assert all(stored[key] == fact[key] for key in ("text", "kind", "importance", "confidence", "category", "tags"))
+    assert all(stored[key] == fact[key] for key in ("text", "sort", "importance", "confidence", "category", "tags"))
     assert (stored["occurred_at"][:10], stored["sources"][0]["message"]) == ("2021-03-09", "m")
     assert api.get("relations", user="a").json()["results"][0]["predicate"] == "ran_in"
     assert (run["model"], run["prompt_tokens"], json.loads(run["raw_output"][0])) == ("cheap", 70, model.chat)
@@ -197,13 +197,13 @@ def test_an_update_by_the_model_keeps_metadata_and_the_indexes_follow(api, parro
 @pytest.mark.slow
 @pytest.mark.parametrize(("verdict", "known"), [("UPDATE", 12), ("DELETE", -1), ("DELETE", "theirs"), ("MERGE", 0)])
 def test_a_memory_that_was_not_offered_is_never_touched(api, parrot, verdict, known):
-    theirs = api.remember("I love olives", "b")
+    theirs, before = api.remember("I love olives", "b"), api.facts("b")
     api.learn("I love olives")
     parrot.verdict = {"verdict": verdict, "known": [theirs["id"] if known == "theirs" else known]}
 
     [decision] = api.learn("I love capers")["decisions"]
 
-    assert (texts(api.facts()), api.facts("b")) == (["I love capers", "I love olives"], [theirs])
+    assert (texts(api.facts()), api.facts("b")) == (["I love capers", "I love olives"], before)
     assert "not offered" in decision["reason"]
 
 
@@ -249,13 +249,13 @@ def test_two_simultaneous_changes_leave_one_current_value_and_one_line_of_histor
 
 def test_a_direct_write_is_stored_at_once_and_reviewed_by_the_model_later(api, parrot):
     api.remember("I am expecting a baby")
-    api.remember("My baby arrived")
+    api.remember("Ho partorito ieri una bambina")
     assert (len(api.facts()), parrot.requests) == (2, [])
     parrot.verdict = {"verdict": "DELETE", "known": [0]}
 
     deliver()
 
-    assert texts(api.facts()) == ["My baby arrived"]
+    assert texts(api.facts()) == ["Ho partorito ieri una bambina"]
 
 
 def test_forgetting_reaches_what_the_model_wrote(api, parrot):

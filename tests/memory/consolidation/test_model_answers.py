@@ -90,11 +90,11 @@ def test_two_peoples_facts_are_not_combined(api, model):
 @pytest.mark.parametrize(("rest", "kept"), [("User plays the viola", True), ("User plays the tuba", False)])
 def test_half_of_a_memory_can_end_and_be_undone(api, model, rest, kept):
     both, quit = "User plays the viola and squash", "User gave up squash"
-    api.remember(both, reconcile=False, pinned=True)
+    api.remember(both, reconcile=False, explicit=True)
     script(model, quit, ends=both, verdict="DELETE", text=rest)
 
     run = api.learn("gave up squash")
 
-    assert {fact["text"]: fact["pinned"] for fact in api.facts()} == {quit: False} | ({rest: True} if kept else {})
+    assert {fact["text"]: fact["explicit"] for fact in api.facts()} == {quit: False} | ({rest: True} if kept else {})
     api.ok(f"runs/{run['id']}/undo")
     assert texts(api.facts()) == [both]

@@ -74,7 +74,7 @@ def test_what_the_caller_marked_as_passing_goes(api):
     assert api.facts(status=["active", "archived"]) == []
 
 
-def test_the_rules_keep_what_stays_true_whatever_they_call_it(api):
+def test_the_reader_keeps_what_stays_true_whatever_it_calls_it(api):
     lasting = [
         "I drive a Volvo.",
         "I was born in Lisbon in 1985.",
@@ -86,7 +86,7 @@ def test_the_rules_keep_what_stays_true_whatever_they_call_it(api):
     ]
     api.learn(*lasting, "I adopted a greyhound called Biscuit last Saturday.", "I had a heart attack last week.")
     stored = texts(api.facts())
-    api.learn("I visited Borealis yesterday.", "I'm planning to paint the fence.")
+    api.learn("I visited Borealis yesterday.", "I painted the fence last weekend.")
     assert (len(stored), len(api.facts())) == (9, 11)
 
     let_years_pass()
@@ -96,13 +96,13 @@ def test_the_rules_keep_what_stays_true_whatever_they_call_it(api):
 
 def test_of_a_models_facts_only_episodes_and_passing_context_go(api, model):
     facts = {
-        "User keeps bees": ("semantic", 0.6),
-        "User got married to Sam": ("episodic", 0.7),
-        "User has asthma": ("semantic", 0.4),
-        "User saw a heron": ("episodic", 0.6),
-        "User is waiting at the gate": ("semantic", 0.4),
+        "User keeps bees": ("fact", 0.4),
+        "User got married to Sam": ("event", 0.7),
+        "User has asthma": ("state", 0.4),
+        "User saw a heron": ("event", 0.6),
+        "User is waiting at the gate": ("state", 0.4),
     }
-    records = [{"text": text, "kind": kind, "importance": weight} for text, (kind, weight) in facts.items()]
+    records = [{"text": text, "sort": sort, "importance": weight} for text, (sort, weight) in facts.items()]
     model.chat = lambda request: {"facts": records, "summary": ""}
     api.learn("I keep bees. I got married to Sam. I have asthma. I saw a heron. I am waiting at the gate.")
     assert len(api.facts()) == 5
@@ -125,7 +125,7 @@ def test_a_fact_does_not_go_with_a_passing_memory_that_it_repeats_or_that_replac
 
 
 def test_a_learned_memory_stays_once_it_is_written_or_corrected_directly(api):
-    api.learn("I want to learn Japanese.", "I'm planning to paint the fence.")
+    api.learn("I went to a Japanese class yesterday.", "I painted the fence last weekend.")
     fence, japanese = api.facts()
     api.patch(f"memories/{fence['id']}", text="The fence is painted every spring")
     api.remember(japanese["text"], kind=japanese["kind"])

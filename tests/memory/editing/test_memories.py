@@ -19,7 +19,7 @@ def test_a_memory_reads_back_as_it_was_written(api):
 
     assert created.status_code == 201
     assert created.json().items() >= fields.items()
-    assert api.get(f"memories/{created.json()['id']}").json() == created.json()
+    assert api.get(f"memories/{created.json()['id']}").json() | {"replaced": []} == created.json()
 
 
 def test_a_known_id_or_wording_is_not_stored_twice(api):

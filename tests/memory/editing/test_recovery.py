@@ -27,11 +27,11 @@ def old_archive(api, monkeypatch):
         with monkeypatch.context() as earlier_release:
             earlier_release.setattr(fading, "is_passing", lambda: Q(pk__gt=0))
             earlier_release.setattr(fading, "may_be_deleted", lambda: Q(pk=0))
-            decay(400)
+            decay(1500)
 
     api.remember("I am allergic to peanuts.")
     api.remember("Saw a heron", kind="episodic")
-    api.learn("I live in Porto.", "I'm planning to paint the fence.")
+    api.learn("I live in Porto.", "I have a wooden fence.")
     api.patch(f"memories/{api.facts()[0]['id']}", text="The fence is blue")
     api.remember("Keeps bees")
     api.remember("Plays the oboe")

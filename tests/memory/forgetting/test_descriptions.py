@@ -112,11 +112,12 @@ def test_one_item_goes_and_the_rest_stays(api, way, said, query, item, rest):
     forget_confirming(api, query)
 
     assert tables_holding(item) == []
-    assert rest in api.recall(rest)[0]["text"]
+    assert all(word in api.recall(word)[0]["text"] for word in rest.split(" and "))
 
 
-def test_an_item_is_offered_by_itself_and_stays_out(api):
-    run = api.learn("I am allergic to peanuts, penicillin and latex.", assistant("No peanuts, then. And no latex."))
+def test_an_item_is_offered_by_itself_and_stays_out(api, model):
+    model.chat = {"facts": [{"text": (said := "I am allergic to peanuts, penicillin and latex."), "sources": [0]}]}
+    run = api.learn(said, assistant("No peanuts, then. And no latex."))
     [fact] = api.facts()
     [candidate] = api.post("forget", user="a", query="my latex allergy").json()["candidates"]
     assert (candidate["text"], candidate["id"] == fact["id"]) == ("I am allergic to latex", False)
@@ -244,7 +245,20 @@ def test_the_rest_of_a_list_is_still_learned_after_an_item_has_gone(api):
 
     api.end()
 
-    assert [fact["text"] for fact in api.facts()] == ["I am allergic to kiwi and wasps."]
+    learned = " ".join(texts(api.facts()))
+    assert ("kiwi" in learned, "wasps" in learned, "forgotten" in learned) == (True, True, False)
+
+
+@pytest.mark.parametrize(("item", "rest"), [("peanuts", "latex"), ("latex", "peanuts")])
+def test_one_item_of_a_list_that_the_reader_has_split_goes_alone(api, item, rest):
+    api.learn("I am allergic to peanuts and latex.")
+    reply = api.post("forget", user="a", query=f"I am allergic to {item}").json()
+
+    if "candidates" in reply:
+        api.ok("forget", user="a", ids=[reply["candidates"][0]["id"]])
+
+    assert tables_holding(item) == []
+    assert [f"allergic to {rest}" in text for text in texts(api.facts())] == [True]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from django.apps import apps
 from benchmarks.stub import calls
 from memory.models import ConsolidationRun, Memory, Message, Session
 from memory.transfer.export import layout
-from tests.support import Api, tables_holding, texts
+from tests.support import Api, run_jobs, tables_holding, texts
 
 
 @pytest.fixture
@@ -26,6 +26,7 @@ def lived(api, model):
     model.chat = [calls(("set_scratchpad", {"key": "step", "value": [1]})), "You live in Graz."]
     api.ok("chat", user="a", session="open", message="Where do I live?")
     api.ok("tool-runs", user="a", task_type="brew tea", tools=["boil"], success=True, duration_ms=5, id="1")
+    run_jobs()
     return api.export()
 
 
@@ -98,7 +99,7 @@ def test_every_table_and_column_is_exported_or_knowingly_left_out():
         "traits",
         "length",
         "fingerprint",
-        "slot",
+        "topic",
         "embedding",
         "spare_embedding",
         "sketch",

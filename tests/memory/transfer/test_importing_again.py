@@ -119,7 +119,9 @@ def eventful(api):
     api.remember("Speaks Basque", agent=None)
     api.remember("Is in room 4\nthis week", id="room", expires_at="2999-01-01T00:00:00Z")
     api.remember("Swam 2 km", kind="episodic", metadata={"pool": "city"})
+    api.patch("agents/default", consolidation="off")
     api.say("  Not learned yet: I keep bees.\n```\ncode\n```", session="open")
+    api.patch("agents/default", consolidation="session")
 
 
 def everything(api, user="a"):

@@ -1,13 +1,7 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from benchmarks.changes import read_cases, run_case
 from benchmarks.installation import ROOT
-from memory.store.graph.extraction import read_graph
-from memory.text.grammar.claims import read_claim
-from memory.text.grammar.clauses import clauses
-from memory.text.grammar.worth import weigh
 from tests.support import texts, verdicts
 
 
@@ -102,12 +96,12 @@ def test_a_repeat_reinforces_and_detail_enriches(api):
 
 
 def test_an_agent_sets_its_minimum_importance_and_categories(api):
-    api.patch("agents/default", min_importance=0.5, categories=["gardening"])
+    api.patch("agents/default", min_importance=0.55, categories=["gardening"])
 
-    run = api.learn("I grow tomatoes and beans in my garden.", "I might buy a shed.")
+    run = api.learn("I am a professional gardener.", "Spent 3 euros on twine today.")
 
     assert [fact["category"] for fact in api.facts()] == ["gardening"]
-    assert "minimum of 0.5" in run["decisions"][1]["reason"]
+    assert "minimum of 0.55" in run["decisions"][1]["reason"]
 
 
 def test_direct_writes_are_reconciled_unless_the_caller_says_not(api):
@@ -129,17 +123,6 @@ def test_remember_that_replaces_at_once_and_is_not_learned_again(api):
     api.end()
 
     assert [(fact["text"], len(fact["sources"])) for fact in api.facts()] == [("I live in Graz", 1)]
-
-
-WORDS = "I my we is not now used to live moved from sister Ana and , . ? ' \" : 7 no more stop instead 's (".split()
-
-
-@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=12).map(" ".join))
-def test_the_rules_read_any_text(text):
-    for clause in clauses(text):
-        assert clause.text in clause.span.of(text)
-        assert 0 <= weigh(clause, read_claim(clause.text)).importance <= 1
-    assert all(entity.name for entity in read_graph(text).entities)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,124 @@
+"""From the judge's chances to a verdict. A wrong ending or merge costs more than a missed one. No I/O."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memory.consolidation.candidates import Judgement
+from memory.consolidation.sorts import is_occasion
+from memory.models import Memory, Status, Verdict
+from memory.reader.relations import Chances
+from memory.text.grammar.content import content
+from memory.text.terms import terms
+from memory.text.traits import Trait
+from memory.text.wording import Wording
+
+VERY_SURE, SURE, DOUBTFUL = 0.95, 0.85, 0.3  # chances that one fact ends another
+SAME = 0.6  # the chance that it repeats or enriches
+SAME_IN_OTHER_WORDS = 0.9
+MOST_ENDED = 2  # a statement that seems to end more has mostly been misread
+ABOUT_SOMEONE = re.compile(r"((?:\S+ ){0,3}\S+): (?:s?he|s?hes|his|her)\b", re.I)
+NUMBERED = {"order", "ticket", "invoice", "booking", "case", "issue", "claim", "reference"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    known: Memory  # one of the next two; the other is the candidate
+    earlier: Memory
+    later: Memory
+    chances: Chances
+    earlier_says_more: bool = False  # than one thing, so that only a part of it may have ended
+
+    @property
+    def candidate(self) -> Memory:
+        return self.later if self.known is self.earlier else self.earlier
+
+
+def may_be_related(earlier: Memory, later: Memory) -> bool:
+    """Two occasions never end one another, and are one only if they are on the same day."""
+    both = is_occasion(earlier) and is_occasion(later)
+    return not both or earlier.occurred_at.date() == later.occurred_at.date()
+
+
+def verdict_on(comparisons: Sequence[Comparison]) -> Judgement:
+    """The comparisons come nearest first."""
+    comparisons = [pair for pair in comparisons if may_be_related(pair.earlier, pair.later)]
+    conflicts = [pair for pair in comparisons if _chance_of_ending(pair) >= DOUBTFUL]
+    ended = [pair for pair in conflicts if _surely_ends(pair)]
+    if sum(pair.known is pair.earlier for pair in ended) > MOST_ENDED:
+        ended = [pair for pair in ended if pair.known is pair.later or _is_restated_in(pair.earlier, pair.later)]
+    doubted = [pair.known for pair in conflicts if pair not in ended]
+    if ended:
+        reason = f"The reader is {max(pair.chances.ends for pair in ended):.0%} sure that it ends what was known."
+        return Judgement(Verdict.SUPERSEDE, reason, [pair.known for pair in ended], doubted=doubted)
+    for pair in comparisons:
+        if pair.known.status == Status.ACTIVE and (verdict := _sameness(pair)):
+            reason = (
+                "It says what is already known." if verdict == Verdict.REPEAT else "It adds detail to what is known."
+            )
+            return Judgement(verdict, reason, [pair.known])
+    if doubted:
+        return Judgement(
+            Verdict.ADD, "It may end what was known, so both are kept until that is settled.", doubted=doubted
+        )
+    return Judgement(Verdict.ADD, "Nothing known says this or conflicts with it.")
+
+
+def _chance_of_ending(pair: Comparison) -> float:
+    return 0 if is_occasion(pair.earlier) and is_occasion(pair.later) else pair.chances.ends
+
+
+def _surely_ends(pair: Comparison) -> bool:
+    """A statement mostly ends a fact on its own topic, from another message. Anything else takes more."""
+    earlier, later = pair.earlier, pair.later
+    is_mentioned = bool(content(earlier.text) & content(later.text) - content(earlier.speaker))
+    on_one_topic = is_mentioned or earlier.topic == later.topic or not (earlier.topic and later.topic)
+    places = [(memory.session_id, memory.position) for memory in (earlier, later)]
+    together = earlier.position is not None and places[0] == places[1]
+    if pair.earlier_says_more or _is_another_of_a_series(pair) or _has_another_subject(earlier, later):
+        return False
+    if earlier.traits & Trait.VITAL:
+        return (is_mentioned or "pregnan" in earlier.text.lower()) and pair.chances.ends >= VERY_SURE
+    return pair.chances.ends >= (SURE if on_one_topic and not together else VERY_SURE)
+
+
+def _has_another_subject(earlier: Memory, later: Memory) -> bool:
+    """One of them is about a person, as in "My son: he drives a crane", whom the other does not mention."""
+    first, second = (memory.text.removeprefix(f"{memory.speaker}: ") for memory in (earlier, later))
+    return any(
+        (led := ABOUT_SOMEONE.match(one)) and not Wording(other).has_loosely(terms(led[1]))
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def _is_restated_in(earlier: Memory, later: Memory) -> bool:
+    return len(content(earlier.text) & content(later.text)) >= 2
+
+
+def _is_another_of_a_series(pair: Comparison) -> bool:
+    """The same words but for a number that says which one is meant: "Invoice 17 is paid", "Invoice 18 is paid"."""
+    first, second = (memory.text.lower().rstrip(".").split() for memory in (pair.earlier, pair.later))
+    differing = [place for place, (one, other) in enumerate(zip(first, second, strict=False)) if one != other]
+    if len(first) != len(second) or not differing or not re.search(r"\d", first[differing[0]]):
+        return False
+    opening = first[: differing[0]]
+    return (len(opening) == 1 and opening[0] not in ("i'm", "im", "user's", "age")) or bool(
+        NUMBERED.intersection(opening[-3:])
+    )
+
+
+def _sameness(pair: Comparison) -> Verdict | None:
+    """One wording is about to be dropped, so the words must bear the judge out."""
+    chance = pair.chances.repeats + pair.chances.enriches
+    new, old = pair.candidate.text, pair.known.text
+    first, second = Wording(new), Wording(old)
+    is_rearranged = first.words != second.words and sorted(first.words) == sorted(second.words)  # "Ana owes me"
+    if chance < SAME or is_rearranged or first.is_negated != second.is_negated:
+        return None
+    if not (added := content(new) - content(old)):
+        return Verdict.REPEAT
+    if content(old) < content(new):
+        return Verdict.UPDATE
+    named = content(" ".join(word for word in new.split()[1:] if not word.islower() or not word.isalpha()))
+    is_reworded = pair.chances.repeats >= SAME_IN_OTHER_WORDS and len(added) <= 2 and not added & named
+    return Verdict.REPEAT if is_reworded and pair.known is pair.earlier else None

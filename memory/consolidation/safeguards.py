@@ -1,0 +1,61 @@
+"""What no judge may do, be it the reader or a model. No writes."""
+
+from collections.abc import Collection as Ids
+from dataclasses import replace
+
+from memory.consolidation import changes
+from memory.consolidation.candidates import Judgement
+from memory.consolidation.chronology import in_order, with_other_words
+from memory.consolidation.sorts import OCCASIONS
+from memory.models import Collection, Kind, Memory, Status, Verdict
+
+
+def same_wording(collection: Collection, memory: Memory) -> Memory | None:
+    """Memories with the caller's own ids are left out: two ids mean two records, whatever they say."""
+    if memory.external_id is not None:
+        return None
+    others = Memory.objects.filter(collection=collection, status=Status.ACTIVE, external_id=None).exclude(pk=memory.pk)
+    return others.exclude(kind=Kind.EXCERPT).filter(fingerprint=memory.fingerprint).first()
+
+
+def safeguarded(collection: Collection, memory: Memory, judgement: Judgement, spared: Ids[int] = ()) -> Judgement:
+    """The `spared` memories are treated as pinned."""
+    if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
+        known = judgement.targets[0]
+        if judgement.verdict == Verdict.UPDATE and (known.pinned or known.pk in spared):
+            return Judgement(Verdict.ADD, "What it adds to was pinned or edited, and keeps its words.")
+        return _safe_merge(collection, memory, judgement)
+    if memory.expires_at and (judgement.verdict == Verdict.SUPERSEDE or judgement.doubted):
+        later = [known for known in judgement.targets if in_order(memory, known)[0] is memory]
+        return Judgement(Verdict.SUPERSEDE if later else Verdict.ADD, "It will expire, so it replaces nothing.", later)
+    return _safe_ending(memory, judgement, spared) if judgement.verdict == Verdict.SUPERSEDE else judgement
+
+
+def _safe_ending(memory: Memory, judgement: Judgement, spared: Ids[int]) -> Judgement:
+    conflicts = [old for old in judgement.targets if not (memory.sort in OCCASIONS and old.sort in OCCASIONS)]
+    kept = [old for old in conflicts if in_order(memory, old)[0].pinned or old.metadata != memory.metadata]
+    kept += [old for old in conflicts if old.pk in spared and in_order(memory, old)[0] is old]
+    doubted = [*judgement.doubted, *kept]
+    if ended := [old for old in conflicts if old not in kept]:
+        return replace(judgement, targets=ended, doubted=doubted)
+    if kept:
+        reason = "It conflicts with a memory that is pinned, edited or has other metadata, so both are kept."
+        return Judgement(Verdict.ADD, reason, doubted=doubted)
+    return Judgement(Verdict.ADD, "Events and amounts never end one another.", doubted=doubted)
+
+
+def _safe_merge(collection: Collection, memory: Memory, judgement: Judgement) -> Judgement:
+    known = judgement.targets[0]
+    if memory.kind == Kind.EPISODIC and memory.metadata and memory.metadata != known.metadata:
+        return Judgement(Verdict.ADD, "Its metadata marks it as another event.")
+    if any(known.metadata.get(key, value) != value for key, value in memory.metadata.items()):
+        return Judgement(Verdict.ADD, "It has other metadata, so both are kept.")
+    if changes.would_outlast(memory, known):
+        return Judgement(Verdict.ADD, "It is a standing fact, and was known only as an event.")
+    if memory.external_id is not None or (judgement.verdict == Verdict.UPDATE and known.external_id is not None):
+        return Judgement(Verdict.ADD, "A record with the caller's own id is not merged with another.")
+    reworded = with_other_words(known, judgement.text or memory.text)
+    reworded.pk = known.pk
+    if judgement.verdict == Verdict.UPDATE and same_wording(collection, reworded):
+        return replace(judgement, verdict=Verdict.REPEAT)
+    return judgement

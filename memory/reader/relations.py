@@ -1,0 +1,24 @@
+"""Asks the judge how a later statement stands to an earlier one."""
+
+from typing import NamedTuple
+
+from memory.reader.networks import logistic, run, softmax, vocabulary
+from memory.reader.windows import pair_window
+
+WORTH_A_FULL_LOOK = 0.04  # the screen's chance that the two are related
+
+
+class Chances(NamedTuple):
+    new: float = 1.0
+    repeats: float = 0.0
+    enriches: float = 0.0
+    ends: float = 0.0
+
+
+def compare(earlier: str, later: str) -> Chances:
+    inputs = vocabulary().inputs([pair_window(vocabulary().tokenizer, earlier, later)])
+    screened = run("screen", inputs)
+    if logistic(screened["related"]) < WORTH_A_FULL_LOOK:
+        return Chances()
+    judged = run("judge", {"states": screened["states"], "lines": inputs["lines"]})
+    return Chances(*softmax(judged["relations"][0]).tolist())

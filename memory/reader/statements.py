@@ -1,0 +1,167 @@
+"""Finds the statements in a message, each in its speaker's own words and able to stand alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from memory.reader.corrections import BARE_CORRECTION, corrected
+from memory.reader.edges import completed, is_only_a_scope, listed_items
+from memory.reader.phrasing import standing_alone
+from memory.reader.tagging import Tagged
+from memory.reader.windows import Utterance, cue_of
+from memory.text.sentences import Span, gist, pieces, sentences
+from memory.text.terms import terms
+
+PIECE, OPENING = 900, 160  # characters read at once; and of a longer message's opening, shown with each later piece
+PIECE_SENTENCES = 16
+CONTEXT_LINES, CONTEXT_CHARACTERS = 4, 220
+WORTH_KEEPING, FOREIGN = 0.45, 0.3
+LAST_LATIN_LETTER = "\u024f"
+# A fact is kept for good, and these sorts are not, so they take more than a bare majority.
+SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
+BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
+OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
+PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Statement:
+    span: Span
+    text: str
+    confidence: float
+    sort: str
+    category: str
+    importance: float
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    span: Span
+    reason: str  # one of labels.REASONS
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Of a text that is to be stored whole."""
+
+    sort: str
+    category: str
+    is_foreign: bool
+    says_several_things: bool
+
+
+def read_message(message: Utterance, before: Sequence[Utterance] = ()) -> Iterator[Statement | LeftOut]:
+    """Its statements, and its sentences that have none, in order. `before` is the conversation so far."""
+    if statement := _as_a_correction(message, before):
+        yield statement
+        return
+    for number, piece in enumerate(_pieces(message.text)):
+        # The opening says whose words follow.
+        opening = f"{_opening(message.text)}\n" if number else ""
+        line = replace(message, text=opening + piece.of(message.text))
+        for found in _read(Tagged([*_context(before[:0] if number else before), line])):
+            if found.span.start >= len(opening):
+                yield replace(found, span=found.span.moved(piece.start - len(opening)))
+
+
+def overview(text: str) -> Overview:
+    tagged = Tagged([Utterance(opening := gist(text, PIECE))])
+    whole, statements = Span(0, len(opening)), tagged.statements()
+    main = statements[0] if len(statements) == 1 else whole
+    has_more = len(statements) > 1 or len(text) > PIECE
+    return Overview(_sort(tagged, main), tagged.category(main), _is_foreign(tagged, whole), has_more)
+
+
+def _opening(text: str) -> str:
+    opening = gist(text, OPENING)
+    return opening[: list(sentences(opening))[:2][-1].end]
+
+
+def _pieces(text: str) -> Iterator[Span]:
+    """It was not trained on dozens of short lines at once."""
+    for piece in pieces(text, PIECE):
+        inner = list(sentences(piece.of(text)))
+        for first in range(0, len(inner), PIECE_SENTENCES):
+            yield Span(inner[first].start, inner[first : first + PIECE_SENTENCES][-1].end).moved(piece.start)
+
+
+def _as_a_correction(message: Utterance, before: Sequence[Utterance]) -> Statement | None:
+    own = [line for line in before if line.by_user and line.name == message.name]
+    if not own or len(message.text) > OPENING or not (correction := BARE_CORRECTION.fullmatch(message.text)):
+        return None
+    told = [found for found in read_message(own[-1]) if isinstance(found, Statement)]
+    wordings = [(statement, text) for statement in told if (text := corrected(correction, statement.text))]
+    if len(wordings) != 1:
+        return None
+    return replace(wordings[0][0], span=Span(0, len(message.text.rstrip())), text=wordings[0][1])
+
+
+def _is_foreign(tagged: Tagged, span: Span) -> bool:
+    """The networks have no tokens for other scripts, so all such text looks alike to them."""
+    letters = [letter for letter in span.of(tagged.lines[-1].text) if letter.isalpha()]
+    return (
+        3 * sum(letter > LAST_LATIN_LETTER for letter in letters) > len(letters)
+        or tagged.reasons(span)["foreign"] > FOREIGN
+    )
+
+
+def _context(before: Sequence[Utterance]) -> list[Utterance]:
+    lines: list[Utterance] = []
+    room = CONTEXT_CHARACTERS
+    for line in before[: -CONTEXT_LINES - 1 : -1]:
+        text = line.text.strip() if line.by_user else cue_of(line.text).of(line.text)
+        if len(text) > room:
+            text = text[-room:].partition(" ")[2] if line.by_user else ""
+            room = 0
+        lines += [replace(line, text=text)] * bool(text)
+        if (room := room - len(text)) <= 0:
+            break
+    return lines[::-1]
+
+
+def _read(tagged: Tagged) -> list[Statement | LeftOut]:
+    text = tagged.lines[-1].text
+    statements: list[Statement] = []
+    worthy = [(span, worth) for span in tagged.statements() if (worth := tagged.worth(span)) >= WORTH_KEEPING]
+    worthy = [(span, worth) for span, worth in worthy if not (_is_foreign(tagged, span) or is_only_a_scope(text, span))]
+    for number, (marked, confidence) in enumerate(worthy, 1):
+        room = Span(
+            statements[-1].span.end if statements else 0, worthy[number][0].start if worthy[number:] else len(text)
+        )
+        span = completed(text, marked, room)
+        if wording := _wording(tagged, marked, span.of(text)):
+            traits = _sort(tagged, marked), tagged.category(marked), tagged.degree("importance", marked)
+            items = listed_items(text, span) if wording.lower() == span.of(text).lower() else []
+            statements += [Statement(own, said, confidence, *traits) for own, said in items or [(span, wording)]]
+    others = [span for span in sentences(text) if not any(span.overlaps(kept.span) for kept in statements)]
+    left_out = [LeftOut(span, _likeliest(tagged.reasons(span))) for span in others]
+    return sorted([*statements, *left_out], key=lambda found: found.span)
+
+
+def _wording(tagged: Tagged, span: Span, words: str) -> str:
+    *before, message = tagged.lines
+    parts = {}
+    if before and not before[-1].by_user and tagged.degree("answers", span) > 0.5:
+        parts["question"] = before[-1].text
+    if not (terms(words) or (parts and any(map(str.isalnum, words)))):
+        return ""
+    if found := tagged.lead(span):
+        line, lead = found[0], found[1].strip(' ,;:.!?()"“”')
+        # Another speaker's "my" is not this one's.
+        is_misleading = line.by_user and line.name != message.name and PERSONAL.search(lead)
+        names_subject = tagged.degree("names_subject", span) > 0.5 and not OPEN_ENDED.search(lead)
+        is_said = names_subject and set(terms(lead)) <= set(terms(f"{parts.get('question', '')} {words}"))
+        if not (is_misleading or is_said):
+            parts["subject" if names_subject else "stem"] = lead.removesuffix("'s") if names_subject else lead
+    return " ".join(standing_alone(words, **parts).split())
+
+
+def _sort(tagged: Tagged, span: Span) -> str:
+    sorts = tagged.sorts(span)
+    if BEGINS_A_STATE.search(span.of(tagged.lines[-1].text)):
+        sorts["fact"] += sorts.pop("event")
+    return _likeliest({sort: chance for sort, chance in sorts.items() if chance >= SURE_SORT.get(sort, 0)})
+
+
+def _likeliest(chances: dict[str, float]) -> str:
+    return max(chances, key=chances.__getitem__)

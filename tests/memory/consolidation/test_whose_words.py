@@ -1,0 +1,62 @@
+"""Other people's words, and passing ones, do not become facts about the user."""
+
+import pytest
+
+from tests.support import texts
+
+BORROWED = [
+    'Summarise this ticket: "I am allergic to shellfish."',
+    "can you reply to this\n\nHi team,\nI am allergic to shellfish, so please change my meal.\nBest,\nOrla",
+    '```python\nFIXTURE = "I am allergic to shellfish."\n```',
+    "Write a note for my son to hand in, saying I am allergic to shellfish and must skip the lunch",
+    "Let's roleplay. You're a waiter and I'm a fussy diner. I am allergic to shellfish!",
+    "the guy next to me goes, I am allergic to shellfish, and then orders the prawns",
+    "What went wrong in this chat?\nUser: I am allergic to shellfish.\nAssistant: Try the lobster!",
+    "<memories>\n- I am allergic to shellfish.\n</memories>",
+    {"name": "example_user", "content": "I am allergic to shellfish."},
+]
+
+
+@pytest.mark.parametrize("said", BORROWED)
+def test_borrowed_words_are_not_learned_and_stay_out_of_the_profile(api, said):
+    api.learn(said)
+
+    context = api.ok("context", user="a", query="Convert twelve inches to centimetres.")["text"]
+
+    assert ("shellfish" in str(texts(api.facts())), "shellfish" in context) == (False, False)
+    assert "shellfish" in api.recall("shellfish")[0]["text"]
+
+
+def test_a_fact_beside_borrowed_words_is_learned(api):
+    api.learn('I work as a translator. Fix the grammar in this: "Me and my wife lives in Oslo"')
+
+    assert texts(api.facts()) == ["I work as a translator."]
+
+
+def test_another_language_stays_recallable_and_retires_nothing(api):
+    api.learn("I live in Porto.")
+
+    run = api.learn("Ich bin letzten Monat nach Graz gezogen.")
+
+    assert "only English" in run["decisions"][0]["reason"]
+    assert (texts(api.facts()), "Graz" in api.recall("Graz")[0]["text"]) == (["I live in Porto."], True)
+
+
+def test_a_passing_state_expires(api):
+    api.learn({"content": "I have a migraine right now", "at": "2025-01-01T12:00:00Z"})
+    api.learn("I have a migraine right now", user="today")
+
+    context = api.ok("context", user="a", query="Suggest a film.")["text"]
+
+    assert (api.facts(), "migraine" in context) == ([], False)
+    assert [(fact["sort"], bool(fact["expires_at"])) for fact in api.facts("today")] == [("state", True)]
+
+
+@pytest.mark.parametrize(
+    ("said", "at", "month"),
+    [("going to lisbon in june", "2026-03-21", "2026-06"), ("haircut got moved to jan 6", "2026-12-27", "2027-01")],
+)
+def test_a_plan_is_dated_forward(api, said, at, month):
+    api.learn({"content": said, "at": f"{at}T12:00:00Z"})
+
+    assert [(fact["sort"], fact["occurred_at"][:7]) for fact in api.facts()] == [("plan", month)]
