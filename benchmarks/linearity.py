@@ -95,7 +95,7 @@ def parsers() -> Iterator[Parser]:
     yield Parser("terms", terms, longest, TEXTS)
     yield Parser("secret masking", mask_secrets, longest, TEXTS | shapes.SECRETS)
     yield Parser("date reader", lambda text: spell_out(text, NOW), longest, TEXTS | shapes.DATES)
-    yield Parser("rule extractor", extract, longest, TEXTS | shapes.STATEMENTS)
+    yield Parser("reader", extract, longest, TEXTS | shapes.STATEMENTS)
     yield Parser("chat commands", read_command, longest, TEXTS | shapes.COMMANDS)
     yield Parser("chat commands: forget", read_command, settings.MAX_QUERY_CHARS, shapes.DESCRIPTIONS)
     yield Parser("model output", lambda text: read_answer(text, "facts"), longest, shapes.ANSWERS)

@@ -14,7 +14,9 @@ CLAUSE_SO_FAR = re.compile(r"(?:[^\W_]+(?:['’][^\W_]+)? ){1,4}$")
 NEW_CLAUSE = re.compile(r"(?:i|im|ive|we|my|our|he|she|they|it|its|the)\b", re.I)
 LINKING = re.compile(r".*\b(?:and|but|so|because|since|as|though|btw|that|forget|mind)\b ", re.I)
 # "In repo web, …", "On Mondays, …"
-SCOPE = re.compile(r"(?:^|(?<=[.!?\n]))\s*((?:in|on|at|for|during|until|last|every)(?: [^\s,.!?]+){1,4}, )$", re.I)
+SCOPE = re.compile(
+    r"(?:^|(?<=[.!?\n]))\s*((?:in|on|at|for|during|until|last|every|after|before|besides)(?: [^\s,.!?]+){1,5}, )$", re.I
+)
 NO_SCOPE = re.compile(
     r"\b(?:fact|case|general|short|least|example|instance|context|reference|record|note|info)\b", re.I
 )

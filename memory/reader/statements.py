@@ -15,7 +15,7 @@ from memory.text.terms import terms
 PIECE, OPENING = 900, 160  # characters read at once; and of a longer message's opening, shown with each later piece
 PIECE_SENTENCES = 16
 CONTEXT_LINES, CONTEXT_CHARACTERS = 4, 220
-WORTH_KEEPING, FOREIGN = 0.45, 0.3
+WORTH_KEEPING, FOREIGN = 0.33, 0.3
 LAST_LATIN_LETTER = "\u024f"
 # A fact is kept for good, and these sorts are not, so they take more than a bare majority.
 SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}

@@ -14,7 +14,7 @@ from memory.reader.windows import Utterance, conversation_window
 from memory.text.sentences import Span
 
 WORD = re.compile(r"[^\s—]+")
-KEEPING = 1.5  # the chance of being in a statement is multiplied by this
+KEEPING = 2.5  # the chance of being in a statement is multiplied by this
 LONGEST_LEAD = 14  # tokens
 SURE_LEAD = 0.5
 

@@ -30,9 +30,11 @@ REJECTIONS = {
     "context": "It is a list of memories, pasted back.",
     "foreign": "The built-in reader understands only English.",
 }
-# What needs no reading: fenced code, and the blocks that Recallery itself puts in a prompt.
+# What needs no reading: fenced code, notes such as "[image: a cat]", and Recallery's own blocks in a prompt.
 ENCLOSED = re.compile(
-    r"```.*?(?:```|\Z)|<(profile|memories|procedures|scratchpad|summary|conversation)>.*?(?:</\1>|\Z)", re.S
+    r"```.*?(?:```|\Z)|\[\w+: [^\[\]\n]{1,300}\]"
+    r"|<(profile|memories|procedures|scratchpad|summary|conversation)>.*?(?:</\1>|\Z)",
+    re.S,
 )
 FEW_SHOT_NAMES = ("example_user", "example_assistant")
 THAT_IS_WHY = re.compile(r"\W*(?:that(?:['’]?s| is| was) why|this is why|because of (?:that|this)|as a result)\b", re.I)
