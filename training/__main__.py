@@ -13,17 +13,17 @@ import torch
 from huggingface_hub import snapshot_download
 
 from memory.reader.inputs import WEIGHTS, Vocabulary
-from training import judging, stages, tagging
-from training.exporting import export_judge, export_tagger
+from training import answering, judging, stages, tagging
+from training.exporting import export_answerer, export_judge, export_tagger
 from training.fitting import fit, in_batches, save
-from training.networks import Judge, Tagger
+from training.networks import Answerer, Judge, Tagger
 from training.vocabulary import write_vocabulary
 
 BASE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 SEED = 1
 
 
-def train(network: Tagger | Judge, task: ModuleType, recipe: Sequence[stages.Stage], out: Path, work: Path) -> None:
+def train(network: torch.nn.Module, task: ModuleType, recipe: Sequence[stages.Stage], out: Path, work: Path) -> None:
     vocabulary = Vocabulary(out)
     for number, stage in enumerate(recipe, 1):
         finished = work / f"{type(network).__name__.lower()}-{number}.done"
@@ -74,6 +74,9 @@ def main() -> None:
         torch.manual_seed(SEED)
         train(judge := Judge(base), judging, stages.JUDGE, options.out, options.work)
         export_judge(judge, options.out)
+        torch.manual_seed(SEED)
+        train(answerer := Answerer(judge), answering, stages.ANSWERER, options.out, options.work)
+        export_answerer(answerer, options.out)
 
 
 if __name__ == "__main__":

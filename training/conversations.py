@@ -61,6 +61,10 @@ class Person:
     messages: list[Message] = field(default_factory=list)
 
 
+def holds_conversations(path: Path) -> bool:
+    return path.relative_to(DATA).parts[0] not in ("pairs", "questions")
+
+
 def read_people(path: Path) -> list[Person]:
     """Raises `ValueError`, naming every faulty line."""
     parser, faults = _Parser(), []
@@ -166,9 +170,7 @@ def count(people: list[Person]) -> Counter[str]:
 
 
 def main() -> None:
-    paths = list(map(Path, sys.argv[1:])) or sorted(
-        path for path in DATA.rglob("*.txt") if "pairs" not in path.relative_to(DATA).parts
-    )
+    paths = list(map(Path, sys.argv[1:])) or sorted(filter(holds_conversations, DATA.rglob("*.txt")))
     try:
         people = [person for path in paths for person in read_people(path)]
     except ValueError as error:

@@ -6,11 +6,13 @@ from typing import Any
 
 import onnx
 import torch
+from onnx.external_data_helper import set_external_data
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
-from training.networks import WIDTH, Judge, Tagger
+from training.networks import WIDTH, Answerer, Judge, Tagger
 
+SHARED_FROM = 100_000  # bytes
 EXAMPLE = {
     "vectors": torch.ones(2, 9, WIDTH),
     "states": torch.ones(2, 9, WIDTH),
@@ -35,6 +37,17 @@ def export_tagger(tagger: Tagger, folder: Path) -> None:
 def export_judge(judge: Judge, folder: Path) -> None:
     _export(_Part(judge, judge.screen), ["vectors", "roles", "lines"], ["states", "related"], folder / "screen.onnx")
     _export(judge, ["states", "lines"], ["relations"], folder / "judge.onnx")
+
+
+def export_answerer(answerer: Answerer, folder: Path) -> None:
+    """Its file points into the judge's for the weights that they share."""
+    _export(answerer, ["states", "lines"], ["answers"], path := folder / "answerer.onnx")
+    model, shared = onnx.load(path), (folder / "judge.onnx").read_bytes()
+    for weights in model.graph.initializer:
+        if len(weights.raw_data) > SHARED_FROM and (offset := shared.find(weights.raw_data)) >= 0:
+            set_external_data(weights, "judge.onnx", offset, len(weights.raw_data))
+            weights.ClearField("raw_data")
+    path.write_bytes(model.SerializeToString())
 
 
 def _export(network: nn.Module, inputs: Sequence[str], outputs: Sequence[str], path: Path) -> None:

@@ -62,7 +62,12 @@ class Compared:
 
 @cache
 def told_in(pattern: str, *, aside: bool = False) -> list[Told]:
-    return [told for person in people_in(pattern, aside=aside) for told in _told_by(person, _embedder())]
+    return [told for person in people_in(pattern, aside=aside) for told in told_by(person)]
+
+
+@cache
+def vector_of(text: str) -> np.ndarray:
+    return next(iter(_embedder().embed([text])))
 
 
 @cache
@@ -72,20 +77,19 @@ def _embedder() -> TextEmbedding:
     return TextEmbedding(EMBEDDER, threads=1)
 
 
-def _told_by(person: Person, embedder: TextEmbedding) -> Iterator[Told]:
+def told_by(person: Person) -> Iterator[Told]:
     numbered = {
         fact.number: Told(fact, message, _stored(fact, person.messages, place), [], [])
         for place, message in enumerate(person.messages)
         for fact in message.facts
     }
-    vectors = dict(zip(numbered.values(), embedder.embed([told.text for told in numbered.values()], 1), strict=True))
     versions: list[list[Told]] = []  # of each current fact, with its repeats
     for told in numbered.values():
         told.targets = [numbered[target.number] for target in told.fact.targets]
         touched = [old for same in versions if set(same) & set(told.targets) for old in same]
         versions = [same for same in versions if same[0] not in touched]
         others = [old for same in versions for old in same if old.message.name == told.message.name]
-        others.sort(key=lambda old: -np.dot(vectors[old], vectors[told]))
+        others.sort(key=lambda old: -np.dot(vector_of(old.text), vector_of(told.text)))
         told.bystanders = others[: len(CHANCE_BY_NEARNESS)]
         versions.append([told] if told.fact.relation == "ends" else [told, *touched])
         yield told
@@ -133,30 +137,34 @@ def _pairs_from(facts: Sequence[Told], random: Random) -> Iterator[Pair]:
     """Each labelled relation, and for each fact one that it leaves alone, drawn afresh each time."""
     for told in facts:
         for old in told.targets:
-            yield Pair(_worded(old, random), _worded(told, random), str(told.fact.relation))
+            yield Pair(worded(old, random), worded(told, random), str(told.fact.relation))
         for old in told.tempting:
-            yield Pair(_worded(old, random), _worded(told, random), "new")
+            yield Pair(worded(old, random), worded(told, random), "new")
         if told.bystanders and (not told.is_mined or random.random() < ORDINARY_AFTER_MINING):
             old = random.choices(told.bystanders, CHANCE_BY_NEARNESS[: len(told.bystanders)])[0]
-            yield Pair(_worded(old, random), _worded(told, random), "new")
+            yield Pair(worded(old, random), worded(told, random), "new")
 
 
-def _worded(told: Told, random: Random) -> str:
+def worded(told: Told, random: Random) -> str:
     text = told.fact.sentence if random.random() < AS_A_NOTE and not told.message.name else told.text
     if told.fact.sort in ("fact", "instruction") or random.random() > WITH_DATES:
         return text
     return spell_out(text, datetime.combine(told.message.day, time(12), UTC), ahead=told.fact.sort in ("plan", "task"))
 
 
-def examples(vocabulary: Vocabulary, pattern: str, random: Random) -> list[Example]:
-    def restyled(text: str) -> str:
-        """A capital or a full stop must not matter."""
-        if random.random() < RESTYLED:
-            text = text.removesuffix(".") if text.endswith(".") else text + "." * text[-1].isalnum()
-        return standing_alone(text) if random.random() > RESTYLED else text
+def restyled(text: str, random: Random) -> str:
+    """A capital or a full stop must not matter."""
+    if random.random() < RESTYLED:
+        text = text.removesuffix(".") if text.endswith(".") else text + "." * text[-1].isalnum()
+    return standing_alone(text) if random.random() > RESTYLED else text
 
+
+def examples(vocabulary: Vocabulary, pattern: str, random: Random) -> list[Example]:
     return [
-        Example(pair_window(vocabulary.tokenizer, restyled(pair.earlier), restyled(pair.later)), pair.relation)
+        Example(
+            pair_window(vocabulary.tokenizer, restyled(pair.earlier, random), restyled(pair.later, random)),
+            pair.relation,
+        )
         for pair in [*pairs_in(pattern), *_pairs_from(told_in(pattern), random)]
     ]
 

@@ -4,10 +4,11 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator
 
-from memory.reader.relations import compare
+from memory.reader.relations import chance_of_answering, compare
 from memory.reader.statements import Statement, read_message
 from memory.reader.windows import Utterance
 from memory.text.sentences import Span
+from training.answering import asked_in, attributed
 from training.conversations import Person
 from training.judging import told_in
 from training.stages import pairs_in, people_in
@@ -64,15 +65,33 @@ def measure_judge(*, show_failures: bool) -> None:
                 print(f"{'Missed' if ends else 'Ended'} {chance:.2f}: {earlier} => {later}")
 
 
+def measure_answerer(*, show_failures: bool) -> None:
+    """Of each question's answers and its eight nearest other facts, the likeliest."""
+    best = []
+    for asked in asked_in(EVERYTHING, aside=True):
+        facts = [*asked.answers, *asked.others]
+        chances = [chance_of_answering(attributed(told, told.text), asked.text) for told in facts]
+        chance, place = max(zip(chances, range(len(facts)), strict=True))
+        best.append((chance, bool(asked.answers), place < len(asked.answers)))
+        if show_failures and (chance > 0.5) != best[-1][2]:
+            print(f"{chance:.2f}: {asked.text} => {facts[place].text}")
+    answerable = sum(has_answer for _, has_answer, _ in best)
+    for threshold in THRESHOLDS:
+        right = sum(chance >= threshold and is_right for chance, _, is_right in best)
+        silent = sum(chance < threshold and not has_answer for chance, has_answer, _ in best)
+        print(f"Questions at {threshold}: {right}/{answerable} answered, {silent}/{len(best) - answerable} abstained")
+
+
+MEASURES = {"tagger": measure_tagger, "judge": measure_judge, "answerer": measure_answerer}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["tagger", "judge"])
+    parser.add_argument("--only", choices=list(MEASURES))
     parser.add_argument("--failures", action="store_true", help="show each label that is missed")
     options = parser.parse_args()
-    if options.only != "judge":
-        measure_tagger(show_failures=options.failures)
-    if options.only != "tagger":
-        measure_judge(show_failures=options.failures)
+    for name in [options.only] if options.only else MEASURES:
+        MEASURES[name](show_failures=options.failures)
 
 
 if __name__ == "__main__":

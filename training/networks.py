@@ -1,8 +1,9 @@
-"""The tagger and the judge, on a DeBERTa-v3 encoder that is written for short texts on a CPU.
+"""The tagger, the judge and the answerer, on a DeBERTa-v3 encoder that is written for short texts on a CPU.
 
 Unlike the general implementation, it scores only the distances that occur in its input, which halves the work.
 """
 
+from copy import deepcopy
 from pathlib import Path
 
 import torch
@@ -17,6 +18,7 @@ FARTHEST = 128  # longer distances count as this one
 SCREENING_LAYERS = 4
 POINTER_WIDTH = 64
 FROZEN_IN_TAGGER = 3  # its lowest layers, which saves a sixth of the time
+ADAPTER_RANK = 20
 HIDDEN = -10_000.0
 # Our names for the parts of one of the base model's layers.
 BASE_NAMES = {
@@ -142,3 +144,35 @@ class Judge(nn.Module):
 
     def forward(self, states: Tensor, lines: Tensor) -> Tensor:
         return self.head(self.encoder(states, lines, first=SCREENING_LAYERS)[:, 0])
+
+
+class Adapted(nn.Module):
+    """A frozen linear layer, and a small trained detour around it (a low-rank adapter)."""
+
+    def __init__(self, frozen: nn.Linear) -> None:
+        super().__init__()
+        self.frozen = frozen
+        self.down = nn.Linear(frozen.in_features, ADAPTER_RANK, bias=False)
+        self.up = nn.Linear(ADAPTER_RANK, frozen.out_features, bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.frozen(states) + self.up(self.down(states))
+
+
+class Answerer(nn.Module):
+    """Tells whether a statement answers a question. It is the finished judge with adapters, and shares its weights."""
+
+    def __init__(self, judge: Judge) -> None:
+        super().__init__()
+        judge = deepcopy(judge).requires_grad_(False)
+        self.encoder, self.screen, self.pooler = judge.encoder, judge.screen, judge.head[:2]
+        for layer in self.encoder.layers[SCREENING_LAYERS:]:
+            for name, part in list(layer.named_children()):
+                if isinstance(part, nn.Linear):
+                    setattr(layer, name, Adapted(part))
+        self.head = nn.Linear(2 * WIDTH, 1)
+
+    def forward(self, states: Tensor, lines: Tensor) -> Tensor:
+        states, shares = self.encoder(states, lines, first=SCREENING_LAYERS), (lines < 0).float()[:, :, None]
+        return self.head(torch.cat([self.pooler(states[:, 0]), (states * shares).sum(1) / shares.sum(1)], -1))[:, 0]

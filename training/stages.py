@@ -5,8 +5,9 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from training.conversations import DATA, Person, read_people
+from training.conversations import DATA, Person, holds_conversations, read_people
 from training.pairs import Pair, read_pairs
+from training.questions import Question, read_questions
 
 SET_ASIDE = 25  # one in so many people and known statements is never trained on
 # Patterns for the files' paths within data/.
@@ -16,6 +17,7 @@ PLAIN = r"plain-\w+"
 LATER = r"later/[\w-]+"
 FIXES = r"(pairs/)?fixes/[\w-]+"
 PAIRS = r"pairs/[\w-]+"
+QUESTIONS = r"questions/\w+"
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,22 @@ JUDGE = [
     Stage(1.3e-4, {PAIRS: 2.5, LIVES: 1.3, CHATS: 2}),
     Stage(1e-4, {FIXES: 2, LATER: 1.6, LIVES: 1, CHATS: 1.2, PAIRS: 0.4}, mines=True),
 ]
+ANSWERER = [Stage(8e-4, {QUESTIONS: 3})]
 
 
 def people_in(pattern: str, *, aside: bool = False) -> list[Person]:
-    people = [person for path in _files(pattern) if "pairs" not in path.parts[-3:] for person in read_people(path)]
+    people = [person for path in _files(pattern) if holds_conversations(path) for person in read_people(path)]
     return [person for person in people if _is_set_aside(person.name) == aside]
 
 
 def pairs_in(pattern: str, *, aside: bool = False) -> list[Pair]:
     pairs = [pair for path in _files(pattern) if "pairs" in path.parts[-3:] for pair in read_pairs(path)]
     return [pair for pair in pairs if _is_set_aside(pair.earlier) == aside]
+
+
+def questions_in(pattern: str, *, aside: bool = False) -> list[Question]:
+    asked = [one for path in _files(pattern) if path.parent.name == "questions" for one in read_questions(path)]
+    return [question for question in asked if _is_set_aside(question.person) == aside]
 
 
 def _files(pattern: str) -> list[Path]:
