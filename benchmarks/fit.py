@@ -14,7 +14,7 @@ from benchmarks.harness import Conversation, conversations, print_table, running
 
 # These keep the values they are given. The data has too few codes and bare questions, and left free,
 # `keywords` sinks until a message ties with the neighbours that only borrow its words.
-SET_BY_HAND = {"exact_code", "only_asks", "keywords"}
+SET_BY_HAND = {"exact_code", "only_asks", "keywords", "on_agenda"}
 GROUPS = {
     "Meaning alone": ["meaning"],
     "+ keywords": ["keywords", "exact_code"],
@@ -58,7 +58,7 @@ def measure_cases(folder: str, user: str, conversation: Conversation, questions:
         query = read_query(question["query"], speakers=reach.speakers, now=now)
         embeddings = embed([query.subject])
         with actor.transaction(fixed_plans=True):
-            candidates = gather(reach, query, QueryVector(embeddings.model, embeddings.vectors[0]), Filters(), 50)
+            candidates = gather(reach, query, QueryVector(embeddings.model, embeddings.vectors[0]), Filters(), 50, now)
         measured = measure(query, candidates)
         messages = np.array([cited[key] for key in candidates.rows["id"]])
         wanted = np.isin(messages, question["evidence"])

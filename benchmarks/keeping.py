@@ -1,29 +1,27 @@
-"""What learning keeps, retires and leaves out, on life stories and on Memora. Uses whichever model is configured."""
+"""What learning keeps, retires and leaves out, and what is then answered, on life stories and on Memora."""
 
 import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from benchmarks import asking
+from benchmarks.asking import Outcome, has_half_of, holds
 from benchmarks.harness import Conversation, Server, print_table, running_server
 
-MEASURES = ["Kept", "Retired", "Wrongly retired", "Junk left out"]
+MEASURES = ["Kept", "Retired", "Wrongly retired", "Junk left out", *asking.MEASURES]
+FAULTS = ("Wrongly retired", "Ended offered as current")
 LEARNED = "kind=semantic&kind=episodic&kind=procedural&status=active&status=superseded"
 UNRELATED_REQUEST = "Convert twelve inches to centimetres."
 Memory = dict[str, Any]
 
 
-class Outcome(NamedTuple):
-    measure: str
-    counts: bool
-    about: str
-
-
 def read_story(path: Path) -> Conversation:
     """docs/benchmarks.md has the format. Each message gets the `label` that follows it, if any."""
     messages: list[dict[str, Any]] = []
+    questions = []
     for line in path.read_text(encoding="utf-8").splitlines():
         mark, _, rest = line.partition(" ")
         if mark == "@":
@@ -34,7 +32,11 @@ def read_story(path: Path) -> Conversation:
             said = {"role": "user" if mark == "U" else "assistant", "content": text.replace("\\n", "\n")}
             at = f"{day}T10:{second // 60:02}:{second % 60:02}Z"
             messages.append(said | {"id": str(len(messages)), "session": day, "at": at, "label": label})
-    return {"messages": messages}
+        elif mark == "?":
+            query, _, expected = rest.partition(" => ")
+            right, _, old = expected.partition(" !! ")
+            questions.append({"query": query, "right": right, "old": old})
+    return {"messages": messages, "questions": questions}
 
 
 def learn(server: Server, user: str, conversation: Conversation) -> list[Memory]:
@@ -46,10 +48,6 @@ def learn(server: Server, user: str, conversation: Conversation) -> list[Memory]
         memories += page["results"]
         route = (page["next"] or "").partition("/api/v1/")[2]
     return memories
-
-
-def holds(text: str, words: list[str]) -> bool:
-    return all(any(choice in text.lower() for choice in word.split("|")) for word in words)
 
 
 def citing(memories: list[Memory], ids: list[str]) -> list[Memory]:
@@ -82,22 +80,18 @@ def judge_story(story: Conversation, memories: list[Memory], unrelated_context: 
 
 def judge_memora(conversation: Conversation, memories: list[Memory]) -> Iterator[Outcome]:
     for fact in conversation["facts"]:
-        words = fact["phrase"].lower().replace(",", "").split()
-        matches = [
-            memory
-            for memory in citing(memories, fact["messages"])
-            if 2 * sum(word in memory["text"].lower().replace(",", "") for word in words) >= len(words)
-        ]
+        matches = [one for one in citing(memories, fact["messages"]) if has_half_of(one["text"], fact["phrase"])]
         yield from judge_fact(matches, is_current=fact["expect"] == "current", about=fact["phrase"])
 
 
 def measure(server: Server, user: str, path: Path) -> list[Outcome]:
     conversation = read_story(path) if path.suffix == ".txt" else json.loads(path.read_text(encoding="utf-8"))
     memories = learn(server, user, conversation)
+    asked = list(asking.ask_all(server, user, conversation))
     if "facts" in conversation:
-        return list(judge_memora(conversation, memories))
+        return [*judge_memora(conversation, memories), *asked]
     context = server.post("context", user=user, query=UNRELATED_REQUEST, now=conversation["messages"][-1]["at"])
-    return list(judge_story(conversation, memories, context["text"]))
+    return [*judge_story(conversation, memories, context["text"]), *asked]
 
 
 def main() -> None:
@@ -113,7 +107,7 @@ def main() -> None:
             for path in sorted([*folder.glob("*.txt"), *folder.glob("*.json")]):
                 for outcome in measure(server, f"{place}-{path.stem}", path):
                     results[outcome.measure].append(outcome.counts)
-                    if arguments.failures and outcome.counts == (outcome.measure == "Wrongly retired"):
+                    if arguments.failures and outcome.counts == (outcome.measure in FAULTS):
                         print(f"{outcome.measure}: {outcome.about}", flush=True)
             rows.append([folder.name, *(f"{sum(results[name])}/{len(results[name])}" for name in MEASURES)])
     print_table(["", *MEASURES], rows)

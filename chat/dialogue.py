@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
+from agents.access.directory import time_zone_of
 from agents.errors import ProviderError
 from agents.models import Agent
 from agents.providers.language import Completion, PromptMessage, ToolCall, chat_model, complete, stream
-from chat.prompt import Prompt, build_prompt, local_time
+from chat.prompt import Prompt, build_prompt
 from chat.tools.execution import READING, Outcome, Toolbox, offered
 from memory.buffers.window import Said, tokens_of
 from memory.conversations.drafts import NewMessage
@@ -88,7 +89,7 @@ def _tools_for(toolbox: Toolbox, agent: Agent, asked: Message) -> tuple[list[dic
 
 def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Prompt:
     actor, user, session = toolbox.actor, toolbox.user, asked.session
-    now = local_time(actor, user, timezone.now())
+    now = timezone.now().astimezone(time_zone_of(actor, user))
     prompt = build_prompt(
         actor, user=user, agent=agent, message=Said.of(asked), session=session, now=now, reserved=reserved
     )

@@ -1,6 +1,7 @@
 """Replies that need no model: to explicit commands, and to everything when none is connected."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agents.errors import LearningPaused
 from agents.models import Agent
@@ -11,20 +12,17 @@ from chat.commands.recognition import HELP, Intent, MemoryCommand
 from chat.dialogue import Answer
 from chat.prompt import query_from
 from chat.tools.execution import Toolbox
-from memory.buffers.strategies import window_of
+from chat.unaided import PAUSED, reply_unaided
 from memory.buffers.window import Said
-from memory.context import Context, build_context, overview
-from memory.conversations.sessions import is_paused
+from memory.context import build_context, overview
 from memory.editing.adding import remember_words
 from memory.models import Message
 from memory.recall import Hit
-from memory.text.sentences import sentences
-from memory.text.traits import is_question
+from memory.store.filters import Filters
 
-NO_MODEL = "No language model is connected, so I can only store what you say and list what I remember."
+NO_MODEL = "No language model is connected, so I can only learn from what you say and answer from memory."
 INCOGNITO = "This chat is incognito, so I neither read nor change what I remember."
-PAUSED = "Learning is paused, so I will not remember that."
-MOST_LISTED, MOST_STANDING = 8, 3
+MOST_LISTED = 16
 
 
 def answer(toolbox: Toolbox, agent: Agent, asked: Message, command: MemoryCommand | None) -> Answer | None:
@@ -49,7 +47,7 @@ def obey(toolbox: Toolbox, asked: Message, command: MemoryCommand, *, has_model:
     if command.intent == Intent.REMEMBER:
         return _remember(toolbox, asked, command.subject, has_model)
     if command.subject:
-        hits = [hit for hit in _context(toolbox, asked, command.subject).hits if hit.score]
+        hits = _about(toolbox, asked, command.subject)
     else:
         hits = overview(toolbox.actor, user=toolbox.user, agent=toolbox.agent).hits
     nothing = "I remember nothing about that." if command.subject else "I remember nothing about you yet."
@@ -67,34 +65,21 @@ def _remember(toolbox: Toolbox, asked: Message, fact: str, has_model: bool) -> A
 
 
 def without_model(toolbox: Toolbox, agent: Agent, asked: Message) -> Answer:
-    if toolbox.incognito:
-        return Answer(_joined(INCOGNITO, NO_MODEL))
-    context = _context(toolbox, asked, asked.content, agent)
-    related = [hit for hit in context.hits if hit.score][:MOST_LISTED]
-    asks = any(is_question(span.of(asked.content)) for span in sentences(asked.content))
-    standing = [hit for hit in context.hits if not hit.score and asks][:MOST_STANDING]
-    nothing = (
-        PAUSED
-        if is_paused(toolbox.actor, toolbox.user)
-        else "I have stored that. Nothing else that I remember is related to it."
-    )
-    text = _joined(_list("I remember:", related) or nothing, _list("I always keep in mind:", standing), NO_MODEL)
-    return Answer(text, related + standing, context.degraded)
+    answer = Answer(INCOGNITO) if toolbox.incognito else reply_unaided(toolbox, agent, asked)
+    return replace(answer, text=_joined(answer.text, NO_MODEL))
 
 
-def _context(toolbox: Toolbox, asked: Message, query: str, agent: Agent | None = None) -> Context:
-    """With the agent, the turns before help with a follow-up."""
-    return build_context(
+def _about(toolbox: Toolbox, asked: Message, subject: str) -> list[Hit]:
+    context = build_context(
         toolbox.actor,
         user=toolbox.user,
         agent=toolbox.agent,
-        query=query_from(query),
-        most=2 * MOST_LISTED,
-        except_messages=[asked.pk],
+        query=query_from(subject),
+        filters=Filters(except_messages=[asked.pk]),
         session=asked.session,
         asked=Said.of(asked),
-        history=window_of(agent, asked.session, asked.position).messages if agent else (),
     )
+    return [hit for hit in context.hits if hit.score][:MOST_LISTED]
 
 
 def _list(heading: str, hits: Sequence[Hit]) -> str:

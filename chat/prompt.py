@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import dropwhile
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -16,10 +17,13 @@ from agents.providers.language import PromptMessage
 from memory.buffers.strategies import window_of
 from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
 from memory.context import Context, build_context
-from memory.context.blocks import LEAST_WORDS, as_data, block, frame_cost
+from memory.context.blocks import LEAST_WORDS, block, frame_cost
+from memory.context.quoting import as_data
 from memory.conversations.sessions import find_session
 from memory.models import Message, Role, Session
 from memory.signals import announce_read
+from memory.store.filters import Filters
+from memory.text.dates import local_time
 from memory.text.secrets import MASK, mask_secrets
 from memory.text.terms import fold
 from memory.text.tokens import count_tokens, shorten
@@ -65,7 +69,8 @@ class Prompt:
         room = self.plan.budget - tokens_of(system) - self.plan.message.tokens
         later = squeeze(self.steps, room) or Limits(room).fit(self.steps)
         history = answered(Limits(room - total(later)).fit(self.plan.history)) if later else self.plan.history
-        return [system, *(said.for_prompt for said in (*history, self.plan.message, *later))]
+        asked = [self.plan.message] if self.plan.message.content or self.plan.shortened else []
+        return [system, *(said.for_prompt for said in (*history, *asked, *later))]
 
     @property
     def degraded(self) -> list[str]:
@@ -137,6 +142,8 @@ def build_prompt(
     max_tokens: int | None = None,
     incognito: bool | None = None,
     touch: bool = True,
+    filters: Filters = Filters(),  # noqa: B008 (frozen)
+    min_score: float | None = None,
 ) -> Prompt:
     """Build the whole prompt for a turn. `reserved` tokens are kept free for the schemas of tools."""
     window = window_of(agent, session, message.position).screened(agent) if session else Window()
@@ -160,10 +167,11 @@ def build_prompt(
         actor,
         user=user,
         agent=agent.name,
-        query=query_from(message.content),
+        query=query_from(message.content) or None,
         max_tokens=plan.memory_tokens,
         now=now,
-        except_messages=[said.pk for said in in_view if said.pk],
+        filters=replace(filters, except_messages=[said.pk for said in in_view if said.pk]),
+        min_score=min_score,
         session=session,
         history=window.messages,
         asked=message,
@@ -178,18 +186,20 @@ def prompt_for_query(
     *,
     user: str,
     agent: str,
-    query: str,
+    query: str | None = None,
     session: str | None = None,
     max_tokens: int | None = None,
     now: datetime | None = None,
-    incognito: bool | None = None,
-    touch: bool = True,
+    **options: Any,
 ) -> Prompt:
-    """For a caller with a model of their own, who may or may not have stored the query already."""
+    """For a caller with a model of their own, who may or may not have stored the query already.
+
+    `options` are those of `build_prompt`.
+    """
     actor.require(Permission.READ)
     actor.check_user(user)
     actor.check_agent(agent)
-    query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
+    query = "" if query is None else clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     found = None if session is None else find_session(actor, user=user, agent=agent, session=session)
     with actor.transaction():
         last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found))) if found else []
@@ -204,17 +214,11 @@ def prompt_for_query(
         agent=access_agent(actor, agent),
         message=last[0],
         session=found,
-        now=local_time(actor, user, check_time(now, "now") if now else timezone.now()),
+        now=local_time(check_time(now, "now") if now else timezone.now(), time_zone_of(actor, user)),
         max_tokens=max_tokens,
-        incognito=incognito,
-        touch=touch,
+        **options,
     )
     return replace(prompt, steps=answered(last[1:]))
-
-
-def local_time(actor: Actor, user: str, moment: datetime) -> datetime:
-    """An offset says where the user is; UTC says nothing."""
-    return moment if moment.utcoffset() else moment.astimezone(time_zone_of(actor, user))
 
 
 def query_from(text: str) -> str:

@@ -9,6 +9,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "NewSessionInput": ANA | {"session": "private", "incognito": True},
     "RecallInput": ANA | {"query": "Which foods should I avoid?", "limit": 5},
     "ContextInput": SESSION | {"query": "Plan my trip", "max_tokens": 1_000},
+    "QuestionInput": ANA | {"query": "What am I allergic to?"},
+    "SettleInput": {"still_true": True},
     "ChatInput": SESSION | {"message": "What should I cook?", "id": "2"},
     "NewMemoryInput": ANA | {"text": "Keeps two beehives", "tags": ["hobbies"], "id": "bees"},
     "PatchedMemoryFields": {"text": "Keeps three beehives", "pinned": True},

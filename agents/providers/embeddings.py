@@ -104,9 +104,17 @@ def get_embedder() -> Embedder:
     return build("RECALLERY_EMBEDDER", settings.EMBEDDER, local=LocalEmbedder, openai=OpenAIEmbedder)
 
 
-def embed(texts: Sequence[str], *, hurried: bool = False) -> Embeddings:
+def embedder_name() -> str:
+    """Stored with the vectors, before their size. A passage prefix changes them, so it is a part of it."""
+    prefix = settings.EMBEDDING_PASSAGE_PREFIX
+    return f"{prefix}+{get_embedder().name}" if prefix else get_embedder().name
+
+
+def embed(texts: Sequence[str], *, hurried: bool = False, as_queries: bool = False) -> Embeddings:
     """Turn texts into unit vectors. `hurried` is for a caller who has somebody waiting, and can do without."""
     embedder = get_embedder()
+    prefix = settings.EMBEDDING_QUERY_PREFIX if as_queries else settings.EMBEDDING_PASSAGE_PREFIX
+    texts = [f"{prefix} {text}" for text in texts] if prefix else texts
     release_connection(brief=isinstance(embedder, LocalEmbedder) and len(texts) == 1)
     answer = (
         embedder.embed_in_haste(texts) if hurried and isinstance(embedder, OpenAIEmbedder) else embedder.embed(texts)
@@ -121,7 +129,7 @@ def embed(texts: Sequence[str], *, hurried: bool = False) -> Embeddings:
     # A zero vector's cosine is NaN, which PostgreSQL ranks above every real match.
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise _unusable("The embedder returned an empty or non-finite vector.")
-    return Embeddings(f"{embedder.name}:{vectors.shape[1]}", vectors / lengths)
+    return Embeddings(f"{embedder_name()}:{vectors.shape[1]}", vectors / lengths)
 
 
 def _unusable(message: str) -> ProviderError:

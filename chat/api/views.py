@@ -8,13 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import AnyAccept, View
-from agents.api.fields import OwnerInput, Text, Time
+from agents.api.fields import Fraction, OwnerInput, Text, Time
 from chat.dialogue import StreamEvent
 from chat.prompt import prompt_for_query
 from chat.streaming import event_stream
 from chat.turn import OpenTurn, Turn, finish_turn, open_turn, take_turn
 from memory.api.procedures import ProcedureOutput
-from memory.api.shapes import HitOutput, IncognitoInput, UsageOutput, show_hit
+from memory.api.recall import RecallFilterInput
+from memory.api.shapes import HitOutput, IncognitoInput, UsageOutput, show_hit, take_filters
 from memory.buffers.window import tokens_of
 from memory.text.tokens import count_tokens
 
@@ -45,13 +46,14 @@ class ChatOutput(serializers.Serializer):
     degraded = serializers.ListField(child=serializers.CharField())
 
 
-class ContextInput(OwnerInput, IncognitoInput):
-    query = Text()
+class ContextInput(OwnerInput, IncognitoInput, RecallFilterInput):
+    query = Text(required=False, allow_null=True, help_text="Without it: the profile, and the session's own memory.")
     session = Text(required=False, allow_null=True, help_text="Adds its scratchpad, summary and latest messages.")
     max_tokens = serializers.IntegerField(
         required=False, min_value=0, help_text="Limits `text`. Default: the agent's budgets."
     )
     now = Time(required=False)
+    min_score = Fraction(required=False, help_text="Default: the agent's.")
 
 
 class ContextOutput(serializers.Serializer):
@@ -101,7 +103,10 @@ class ContextView(View):
     @extend_schema(operation_id="context", request=ContextInput, responses=ContextOutput)
     def post(self, request: Request) -> Response:
         """What is remembered for a message, as text and as a whole prompt, within token budgets."""
-        prompt = prompt_for_query(self.actor, **self.body(ContextInput))
+        body = self.body(ContextInput)
+        session = body.pop("session", None)  # here it is no filter
+        filters = take_filters(body)
+        prompt = prompt_for_query(self.actor, session=session, filters=filters, **body)
         text, messages = prompt.text, prompt.messages()
         return Response(
             {

@@ -20,7 +20,7 @@ GROUPS = {
     "meaning": ["meaning", "reranker"],
     "words": ["keywords", "exact_code"],
     "conversation": ["keywords_nearby", "answers_match", "same_turn_of_talk"],
-    "time and speaker": ["speaker", "in_period", "tells_when", "dated", "currency"],
+    "time and speaker": ["speaker", "in_period", "on_agenda", "tells_when", "dated", "currency"],
     "kind of statement": ["personal", "substance", "instruction", "assistant", "learned", "only_asks"],
 }
 

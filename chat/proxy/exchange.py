@@ -26,6 +26,7 @@ from memory.conversations.resent_words import Unkept, screen_history
 from memory.conversations.sessions import LOOKED_BACK, check_message_count, find_message, record_messages
 from memory.models import Role
 from memory.replies import Work
+from memory.store.filters import Filters
 from memory.text.secrets import mask_conversation
 
 # Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
@@ -127,7 +128,7 @@ def _context_of(opened: OpenTurn, query: str, history: list[Said]) -> Context:
         user=toolbox.user,
         agent=toolbox.agent,
         query=query_from(query),
-        except_messages=[asked.pk, *(said.pk for said in history)],
+        filters=Filters(except_messages=[asked.pk, *(said.pk for said in history)]),
         session=asked.session,
         history=history,
         asked=Said.of(asked),

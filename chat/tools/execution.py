@@ -14,7 +14,7 @@ from agents.base.validation import storable, too_deep
 from agents.errors import Conflict, Invalid, NotFound, RecalleryError
 from agents.models import Permission
 from chat.tools.schemas import SCHEMAS
-from memory.context.gather import tells_something
+from memory.context.selection import tells_something
 from memory.context.surroundings import around, where_said
 from memory.conversations import scratchpad
 from memory.conversations.sessions import find_session

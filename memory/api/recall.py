@@ -13,13 +13,16 @@ from memory.recall import Recalled, recall
 from memory.recall.expansion import MOST_HOPS
 
 
-class RecallInput(OwnerInput, FilterInput):
-    query = Text()
-    limit = serializers.IntegerField(default=10)
+class RecallFilterInput(FilterInput):
     kinds = serializers.ListField(child=Choice(Kind.values), required=False, allow_empty=False)
     statuses = serializers.ListField(child=Choice(Status.values), required=False, allow_empty=False)
     tags = serializers.ListField(child=Text(), required=False, help_text="Has all of these.")
     metadata = serializers.DictField(required=False, help_text="Contained in the memory's metadata.")
+
+
+class RecallInput(OwnerInput, RecallFilterInput):
+    query = Text()
+    limit = serializers.IntegerField(default=10)
     hops = serializers.IntegerField(
         required=False, min_value=0, max_value=MOST_HOPS, help_text="Steps through the graph. Default: only for “why”."
     )

@@ -127,4 +127,5 @@ class FilterInput(Input):
 
 def take_filters(fields: dict[str, Any]) -> Filters:
     """Removes the filters from a request's fields."""
-    return Filters(**{name: fields.pop(name) for name in Filters.__dataclass_fields__ if name in fields})
+    names = fields.keys() & Filters.__dataclass_fields__.keys() - {"now"}
+    return Filters(**{name: fields.pop(name) for name in names})

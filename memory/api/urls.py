@@ -6,6 +6,7 @@ from memory.api import (
     graph,
     memories,
     overview,
+    picture,
     procedures,
     recall,
     runs,
@@ -17,6 +18,9 @@ from memory.api import (
 
 urlpatterns = [
     path("recall", recall.Recall.as_view()),
+    path("answer", picture.AnswerView.as_view()),
+    path("profile", picture.ProfileView.as_view()),
+    path("agenda", picture.AgendaView.as_view()),
     path("messages", sessions.Messages.as_view()),
     path("memories", memories.Memories.as_view()),
     path("memories/<str:id>", memories.MemoryDetail.as_view()),

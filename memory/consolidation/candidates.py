@@ -22,6 +22,8 @@ class Candidate:
     graph: GraphFragment = field(default_factory=GraphFragment)
     caused_by: "Candidate | None" = None
     rejection: str = ""  # why it is not worth learning
+    is_correction: bool = False  # of what its speaker had just said
+    only_ends: bool = False  # it is worth keeping only if it ends something: "so that's off"
     is_borrowed: bool = False  # the words are not the user's own
     remainder: "Candidate | None" = None  # once it has ended a part of a memory: the rest of that memory
 

@@ -14,7 +14,7 @@ from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbo
 from memory.consolidation.choice import built_in_judge
 from memory.consolidation.chronology import file_as_history, in_order, is_older, with_other_words
 from memory.consolidation.neighbours import find_neighbours, ids_of
-from memory.consolidation.safeguards import safeguarded, same_wording
+from memory.consolidation.safeguards import corrected_by, safeguarded, same_wording
 from memory.models import Collection, ConsolidationRun, Decision, LinkType, Memory, Status, Verdict
 from memory.store import excerpts, index
 from memory.store.graph import store as graph
@@ -97,6 +97,8 @@ def decide(
     prepared.vectors.attach(collection, [memory])
     neighbours = find_neighbours(collection, memory, prepared.vectors.comparable(collection, memory)) if compare else []
     judgement = _judge(collection, candidate, neighbours, prepared)
+    if candidate.only_ends and judgement.verdict != Verdict.SUPERSEDE:
+        judgement = Judgement(Verdict.IGNORE, "It is small talk.")
     decision.verdict, decision.reason = judgement.verdict, judgement.reason
     decision.compared = list(
         dict.fromkeys([*(old.pk for old in judgement.targets), *ids_of(neighbours[:LOGGED_NEIGHBOURS])])
@@ -109,7 +111,8 @@ def decide(
         if any(is_older(memory, old) for old in judgement.targets):
             memory.status = Status.SUPERSEDED
             decision.reason = "A later statement conflicts with it, so it is kept as history."
-        current = [near for near in neighbours if near.memory.status == Status.ACTIVE]
+        scaled = [Neighbour(near.memory, prepared.vectors.scale.usual(near.similarity)) for near in neighbours]
+        current = [near for near in scaled if near.memory.status == Status.ACTIVE]
         _add(collection, candidate, [near for near in current if near.memory not in judgement.targets])
         decision.before = settle_conflicts(collection, memory, judgement)
         if judgement.text and decision.before:
@@ -139,6 +142,8 @@ def _remainder(old: Memory, text: str) -> Candidate:
 
 def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighbour], prepared: Prepared) -> Judgement:
     memory, twin = candidate.memory, same_wording(collection, candidate.memory)
+    if not twin and (slips := corrected_by(candidate, neighbours)):
+        return Judgement(Verdict.SUPERSEDE, "It corrects what had just been said.", slips)
     if not twin or memory.stated_at < twin.valid_from:
         judgement = safeguarded(collection, memory, prepared.judge.judge(candidate, neighbours), prepared.spared)
         # The same words, said long before, may be of an earlier time that had ended.

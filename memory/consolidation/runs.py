@@ -24,13 +24,13 @@ from memory.consolidation.worker import execute
 from memory.conversations import scratchpad
 from memory.conversations.run_queue import first_unread, log_run, queue_session, wake_worker
 from memory.conversations.sessions import access_session, delete_session
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, RunStatus, Session, Trigger
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, Message, RunStatus, Session, Trigger
 from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
 from memory.store.owners import check_learning, collections_of, open_collection
 from memory.store.vectors import Vectors
 
-WAIT = timedelta(minutes=10)
+WAIT, A_MOMENT = timedelta(minutes=10), timedelta(seconds=3)
 POLL_SECONDS = 0.05
 
 
@@ -70,9 +70,20 @@ def reread_history(actor: Actor, *, user: str, agent: str) -> ConsolidationRun:
         return ConsolidationRun.objects.create(**owner, trigger=Trigger.AGAIN, actor=actor.label, bulk=True)
 
 
-def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
+def learn_now(actor: Actor, message: Message) -> list[Decision]:
+    """Wait a moment for the built-in reader, and return what it has made of a message."""
+    with actor.transaction():
+        runs = ConsolidationRun.objects.filter(session=message.session_id, status__in=UNFINISHED)
+        live = runs.filter(trigger__in=[Trigger.LIVE, Trigger.EVICTION], end__gt=message.position).first()
+    if live:
+        await_run(actor, live, A_MOMENT)
+    with actor.transaction():
+        return list(Decision.objects.filter(message=message, memory__isnull=False, undone_at=None).order_by("pk"))
+
+
+def await_run(actor: Actor, run: ConsolidationRun, patience: timedelta = WAIT) -> ConsolidationRun:
     """Wait for a run to finish. Whoever waits does the work, unless a worker got there first."""
-    deadline = timezone.now() + WAIT
+    deadline = timezone.now() + patience
     while True:
         execute(run.tenant_id, run.pk)
         run = access_run(actor, run.uuid)

@@ -1,13 +1,16 @@
 """What no judge may do, be it the reader or a model. No writes."""
 
 from collections.abc import Collection as Ids
+from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.consolidation import changes
-from memory.consolidation.candidates import Judgement
+from memory.consolidation.candidates import Candidate, Judgement, Neighbour
 from memory.consolidation.chronology import in_order, with_other_words
 from memory.consolidation.sorts import OCCASIONS
 from memory.models import Collection, Kind, Memory, Status, Verdict
+
+CORRECTS_WITHIN = 4  # messages
 
 
 def same_wording(collection: Collection, memory: Memory) -> Memory | None:
@@ -16,6 +19,19 @@ def same_wording(collection: Collection, memory: Memory) -> Memory | None:
         return None
     others = Memory.objects.filter(collection=collection, status=Status.ACTIVE, external_id=None).exclude(pk=memory.pk)
     return others.exclude(kind=Kind.EXCERPT).filter(fingerprint=memory.fingerprint).first()
+
+
+def corrected_by(candidate: Candidate, neighbours: Sequence[Neighbour]) -> list[Memory]:
+    """The one way in which an amount or an event ends another: "sorry, make that £54"."""
+    new, known = candidate.memory, [near.memory for near in neighbours if candidate.is_correction]
+    slips = [
+        old
+        for old in known
+        if old.sort in OCCASIONS and old.status == Status.ACTIVE and not old.pinned and old.session_id == new.session_id
+        if 0 < (new.position or 0) - (old.position or 0) <= CORRECTS_WITHIN and old.speaker == new.speaker
+        if len(set(old.text.split()) - set(new.text.split())) == 1
+    ]
+    return sorted(slips, key=lambda old: old.position or 0)[-1:]
 
 
 def safeguarded(collection: Collection, memory: Memory, judgement: Judgement, spared: Ids[int] = ()) -> Judgement:

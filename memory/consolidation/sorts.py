@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 
 from agents.models.agents import CRITICAL
 from memory.models import Kind, Memory, Sort
+from memory.text.amounts import MEASURES, REPORTS, quantities
 from memory.text.dates import find_periods, is_arranged, spell_out
+from memory.text.schedule import day_for, day_surely_ahead, opens_a_ticket
 from memory.text.traits import is_vital
 
 OCCASIONS = (Sort.EVENT, Sort.AMOUNT)
@@ -15,6 +17,7 @@ LEAST_IMPORTANCE = {Sort.INSTRUCTION: CRITICAL, Sort.FACT: 0.5, Sort.TASK: 0.5, 
 PASSING = 0.4  # the importance from which anything is worth keeping
 UNITS = {"day": 1, "week": 7, "fortnight": 14, "month": 31}
 FOR_A_WHILE = re.compile(rf"\b(?:for|another|next) (?:the next )?(\w+ )?(?:more |of )?({'|'.join(UNITS)})s?\b", re.I)
+NOON = 12  # at which a day is the same day in most time zones
 UNCOUNTED = 6  # how many units "three", "a few" and the like are taken for
 
 
@@ -33,13 +36,30 @@ def state_ends(text: str, said_at: datetime) -> datetime:
     return max([said_at + _duration(text), *named])
 
 
+def corrected_sort(text: str, sort: str, now: datetime) -> str:
+    """Some wordings settle it, whatever an extractor made of them."""
+    if sort in (Sort.FACT, Sort.STATE, Sort.EVENT) and opens_a_ticket(text):
+        return Sort.TASK
+    if sort in (Sort.FACT, Sort.EVENT) and is_arranged(text, now):
+        return Sort.PLAN
+    is_measured = sort == Sort.EVENT and any(one.is_money or one.unit in MEASURES for one in quantities(text))
+    return Sort.AMOUNT if is_measured and REPORTS.search(text) else sort
+
+
+def date_written(memory: Memory, now: datetime) -> None:
+    """Give a text that was written directly the day that it is for."""
+    is_ahead = memory.sort in (Sort.PLAN, Sort.TASK)
+    if (period := (day_for if is_ahead else day_surely_ahead)(memory.text, now)) and period.start > now:
+        memory.occurred_at = period.start.replace(hour=NOON)
+
+
 def apply_sort(memory: Memory, sort: str, now: datetime) -> None:
     """`now` is when it was said, in the speaker's time zone."""
     if sort == Sort.STATE and is_vital(memory.text):
         sort = Sort.FACT
-    if sort == Sort.FACT and is_arranged(memory.text, now):
-        sort = Sort.PLAN
-    period = next(find_periods(memory.text, now, ahead=sort in AHEAD), None)
+    sort = corrected_sort(memory.text, sort, now)
+    period = day_for(memory.text, now) if sort in (Sort.PLAN, Sort.TASK) else None
+    period = period or next(find_periods(memory.text, now, ahead=sort in AHEAD), None)
     is_dated = sort in OCCASIONS or (sort == Sort.PLAN and period is not None)
     memory.sort = sort
     memory.kind = Kind.PROCEDURAL if sort == Sort.INSTRUCTION else Kind.EPISODIC if is_dated else Kind.SEMANTIC
@@ -48,7 +68,7 @@ def apply_sort(memory: Memory, sort: str, now: datetime) -> None:
         memory.importance = max(memory.importance, CRITICAL if is_critical else LEAST_IMPORTANCE.get(Sort(sort), 0))
     is_about_then = period and (is_dated or sort == Sort.TASK or (sort == Sort.FACT and period.relative))
     if period and is_about_then and not period.start <= now < period.end:
-        memory.occurred_at = period.start.replace(hour=12)  # noon, so that the day is the same in most time zones
+        memory.occurred_at = period.start.replace(hour=NOON)
     if sort == Sort.STATE:
         memory.kind = Kind.EPISODIC
         memory.expires_at = state_ends(memory.text, now)

@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Count
 from django.utils import timezone
 
+from agents.providers.embeddings import DEFAULT_MODEL
 from agents.scope import tenant_scope
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Judge, Neighbour
@@ -29,6 +30,7 @@ from memory.models import (
 )
 from memory.store.graph import store as graph
 from memory.store.graph.fragments import GraphFragment
+from memory.store.graph.namesakes import may_be_one, roles_of
 from memory.store.owners import locked_collection
 from memory.store.vectors import Vectors
 from memory.text.sentences import Span
@@ -57,7 +59,8 @@ def tidy(tenant_id: int, collection_id: int, *, since: datetime) -> Counter[str]
             entities = Entity.objects.filter(collection=collection)
             done["dropped entities"] = graph.prune(list(entities.values_list("pk", flat=True)))[Entity._meta.label]
             done["merged entities"] = _merge_entities(
-                list(entities.annotate(uses=Count("mentions")).order_by("-uses", "pk")[:MOST_ENTITIES])
+                list(entities.annotate(uses=Count("mentions")).order_by("-uses", "pk")[:MOST_ENTITIES]),
+                by_meaning=collection.embedder.startswith(f"{DEFAULT_MODEL}:"),
             )
     return done
 
@@ -107,8 +110,9 @@ def _merge_if_repeat(collection: Collection, memory_id: int, judge: Judge) -> bo
     return True
 
 
-def _merge_entities(entities: list[Entity]) -> int:
-    vectors = {entity.pk: np.asarray(entity.embedding) for entity in entities if entity.embedding is not None}
+def _merge_entities(entities: list[Entity], *, by_meaning: bool) -> int:
+    """Other embedders than the default give any two short names nearly the same vector."""
+    vectors = {one.pk: np.asarray(one.embedding) for one in entities if by_meaning and one.embedding is not None}
     by_initial: dict[str, list[Entity]] = {}
     for entity in entities:
         by_initial.setdefault(entity.key[:2], []).append(entity)
@@ -129,7 +133,9 @@ def _same_thing(short: Entity, other: Entity, vectors: dict[int, np.ndarray]) ->
     if len(types) > 1 or re.findall(r"\d+", short.key) != re.findall(r"\d+", other.key):
         return False
     if other.key.startswith(short.key + " ") and types & {EntityType.PERSON, EntityType.ORGANISATION}:
-        return short.name[0].isupper()
+        return short.name[0].isupper() and "(" not in other.key and may_be_one(roles_of(short), roles_of(other))
     first, second = vectors.get(short.pk), vectors.get(other.pk)
-    comparable = first is not None and second is not None and EntityType.PERSON not in types
+    comparable = (
+        first is not None and second is not None and EntityType.PERSON not in types and "(" not in other.key + short.key
+    )
     return comparable and float(np.dot(first, second)) >= SAME_NAME  # type: ignore[arg-type]

@@ -1,5 +1,8 @@
-"""What is remembered, as text for a prompt."""
+"""The current picture: what a prompt is told, and the profile, the agenda, totals and answers."""
 
-from memory.context.gather import Context, build_context, overview, profile_text
+from memory.context.agenda import read_agenda
+from memory.context.answers import answer_from_memory
+from memory.context.gather import Context, build_context, overview
+from memory.context.profile import read_profile
 
-__all__ = ["Context", "build_context", "overview", "profile_text"]
+__all__ = ["Context", "answer_from_memory", "build_context", "overview", "read_agenda", "read_profile"]

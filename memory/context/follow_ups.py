@@ -13,6 +13,7 @@ LEANS_BACK = re.compile(
     r"|\b(he|she|they|it|him|her|his|hers|them|their|its|that|this|those|these|there|then|one|else|too)\b",
     re.I,
 )
+NEEDS_A_SUBJECT = re.compile(r"\b(he|she|they|him|her|his|them|their)\b", re.I)
 NAME = re.compile(r"(?<=[\w,:] )[A-Z][\w-]+")
 MOST_TERMS, MOST_NAMES, LOOKS_BACK = 4, 3, 6
 EARLIER = 300  # characters
@@ -21,6 +22,12 @@ EARLIER = 300  # characters
 def is_follow_up(text: str) -> bool:
     count = len(terms(text[:EARLIER]))
     return count <= 1 or (count <= MOST_TERMS and bool(LEANS_BACK.search(text)))
+
+
+def with_its_subject(question: str, history: Sequence[Said]) -> str:
+    """For a caller who can ask only once."""
+    queries = queries_for(question, history)
+    return queries[1] if queries[1:] and NEEDS_A_SUBJECT.search(question) else question
 
 
 def queries_for(query: str, history: Sequence[Said]) -> list[str]:

@@ -1,9 +1,8 @@
-"""Gathers the profile, the recalled memories, procedures and working memory for one message."""
+"""Gathers the profile, the agenda, totals, recalled memories, procedures and working memory for one message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
 from django.conf import settings
 from django.db.models import F
@@ -16,20 +15,28 @@ from memory.buffers.window import Said
 from memory.context import items
 from memory.context.blocks import Filler, Item
 from memory.context.follow_ups import queries_for
-from memory.context.profile import profile_of
+from memory.context.moments import moment_for
+from memory.context.profile import profile_items
+from memory.context.selection import Selected, facts_before_words, is_worth_a_line, select
+from memory.context.shares import Material, fill_blocks
+from memory.context.tastes import tastes_for
+from memory.context.totals import total_for
 from memory.conversations.scratchpad import live_entries
 from memory.editing import procedures
-from memory.models import Kind, Memory, Procedure, Session
-from memory.recall import Hit, recall, results
+from memory.models import Memory, Procedure, Role, Session
+from memory.recall import Hit, results
+from memory.recall.reach import Reach, find_reach
 from memory.signals import announce_read
+from memory.store.agenda import Agenda, agenda_of
 from memory.store.filters import Filters
 from memory.store.reads import list_memories
+from memory.text.small_talk import is_small_talk
 from memory.text.tokens import count_tokens
-from memory.text.traits import Trait
+from memory.text.traits import Trait, is_question
+from memory.text.wishes import agenda_wish, is_plain, wants_suggestions
 
-CONSIDERED = 80
 OVERVIEW = 20
-LEAST_SHARE = 150  # tokens: a heading and a few lines
+MOST_ON_AGENDA = 40
 
 
 @dataclass(frozen=True)
@@ -46,27 +53,28 @@ def build_context(
     *,
     user: str,
     agent: str,
-    query: str,
+    query: str | None,
     max_tokens: int | None = None,
-    most: int | None = None,
     now: datetime | None = None,
-    except_messages: Sequence[int] = (),
+    filters: Filters = Filters(),  # noqa: B008 (frozen)
+    min_score: float | None = None,
     session: Session | None = None,
     history: Sequence[Said] = (),
     asked: Said | None = None,
     incognito: bool | None = None,
     touch: bool = True,
 ) -> Context:
-    """Write what a model should be told for one message, within a token budget.
+    """Write what a model should be told for one message, within a token budget. With no `query`, the profile.
 
-    `history` precedes the message `asked`, and helps with a follow-up. `except_messages` are not told again.
+    `history` precedes the message `asked`, and helps with a follow-up.
     """
     actor.require(Permission.READ)
-    query = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
+    query = "" if query is None else clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     agent_settings = access_agent(actor, agent)
+    agent_settings.min_score = agent_settings.min_score if min_score is None else min_score
     filler = Filler(agent_settings.memory_budget if max_tokens is None else max_tokens)
     for said in [*history, asked] if asked else history:
-        if said.pk in except_messages:
+        if said.pk in filters.except_messages:
             filler.exclude(said.pk, said.content)
     with actor.transaction():
         notes = items.screened(map(items.from_entry, live_entries(session)), agent_settings) if session else []
@@ -74,23 +82,24 @@ def build_context(
         filler.fill("scratchpad", notes)
         return _finish(filler, [])
 
-    asked_at = (session.pk, asked.position) if session and asked else None
-    options = {"filters": Filters(except_messages=except_messages), "now": now, "asked_at": asked_at}
-    hits, degraded = _recall(actor, user, agent_settings, queries_for(query, history), options)
-    offered = procedures.best_for(actor, user=user, agent=agent, task=query)
-    scores = {hit.memory.pk: hit.score for hit in hits}
-    standing = [
-        Hit(memory, scores.get(memory.pk, 0), reasons=("profile",)) for memory in profile_of(actor, user, agent)
-    ]
-    with actor.transaction():
-        found = items.from_hits([*standing, *hits[:most]], time_zone_of(actor, user))
-    found = items.screened(found, agent_settings)
-    profile = list(map(items.vital_part, found[: len(standing)]))
-    ways = items.screened(map(items.from_procedure, offered), agent_settings)
-    fill_blocks(filler, profile, found[len(standing) :], ways, notes)
+    reach = find_reach(actor, user, agent)
+    now = moment_for(reach, now)
+    filters = replace(filters, now=now)
+    material = Material(profile_items(actor, reach, agent_settings, now, filters), notes=notes)
+    selected = Selected()
+    if _needs_recall(query, history):
+        is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, filters)
+        if not is_answered:
+            asked_at = (session.pk, asked.position) if session and asked else None
+            selected = select(actor, user, agent_settings, queries_for(query, history), filters, now, asked_at)
+            _add_recalled(material, actor, reach, agent_settings, selected, filters)
+        offered = procedures.best_for(actor, user=user, agent=agent, task=query)
+        material.procedures = items.screened(map(items.from_procedure, offered), agent_settings)
+    fill_blocks(filler, material)
 
-    context = _finish(filler, degraded)
-    announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if not hit.score))
+    context = _finish(filler, selected.degraded, selected.hits)
+    recalled = {hit.memory.pk for hit in selected.hits}
+    announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if hit.memory.pk not in recalled))
     if touch:
         with actor.transaction():
             used = [hit.memory.pk for hit in context.hits if hit.score]
@@ -98,71 +107,42 @@ def build_context(
     return context
 
 
-def fill_blocks(
-    filler: Filler, profile: Sequence[Item], recalled: Sequence[Item], offered: Sequence[Item], notes: Sequence[Item]
-) -> None:
-    """Share out the budget. Each small block has a share, and gets more if the recalled memories leave any."""
-    for name, wanted in (("profile", profile), ("scratchpad", notes), ("procedures", offered)):
-        filler.fill(name, wanted, max(filler.left // 4, min(LEAST_SHARE, filler.left // 2)))
-    filler.fill("memories", recalled, by_value=True)
-    filler.fill("scratchpad", notes)
-    filler.fill("profile", profile)
+def _needs_recall(query: str, history: Sequence[Said]) -> bool:
+    """Not for "hi" or "thanks". "Yes please" goes on with what the assistant has just offered."""
+    answers = bool(history) and history[-1].role == Role.ASSISTANT and is_question(history[-1].content[-200:])
+    return bool(query) and (answers or not is_small_talk(query))
 
 
-def _recall(
-    actor: Actor, user: str, agent: Agent, queries: list[str], options: dict[str, Any]
-) -> tuple[list[Hit], list[str]]:
-    hits: list[Hit] = []
-    degraded: list[str] = []
-    for query in queries:
-        recalled = recall(
-            actor,
-            user=user,
-            agent=agent.name,
-            query=query,
-            limit=min(CONSIDERED, settings.MAX_RESULTS),
-            touch=False,
-            explain=True,
-            **options,
-        )
-        hits += [
-            hit.with_reasons()
-            for hit in recalled.hits
-            if hit.score >= _min_score_for(agent, hit, recalled.query.speakers)
-        ]
-        degraded += recalled.degraded
-    best: dict[int, Hit] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.score):
-        if tells_something(hit.memory):
-            best.setdefault(hit.memory.pk, hit)
-    return list(best.values()), list(dict.fromkeys(degraded))
-
-
-def _min_score_for(agent: Agent, hit: Hit, named: list[str]) -> float:
-    """A question that names a speaker is about them, however few of their words it shares: "What is Ana like?"."""
-    return agent.min_score**3 if hit.memory.speaker in named else agent.min_score
-
-
-def tells_something(memory: Memory) -> bool:
-    """Whether a memory is worth a line in a prompt.
-
-    An earlier asking of the same question is not, though it matches perfectly. A procedure is offered by its record.
-    """
-    is_procedure = memory.kind == Kind.PROCEDURAL and (memory.external_id or "").startswith(procedures.ID_PREFIX)
-    return not memory.traits & Trait.ONLY_ASKS and not is_procedure
-
-
-def profile_text(actor: Actor, *, user: str, agent: str) -> str:
-    """Write the profile alone: what a model is told whatever the message."""
-    actor.require(Permission.READ)
-    agent_settings = access_agent(actor, agent)
-    filler = Filler(agent_settings.memory_budget)
+def _add_agenda_and_total(
+    material: Material, actor: Actor, reach: Reach, agent: Agent, query: str, filters: Filters
+) -> bool:
+    """Returns whether they are all that the message asks for."""
+    assert filters.now
+    wish = agenda_wish(query, filters.now)
     with actor.transaction():
-        found = items.from_hits(
-            [Hit(memory, 0) for memory in profile_of(actor, user, agent)], time_zone_of(actor, user)
-        )
-    filler.fill("profile", list(map(items.vital_part, items.screened(found, agent_settings))))
-    return filler.text
+        if total := total_for(reach, query, filters.now, filters):
+            material.totals = [Item(total.text), *items.screened(items.from_hits(total.hits, reach.time_zone), agent)]
+        agenda = agenda_of(reach.own_ids, filters.now, filters) if wish else Agenda([], [])
+        entries = agenda.wished_for(wish).entries[:MOST_ON_AGENDA] if wish else []
+        found = items.from_hits([Hit(entry.memory, 1, reasons=("on_agenda",)) for entry in entries], reach.time_zone)
+    material.agenda = items.screened(map(items.for_its_day, found, entries), agent)
+    return bool(wish and agenda.answering(wish) and not wants_suggestions(query))
+
+
+def _add_recalled(
+    material: Material, actor: Actor, reach: Reach, agent: Agent, selected: Selected, filters: Filters
+) -> None:
+    assert selected.first
+    query, vector, hits = selected.first.query, selected.first.vector, selected.hits
+    material.is_plain = is_plain(query.text) and not (query.speakers or query.asks_assistant)
+    if material.is_plain:
+        hits = facts_before_words(hits, query.terms)
+    suggests = wants_suggestions(query.text)
+    with actor.transaction():
+        is_a_request = suggests or not is_question(query.text)
+        tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
+        found = items.screened(items.from_hits([*hits, *tastes], reach.time_zone), agent)
+    material.recalled, material.tastes = found[: len(hits)], list(map(items.undated, found[len(hits) :]))
 
 
 def overview(actor: Actor, *, user: str, agent: str) -> Context:
@@ -170,7 +150,7 @@ def overview(actor: Actor, *, user: str, agent: str) -> Context:
     memories = list_memories(actor, user=user, agent=agent, filters=Filters()).filter(outdated=False)
     told = memories.alias(noise=F("traits").bitand(Trait.ONLY_ASKS | Trait.BY_ASSISTANT)).filter(noise=0)
     with actor.transaction():
-        best = filter(tells_something, told.order_by("-pinned", "-importance", "-occurred_at")[:OVERVIEW])
+        best = filter(is_worth_a_line, told.order_by("-pinned", "-importance", "-occurred_at")[:OVERVIEW])
         agent_settings = access_agent(actor, agent)
         found = items.from_hits([Hit(memory, memory.importance) for memory in best], time_zone_of(actor, user))
     filler = Filler(agent_settings.memory_budget)
@@ -178,9 +158,13 @@ def overview(actor: Actor, *, user: str, agent: str) -> Context:
     return _finish(filler, [])
 
 
-def _finish(filler: Filler, degraded: list[str]) -> Context:
-    subjects = [item.subject for item in filler.placed]
+def _finish(filler: Filler, degraded: list[str], recalled: Sequence[Hit] = ()) -> Context:
+    """What the profile brought has its score, if it was recalled too."""
+    subjects = [subject for item in filler.placed for subject in (item.companion, item.subject)]
     hits = {subject.memory.pk: subject for subject in subjects if isinstance(subject, Hit)}
+    for hit in recalled:
+        if hit.memory.pk in hits and not hits[hit.memory.pk].score:
+            hits[hit.memory.pk] = replace(hits[hit.memory.pk], score=hit.score)
     offered = [subject for subject in subjects if isinstance(subject, Procedure)]
     text = filler.text
     return Context(text, count_tokens(text), sorted(hits.values(), key=lambda hit: -hit.score), degraded, offered)

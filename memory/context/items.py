@@ -4,18 +4,27 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
+from functools import reduce
+from operator import or_
 
 from django.db.models import F, Q
 from django.db.models.functions import Substr
 
 from agents.models import Agent
 from memory.context.blocks import Cited, Item
-from memory.models import Kind, Procedure, ScratchEntry, Source
+from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Source, Status
+from memory.reader.windows import cue_of
 from memory.recall import Hit
+from memory.store.agenda import Entry
+from memory.store.filters import UNEXPIRED
+from memory.store.reads import ShownMemory, for_display
 from memory.text.secrets import safe_for_prompt
 from memory.text.sentences import Span, sentences
 from memory.text.traits import Trait, is_vital
+
+IN_DOUBT = "possibly outdated"
+LONGEST_BARE_ANSWER = 3  # terms
 
 
 def from_hits(hits: Sequence[Hit], time_zone: tzinfo) -> list[Item]:
@@ -25,27 +34,107 @@ def from_hits(hits: Sequence[Hit], time_zone: tzinfo) -> list[Item]:
         Q(memory__kind=Kind.EXCERPT) | Q(message__at__gte=F("memory__stated_at")),
         memory__in=[hit.memory.pk for hit in hits],
     ).annotate(words=Substr("message__content", F("start") + 1, F("end") - F("start")))
-    cited = defaultdict(list)
-    for memory_id, message_id, start, end, words in sources.values_list("memory", "message", "start", "end", "words"):
-        cited[memory_id].append(Cited(message_id, Span(start, end), words))
-    return [_from_hit(hit, cited[hit.memory.pk], time_zone) for hit in hits]
+    cited, roles = defaultdict(list), {}
+    for key, message, start, end, words, role in sources.values_list(
+        "memory", "message", "start", "end", "words", "message__role"
+    ):
+        cited[key].append(Cited(message, Span(start, end), words))
+        roles[key] = role
+    excerpts = [hit.memory for hit in hits if hit.memory.kind == Kind.EXCERPT]
+    doubted, questions = _in_doubt({one.pk: cited[one.pk] for one in excerpts}), _questions_before(excerpts)
+    items = []
+    for hit in hits:
+        key = hit.memory.pk
+        item = _from_hit(hit, cited[key], _label(hit.memory, time_zone, is_doubted=key in doubted))
+        item = replace(item, speaker=f"tool output {item.speaker}".strip()) if roles.get(key) == Role.TOOL else item
+        if hit.memory.traits & Trait.BY_ASSISTANT and not item.speaker:
+            item = replace(item, speaker="assistant")
+        items.append(_with_question(item, questions[key]) if key in questions else item)
+    return items
 
 
-def _from_hit(hit: Hit, cited: list[Cited], time_zone: tzinfo) -> Item:
+def _from_hit(hit: Hit, cited: list[Cited], label: str) -> Item:
     memory = hit.memory
     is_excerpt = memory.kind == Kind.EXCERPT
-    speaker = memory.speaker if is_excerpt or memory.speaker not in memory.text else ""
     return Item(
         text=memory.text,
-        label=memory.occurred_at.astimezone(time_zone).date().isoformat() + (", outdated" if memory.outdated else ""),
-        speaker=speaker or ("assistant" if memory.traits & Trait.BY_ASSISTANT else ""),
+        label=label,
+        speaker=memory.speaker if is_excerpt or memory.speaker not in memory.text else "",
         summary=memory.summary,
         verbatim=is_excerpt and bool(cited),
-        outdated=memory.outdated,
+        outdated=has_ended(memory),
         cited=cited,
         identity=memory.fingerprint,
         subject=hit,
     )
+
+
+def has_ended(memory: Memory) -> bool:
+    return memory.outdated or memory.status == Status.SUPERSEDED
+
+
+def _label(memory: Memory, time_zone: tzinfo, *, is_doubted: bool) -> str:
+    day = memory.occurred_at.astimezone(time_zone).date().isoformat()
+    if has_ended(memory):
+        until = memory.valid_until and memory.valid_until.astimezone(time_zone).date().isoformat()
+        return f"{day}, outdated since {until}" if until else f"{day}, outdated"
+    return f"{day}, {IN_DOUBT}" if is_doubted or memory.doubted_by_id else day
+
+
+def undated(item: Item) -> Item:
+    """For a standing fact, whose date would cost as much as its words."""
+    return replace(item, label=IN_DOUBT if item.label.endswith(IN_DOUBT) else "")
+
+
+def for_its_day(item: Item, entry: Entry) -> Item:
+    parts = ["to do" if entry.memory.sort == Sort.TASK else "", day_of(entry), undated(item).label]
+    return replace(item, label=", ".join(filter(None, parts)))
+
+
+def day_of(entry: Entry) -> str:
+    if not (entry.start and entry.end):
+        return ""
+    last = entry.end - timedelta(hours=12)
+    return (
+        f"{entry.start:%a %Y-%m-%d}"
+        if last.date() == entry.start.date()
+        else f"{entry.start:%Y-%m-%d} to {last:%Y-%m-%d}"
+    )
+
+
+def _in_doubt(cited: dict[int, list[Cited]]) -> set[int]:
+    """Those of these excerpts that said a fact which may have ended."""
+    messages = [one.message for own in cited.values() for one in own]
+    doubts = Source.objects.filter(message__in=messages, memory__doubted_by__isnull=False, memory__status=Status.ACTIVE)
+    return {
+        key
+        for message, start, end in doubts.values_list("message", "start", "end")
+        for key, own in cited.items()
+        if any(one.message == message and one.span.overlaps(Span(start, end)) for one in own)
+    }
+
+
+def _questions_before(excerpts: Sequence[Memory]) -> dict[int, ShownMemory]:
+    """For each bare answer, such as "monzo", the excerpt that asked for it."""
+    bare = {
+        (one.session_id, one.position - 1): one.pk
+        for one in excerpts
+        if one.position and one.length <= LONGEST_BARE_ANSWER and not one.traits & Trait.BY_ASSISTANT
+    }
+    if not bare:
+        return {}
+    places = reduce(or_, (Q(session=session, position=position) for session, position in bare))
+    before = for_display(Memory.objects.filter(places, UNEXPIRED, kind=Kind.EXCERPT, status=Status.ACTIVE))
+    last = {(one.session_id, one.position): one for one in before.order_by("pk")}
+    return {bare[place]: one for place, one in last.items() if one.traits & Trait.ENDS_IN_QUESTION}  # type: ignore[index]
+
+
+def _with_question(item: Item, asking: ShownMemory) -> Item:
+    question = cue_of(asking.text).of(asking.text)
+    if not (asking.traits & Trait.BY_ASSISTANT or asking.speaker != item.subject.memory.speaker):
+        return item
+    said = f'(asked "{safe_for_prompt(question)}")'
+    return replace(item, speaker=f"{item.speaker} {said}".strip(), companion=Hit(asking, item.subject.score))
 
 
 def screened(items: Iterable[Item], agent: Agent) -> list[Item]:

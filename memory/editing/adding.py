@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.access.directory import access_agent
+from agents.access.directory import access_agent, time_zone_of
 from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
 from agents.models import DEFAULT_AGENT, Consolidation, Permission
@@ -20,6 +20,7 @@ from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate
 from memory.consolidation.choice import built_in_judge
 from memory.consolidation.reconcile import Prepared, date_and_place, decide, studied_lock
+from memory.consolidation.sorts import date_written
 from memory.conversations.run_queue import log_run, queue_review, uses_model
 from memory.editing.fields import clean_fields
 from memory.editing.known_ids import IdTaken, has_words
@@ -35,13 +36,14 @@ from memory.models import (
     Trigger,
     Verdict,
 )
-from memory.store import excerpts, tombstones
+from memory.store import excerpts, index, tombstones
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import check_learning, collections_of, open_collection, owner_ids
 from memory.store.reads import ShownMemory, access_memory, for_display, memories_by_id, with_origin
 from memory.store.vectors import try_vectors_for
+from memory.text.schedule import day_for
 from memory.text.sentences import Span
 
 
@@ -67,21 +69,25 @@ def add_memory(
     graph `facts` and an `origin` to know it by. `guard` runs under the lock, and raises to stop the write.
     """
     actor.require(Permission.WRITE)
+    actor.check_user(user)
     for link in connections:
         check_id(link["to"], "connections")
-    with actor.transaction():
-        existing = collections_of(actor, user, agent).filter(agent__isnull=agent is None).first()
-        agent_settings = access_agent(actor, agent or DEFAULT_AGENT)
-    draft = Memory(**clean_fields(fields, mask=agent_settings.mask_secrets))
-    candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
-    date_and_place(candidate)
-    vectors = try_vectors_for([draft])
-    prepared, compared = Prepared(vectors, built_in_judge()), [candidate] * reconcile
     with ExitStack() as held:
-        # In turn, or each of a user's writes would have to study the others afresh.
+        # In turn, or a user's writes would take every core, and each would have to study the others afresh.
         held.enter_context(after_other_writes(actor.tenant_id, user))
+        with actor.transaction():
+            existing = collections_of(actor, user, agent).filter(agent__isnull=agent is None).first()
+            agent_settings = access_agent(actor, agent or DEFAULT_AGENT)
+        draft = Memory(**clean_fields(fields, mask=agent_settings.mask_secrets))
+        candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
+        date_and_place(candidate)
+        vectors = try_vectors_for([draft])
+        prepared, compared = Prepared(vectors, built_in_judge()), [candidate] * reconcile
         if reconcile:
             prepared.judge.study(existing, compared, vectors)
+        if not fields.get("occurred_at") and user is not None and day_for(draft.text, draft.stated_at):
+            date_written(draft, draft.stated_at.astimezone(time_zone_of(actor, user)))
+        index.describe(draft)  # again, now that its sort and its day are known
         lock = partial(open_collection, actor, user, agent, fixed_plans=True)
         collection = held.enter_context(studied_lock(lock, compared, prepared))
         check_learning(collection)

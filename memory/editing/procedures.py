@@ -16,6 +16,7 @@ from agents.access.actor import Actor
 from agents.base.validation import check_id, clean_text
 from agents.errors import Invalid, ProviderError
 from agents.models import Permission
+from agents.providers.calibration import scale_of
 from agents.providers.embeddings import embed
 from memory.editing.known_ids import IdTaken
 from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
@@ -151,7 +152,7 @@ def best_for(actor: Actor, *, user: str | None, agent: str, task: str) -> list[P
 def _cosine_with(task: str) -> Case | Value:
     with suppress(ProviderError):  # the words then decide alone
         embedded = embed([task], hurried=True)
-        cosine = MaxInnerProduct("memory__embedding", embedded.vectors[0].tolist()) * -1
+        cosine = scale_of(embedded.model).usual(MaxInnerProduct("memory__embedding", embedded.vectors[0].tolist()) * -1)
         return Case(When(collection__embedder=embedded.model, then=cosine), output_field=FloatField())
     return Value(0.0)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -11,12 +12,13 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.access.directory import access_agent
+from agents.access.directory import access_agent, time_zone_of
 from agents.base.validation import clean_text
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Permission
 from memory.consolidation import changes
 from memory.consolidation.safeguards import same_wording
+from memory.consolidation.sorts import NOON
 from memory.conversations.run_queue import log_run
 from memory.editing.fields import clean_fields
 from memory.models import (
@@ -25,6 +27,7 @@ from memory.models import (
     Decision,
     Kind,
     Memory,
+    Sort,
     Status,
     Trigger,
     Verdict,
@@ -35,6 +38,7 @@ from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import locked_collection, locked_collections
 from memory.store.reads import ShownMemory, access_memory
 from memory.store.vectors import Vectors, embedded_text, try_vectors_for
+from memory.text.schedule import day_for
 from memory.text.secrets import mask_within
 
 RESTORED_IMPORTANCE = 0.4
@@ -85,10 +89,21 @@ def _prepare_revision(actor: Actor, memory_id: str | UUID, fields: dict[str, Any
         fields["shared_tags"] = []
     if fields.get("text", preview.text) != preview.text:
         fields["stated_at"] = timezone.now()
+        is_ahead = preview.sort in (Sort.PLAN, Sort.TASK) or preview.occurred_at > preview.stated_at
+        if "occurred_at" not in fields and preview.user and is_ahead:
+            fields |= _new_day(preview, fields["text"], timezone.now().astimezone(time_zone_of(actor, preview.user)))
     embedded = embedded_text(preview)
     changes.set_fields(preview, fields)
     vectors = try_vectors_for([preview]) if embedded_text(preview) != embedded else Vectors()
     return Revision(preview, fields, vectors, read_graph(preview.text, preview.speaker))
+
+
+def _new_day(plan: Memory, text: str, now: datetime) -> dict[str, datetime]:
+    """A plan keeps its day, unless the new wording names another."""
+    old, new = day_for(plan.text, now), day_for(text, now)
+    if new is None or (old and old.phrase.of(plan.text).lower() == new.phrase.of(text).lower()):
+        return {}
+    return {"occurred_at": new.start.replace(hour=NOON)}
 
 
 def _apply_revision(actor: Actor, collection: Collection, memory: ShownMemory, revision: Revision) -> ShownMemory:

@@ -9,6 +9,7 @@ from pgvector.django import MaxInnerProduct
 
 from agents.access.actor import Actor
 from agents.errors import ProviderError
+from agents.providers.calibration import scale_of
 from agents.providers.embeddings import Embeddings, can_read, embed
 from memory.forgetting.descriptions import Description, Fit
 from memory.forgetting.matches import Match, distinct, unlearned
@@ -41,8 +42,9 @@ def rank(actor: Actor, collections: Ids[int], description: Description, matches:
         scored = sorted(matches, key=lambda match: (match.is_aside, match.fit == Fit.NONE))[:MOST_EMBEDDED]
         with suppress(ProviderError):
             vectors = list(embed([match.text for match in scored]).vectors) if scored else []
+            scale = scale_of(meaning.model)
             for match, vector in zip(scored, vectors, strict=True):
-                match.cosine = float(vector @ meaning.vectors[0])
+                match.cosine = scale.usual(float(vector @ meaning.vectors[0]))
                 match.fit = match.fit or _fit_by_meaning(description, match)
     return sorted(matches, key=lambda match: (-match.fit, -match.cosine))
 

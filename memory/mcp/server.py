@@ -19,7 +19,7 @@ from agents.models import Permission
 from agents.runtime.outages import naming_outages
 from memory import context, forgetting
 from memory import recall as recalling
-from memory.context.gather import tells_something
+from memory.context.selection import tells_something
 from memory.editing.adding import add_memory
 from memory.editing.revising import revise_memory
 from memory.models import LEARNED_KINDS, Memory
@@ -120,6 +120,13 @@ def get_context(query: str, max_tokens: Annotated[int, Field(ge=50, le=20_000)] 
 
 
 @_tool(reads_only=True)
+def answer(query: str) -> dict[str, Any]:
+    """Answer a question about the user in a sentence or two: a fact, a total, or what is planned or left to do."""
+    reply = context.answer_from_memory(acting.get(), **_owner(), query=query)
+    return {"known": reply.known, "answer": reply.text, "memories": [_show(hit.memory) for hit in reply.hits]}
+
+
+@_tool(reads_only=True)
 def list_memories(limit: Limit = 25, offset: Annotated[int, Field(ge=0, le=10**7)] = 0) -> dict[str, Any]:
     """List the user's current memories, newest first."""
     memories = reads.list_memories(acting.get(), **_owner(), filters=Filters(LEARNED_KINDS)).order_by("-pk")
@@ -174,7 +181,7 @@ def _show_candidate(candidate: forgetting.Offer) -> dict[str, Any]:
 
 def profile() -> str:
     """What to keep in mind about the user, whatever the question."""
-    return context.profile_text(acting.get(), **_owner()) or "Nothing is in the profile yet."
+    return context.read_profile(acting.get(), **_owner()).text or "Nothing is in the profile yet."
 
 
 server.resource("memory://profile", mime_type="text/plain")(_for_django(profile, ResourceError))

@@ -1,5 +1,6 @@
 """People and things, drawn on the server as SVG links, so that the keyboard and screen readers reach each one."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from memory.store.reads import list_memories
 
 MOST_DRAWN, MOST_LINES, MOST_MEMORIES = 36, 200, 30
 WIDTH, HEIGHT, MARGIN = 880, 560, 70
+LABEL_HEIGHT = 14
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,12 @@ def graph(visit: Visit) -> HttpResponse:
             relations.filter(subject__in=drawn[:MOST_DRAWN], object__in=drawn[:MOST_DRAWN]).order_by("-pk")[:MOST_LINES]
         )
     nodes = _lay_out(drawn[:MOST_DRAWN], lines)
-    edges = {
-        (line.subject_id, line.object_id): _edge(line, nodes)
-        for line in reversed(lines)
-        if line.subject_id != line.object_id
-    }
+    distinct = {(line.subject_id, line.predicate, line.object_id): line for line in reversed(lines)}
+    edges, between = [], Counter[frozenset[int]]()
+    for line in (line for line in distinct.values() if line.subject_id != line.object_id):
+        pair = frozenset((line.subject_id, line.object_id))
+        edges.append(_edge(line, nodes, between[pair]))
+        between[pair] += 1
     context = {
         "name": name,
         "chosen": chosen and nodes.get(chosen.pk),
@@ -63,13 +66,15 @@ def graph(visit: Visit) -> HttpResponse:
         "has_more": len(drawn) > MOST_DRAWN,
     }
     return visit.render(
-        "memory/graph.html", context | {"nodes": nodes.values(), "edges": edges.values(), "size": (WIDTH, HEIGHT)}
+        "memory/graph.html", context | {"nodes": nodes.values(), "edges": edges, "size": (WIDTH, HEIGHT)}
     )
 
 
-def _edge(relation: Relation, nodes: dict[int, Node]) -> dict[str, Any]:
+def _edge(relation: Relation, nodes: dict[int, Node], row: int) -> dict[str, Any]:
+    """The labels of one pair's relations stand one under another."""
     start, end = nodes[relation.subject_id], nodes[relation.object_id]
-    return {"start": start, "end": end, "x": (start.x + end.x) // 2, "y": (start.y + end.y) // 2, "relation": relation}
+    x, y = (start.x + end.x) // 2, (start.y + end.y) // 2 + row * LABEL_HEIGHT
+    return {"start": start, "end": end, "x": x, "y": y, "relation": relation}
 
 
 def _lay_out(entities: list[Entity], relations: list[Relation]) -> dict[int, Node]:

@@ -32,6 +32,8 @@ REASONS = {
     "answers_match": "it answered a similar question",
     "speaker": "you named its speaker",
     "in_period": "it is from the time you asked about",
+    "on_agenda": "it is on your agenda",
+    "total": "it counts toward the total",
     "tells_when": "it says when",
     "instruction": "it is a standing instruction",
     "currency": "it replaced something that fits",

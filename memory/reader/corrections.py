@@ -5,8 +5,10 @@ import re
 from memory.text.english import WEEKDAYS
 
 BARE_CORRECTION = re.compile(
-    r"\W*(?:(?:sorry|no|oops|wait|actually)\W+)*(?:correction|make that|i meant?|that should be)\W+"
-    r"(?P<value>(?:(?P<preposition>at|in|on|to|for|with) )?[^\s,]+?(?: [^\s,]+?){0,2})[.!]*\s*",
+    r"\W*(?:(?:sorry|no|oops|wait|actually)\W+)*"
+    r"(?:correction|make that|i meant?|that should be|(?<=[ ,])(?:it|that) was(?= \W?\d))[^\w$£€]+"
+    r"(?P<value>(?:(?P<preposition>at|in|on|to|for|with) )?[^\s,]+?(?: [^\s,]+?){0,2}?)"
+    r"(?:,? not \S+)?[.!]*\s*",
     re.I,
 )
 DAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)})s?\b", re.I)

@@ -1,11 +1,11 @@
-"""Asks the judge how a later statement stands to an earlier one."""
+"""Asks the judge how a later statement stands to an earlier one, and the answerer about a question."""
 
 from typing import NamedTuple
 
 from memory.reader.networks import logistic, run, softmax, vocabulary
 from memory.reader.windows import pair_window
 
-WORTH_A_FULL_LOOK = 0.04  # the screen's chance that the two are related
+WORTH_A_FULL_LOOK = 0.18  # the screen's chance that the two are related
 
 
 class Chances(NamedTuple):
@@ -22,3 +22,8 @@ def compare(earlier: str, later: str) -> Chances:
         return Chances()
     judged = run("judge", {"states": screened["states"], "lines": inputs["lines"]})
     return Chances(*softmax(judged["relations"][0]).tolist())
+
+
+def chance_of_answering(statement: str, question: str) -> float:
+    inputs = vocabulary().inputs([pair_window(vocabulary().tokenizer, statement, question)])
+    return logistic(run("answerer", {"states": run("screen", inputs)["states"], "lines": inputs["lines"]})["answers"])

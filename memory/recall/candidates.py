@@ -4,6 +4,7 @@ A small reach is scored whole. In a larger one, vectors, keywords and time each 
 neighbours in the conversation come along.
 """
 
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from memory.recall.query import Query
 from memory.recall.reach import Reach
 from memory.recall.rows import NO_VECTOR, Candidates, Rows
 from memory.recall.search import QueryVector, Search
+from memory.store.agenda import agenda_of
 from memory.store.filters import Filters
 
 SCORED_WHOLE = 1_500
@@ -38,24 +40,29 @@ def gather(
     vector: QueryVector | None,
     filters: Filters,
     limit: int,
+    now: datetime,
     asked_at: tuple[int, int] | None = None,
 ) -> Candidates:
     """Memories that the filters exclude come too, marked so: they are context for the others."""
     search = Search(reach, query, vector, filters)
     postings = read_postings(reach, [*query.terms, *query.name_terms])
+    wished = agenda_of(reach.own_ids, now, filters).wished_for(query.agenda).entries if query.agenda else []
+    on_agenda = [entry.memory.pk for entry in wished]
     if reach.size <= SCORED_WHOLE:
         rows = _load(search, "collection_id = ANY(%(collections)s::bigint[])")
         usual = rows["cosine"][rows["cosine"] != NO_VECTOR]
     else:
         usual = proposals.sample_cosines(search)
-        rows = _load(search, PROPOSED, ids=proposals.propose(search, postings, usual, limit))
+        rows = _load(search, PROPOSED, ids=proposals.propose(search, postings, usual, limit) + on_agenda)
     if asked_at:
         # As a perfect match it would lift its neighbours, and make every real answer look poor beside it.
         others = (rows["session"] != asked_at[0]) | (rows["position"] != asked_at[1]) | ~rows["is_excerpt"]
         rows = {name: column[others] for name, column in rows.items()}
-    return Candidates(
-        rows, usual, postings, reach.mean_length, vector is not None and can_read(vector.model, query.subject)
-    )
+    if vector:
+        scale, has_vector = vector.scale, rows["cosine"] != NO_VECTOR
+        rows["cosine"], usual = np.where(has_vector, scale.usual(rows["cosine"]), NO_VECTOR), scale.usual(usual)
+    understood = vector is not None and can_read(vector.model, query.subject)
+    return Candidates(rows, usual, postings, reach.mean_length, understood, on_agenda)
 
 
 def _load(search: Search, where: str, **parameters: Any) -> Rows:

@@ -92,6 +92,7 @@ def measure(query: Query, candidates: Candidates) -> Measured:
     codes = [place for place, term in enumerate(query.terms) if is_code(term)]
     exact = (counts[codes] > 0).mean(axis=0) if codes else np.zeros(len(rows["id"]))
     in_period = _in_period(query, rows)
+    on_agenda = np.isin(rows["id"], candidates.on_agenda)
     mentioned = postings.counts(query.name_terms, rows["id"]).any(axis=0)
     # A note that has no speaker is about whoever it mentions.
     named = np.where(rows["has_speaker"], rows["named"], mentioned)
@@ -108,6 +109,7 @@ def measure(query: Query, candidates: Candidates) -> Measured:
         "speaker": named * (len(query.speakers) == 1),
         "assistant": by_assistant * (not query.asks_assistant),
         "in_period": in_period,
+        "on_agenda": on_agenda / (1 + query.other_terms),
         "tells_when": (has[Trait.DATED] & query.asks_when),
         "personal": has[Trait.PERSONAL] | learned,
         "dated": has[Trait.DATED],
@@ -124,9 +126,9 @@ def measure(query: Query, candidates: Candidates) -> Measured:
         "coverage": coverage,
         "exact_code": exact,
         # The time alone is evidence only if the query asks for little else.
-        "in_period": in_period / max(query.other_terms, 1) ** 2,
+        "in_period": np.maximum(in_period, on_agenda) / max(query.other_terms, 1) ** 2,
     }
-    matched = (rows["cosine"] != NO_VECTOR) | counts.any(axis=0) | (in_period > 0.1)
+    matched = (rows["cosine"] != NO_VECTOR) | counts.any(axis=0) | (in_period > 0.1) | on_agenda
     return Measured({name: values.astype(float) for name, values in signals.items()}, evidence, matched)
 
 

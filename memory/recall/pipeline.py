@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
@@ -16,6 +16,7 @@ from agents.base import metrics
 from agents.base.validation import check_limit, check_time, clean_text
 from agents.errors import ProviderError
 from agents.models import Permission
+from agents.providers.calibration import scale_of
 from agents.providers.embeddings import embed
 from agents.providers.rerankers import Reranker, get_reranker, rerank
 from memory.models import Memory
@@ -32,6 +33,7 @@ from memory.recall.search import QueryVector
 from memory.signals import announce_read
 from memory.store.filters import Filters
 from memory.store.vectors import embedded_text
+from memory.text.dates import local_time
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Recalled:
     degraded: list[str] = field(default_factory=list)  # what was missing, in words for an operator
     milliseconds: dict[str, float] = field(default_factory=dict)
     candidates: int = 0
+    vector: QueryVector | None = None
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -79,21 +82,22 @@ def recall(
     if not 1 <= limit <= largest_limit:
         check_limit(limit)
     text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
-    now = check_time(now, "now") if now else timezone.now()
+    filters = replace(filters, now=now and check_time(now, "now"))
 
     began = time.perf_counter()
     reach = find_reach(actor, user, agent)
-    recalled = Recalled(read_query(text, speakers=reach.speakers, now=_local(now, reach)))
+    now = local_time(filters.now or timezone.now(), reach.time_zone)
+    recalled = Recalled(read_query(text, speakers=reach.speakers, now=now))
     recalled.note_stage("read", began)
     if not reach.parts:
         return recalled
     with recalled.stage("embed"):
-        vector = _embed(reach, recalled)
+        vector = recalled.vector = _embed(reach, recalled)
 
     with ExitStack() as transaction:
         with recalled.stage("gather"):
             transaction.enter_context(actor.transaction(fixed_plans=True))
-            candidates = gather(reach, recalled.query, vector, filters, limit, asked_at)
+            candidates = gather(reach, recalled.query, vector, filters, limit, now, asked_at)
         rows = candidates.rows
         recalled.candidates = len(rows["id"])
         if not len(rows["id"]):
@@ -124,14 +128,10 @@ def recall(
     return recalled
 
 
-def _local(now: datetime, reach: Reach) -> datetime:
-    """An offset on `now` says where the user is; UTC says nothing."""
-    return now if now.utcoffset() else now.astimezone(reach.time_zone)
-
-
 def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
     try:
-        embeddings = embed([recalled.query.subject], hurried=True)
+        embeddings = embed([recalled.query.subject], hurried=True, as_queries=True)
+        scale = scale_of(embeddings.model, for_queries=True)
     except ProviderError as error:
         recalled.degraded.append(f"Searched by keyword only. {error}")
         return None
@@ -141,7 +141,7 @@ def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
         recalled.degraded.append(
             "Some memories were searched by keyword only: another model embedded them. Run `reembed`."
         )
-    return QueryVector(embeddings.model, embeddings.vectors[0])
+    return QueryVector(embeddings.model, embeddings.vectors[0], scale)
 
 
 def _texts_to_rerank(reach: Reach, rows: Rows, scored: Scored) -> dict[int, str]:

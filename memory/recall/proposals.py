@@ -62,7 +62,7 @@ SAMPLED_COSINES = f"""
 def propose(search: Search, postings: Postings, usual_cosines: Values, limit: int) -> list[int]:
     options = {
         "wanted": max(int(PER_PROPOSER * (1 + min(search.reach.size / 100_000, 1))), limit * 2),
-        "per_cosine": WEIGHTS["meaning"] / mean_and_spread(usual_cosines)[1],
+        "per_cosine": WEIGHTS["meaning"] / mean_and_spread(search.scale.usual(usual_cosines))[1] * search.scale.slope,
         "named": WEIGHTS["speaker"] if len(search.query.speakers) == 1 else 0,
         "dated": WEIGHTS["dated"] + WEIGHTS["tells_when"] * search.query.asks_when,
         "assistant": 0 if search.query.asks_assistant else WEIGHTS["assistant"],

@@ -9,6 +9,7 @@ from itertools import islice
 from memory.text.dates import Period, find_periods
 from memory.text.english import STOP_WORDS
 from memory.text.terms import fold, terms
+from memory.text.wishes import AgendaWish, agenda_wish
 
 MOST_TERMS = 64
 MOST_PERIODS = 6
@@ -45,15 +46,16 @@ class Query:
     asks_when: bool
     asks_why: bool
     asks_assistant: bool
+    agenda: AgendaWish | None
 
 
 def read_query(text: str, *, speakers: Sequence[str], now: datetime) -> Query:
     """`now` is in the user's time zone."""
     found = list(islice(find_periods(text, now), MOST_PERIODS))
-    periods = _spans(text, found, now)
+    periods, agenda = spans_of(text, found, now, looks_back=bool(LOOKS_BACK.search(text))), agenda_wish(text, now)
     named, subject = _take_names(text, speakers)
     words = subject
-    for period in found if periods else ():
+    for period in found if periods or agenda else ():
         if period.relative:
             # "Last week" in an old message means another week.
             words = words.replace(period.phrase.of(text), " ")
@@ -63,6 +65,7 @@ def read_query(text: str, *, speakers: Sequence[str], now: datetime) -> Query:
     if len(distinct) > MOST_TERMS:
         # A long message tends to make its point at one end or the other.
         distinct = distinct[: MOST_TERMS // 2] + distinct[-MOST_TERMS // 2 :]
+    dates = {term for period in found for term in terms(period.phrase.of(text))}
     name_terms = [term for term in dict.fromkeys(terms(" ".join(named))) if term not in distinct]
     return Query(
         text=text,
@@ -71,10 +74,11 @@ def read_query(text: str, *, speakers: Sequence[str], now: datetime) -> Query:
         speakers=named,
         name_terms=name_terms,
         periods=periods,
-        other_terms=len(set(distinct) - {term for period in found for term in terms(period.phrase.of(text))}),
+        other_terms=len(agenda.about if agenda else set(distinct) - dates),
         asks_when=bool(ASKS_WHEN.search(text)),
         asks_why=bool(ASKS_WHY.search(text)),
         asks_assistant=bool(ASKS_ASSISTANT.search(text)),
+        agenda=agenda,
     )
 
 
@@ -97,7 +101,7 @@ def _take_names(text: str, speakers: Sequence[str]) -> tuple[list[str], str]:
     return list(named), subject
 
 
-def _spans(text: str, periods: list[Period], now: datetime) -> list[tuple[datetime, datetime]]:
+def spans_of(text: str, periods: list[Period], now: datetime, *, looks_back: bool) -> list[tuple[datetime, datetime]]:
     """When the wanted words were said."""
     spans: list[tuple[datetime, datetime]] = []
     previous_end = 0
@@ -107,7 +111,7 @@ def _spans(text: str, periods: list[Period], now: datetime) -> list[tuple[dateti
         between = text[previous_end : period.phrase.start + 8]
         previous_end = period.phrase.end
         # "What should I cook tonight?" is not a question about what was said today.
-        if start > now or (period.relative and end > now and not LOOKS_BACK.search(text)):
+        if start > now or (period.relative and end > now and not looks_back):
             continue
         if spans and re.match(r" ?(and|to|until|through|-|–)[ \d]", between):
             earlier = spans.pop()

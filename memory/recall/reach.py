@@ -53,6 +53,11 @@ class Reach:
         return [part.id for part in self.parts]
 
     @property
+    def own_ids(self) -> list[int]:
+        """Without the agent's own knowledge."""
+        return [part.id for part in self.parts if part.has_user]
+
+    @property
     def size(self) -> int:
         return sum(part.size for part in self.parts)
 

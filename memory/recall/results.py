@@ -13,7 +13,7 @@ from memory.recall.scoring import Scored
 from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, with_origin
 
 ABOUT_THE_QUERY = set(
-    "meaning keywords exact_code answers_match speaker in_period tells_when instruction currency".split()
+    "meaning keywords exact_code answers_match speaker in_period on_agenda tells_when instruction currency".split()
 )
 WHOLE_MESSAGE = 12  # terms; a longer excerpt may be another part of the message than its fact came from
 # "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.

@@ -20,3 +20,4 @@ class Candidates:
     postings: Postings
     mean_length: float
     understood: bool  # whether the embedding model could read the query
+    on_agenda: list[int]  # ids of the tasks and plans that the query asks for

@@ -81,7 +81,8 @@ def calibrate(measured: Measured, sums: Values, inherited: Values) -> Values:
     standing = _logistic(STANDING["constant"] + STANDING["behind_best"] * (sums.max() - final))
     evidence = measured.evidence
     similar = (evidence["cosine"] - UNRELATED_COSINE) / (RELATED_COSINE - UNRELATED_COSINE)
-    support = np.max([similar, 2 * evidence["coverage"], evidence["exact_code"], measured.signals["in_period"]], axis=0)
+    timely = measured.signals["in_period"] + measured.signals["on_agenda"]
+    support = np.max([similar, 2 * evidence["coverage"], evidence["exact_code"], timely], axis=0)
     # With few memories, the second best may have nothing to do with the query. Each is held to the best
     # support at or below its rank, which lowers such a tail and never changes the order.
     rising = np.argsort(final)

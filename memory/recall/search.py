@@ -1,12 +1,13 @@
 """Runs recall's SQL, with the owner, the filters and the query bound once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from django.db import connection
 
 from agents.base.prepared import run_prepared
+from agents.providers.calibration import Scale
 from agents.providers.embeddings import Vector, literal
 from memory.models import Memory
 from memory.recall.query import Query
@@ -18,6 +19,7 @@ from memory.store.filters import Filters
 class QueryVector:
     model: str
     values: Vector
+    scale: Scale = field(default_factory=Scale)
 
 
 class Search:
@@ -33,11 +35,11 @@ class Search:
     def __init__(self, reach: Reach, query: Query, vector: QueryVector | None, filters: Filters) -> None:
         self.reach = reach
         self.query = query
-        self.is_filtered = filters != Filters()
+        self.scale = vector.scale if vector else Scale()
         self.comparable = [
             part.id for part in reach.parts if vector and vector.model in (part.embedder, part.spare_embedder)
         ]
-        self._eligible, filter_parameters = _compile(filters) if self.is_filtered else _unfiltered()
+        self._eligible, filter_parameters = _unfiltered() if filters == Filters() else _compile(filters)
         self._parameters = {
             **filter_parameters,
             "collections": reach.collection_ids,

@@ -10,6 +10,7 @@ WEIGHTS = {
     "speaker": 2.5,
     "assistant": -3.23,
     "in_period": 3.85,
+    "on_agenda": 12.0,
     "tells_when": 1.59,
     "personal": 0.28,
     "dated": 0.3,

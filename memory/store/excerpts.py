@@ -96,13 +96,24 @@ def _citing(spans: Mapping[int, Sequence[Span]], sources: QuerySet[Source]) -> s
 
 
 def mark_borrowed(said: Sequence[tuple[Message, Span]]) -> None:
-    """These words are someone else's, so an allergy or an order in them is no reason to enter the user's profile."""
+    """These words are someone else's, so an allergy or an order in them is not the user's.
+
+    An excerpt that is mostly such words is kept out of prompts, unless it is code.
+    """
     spans = defaultdict(list)
     for message, span in said:
         spans[message.pk].append(span)
-    if spans:
-        traits = F("traits").bitand(~int(Trait.VITAL | Trait.INSTRUCTION))
-        Memory.objects.filter(pk__in=covering(spans)).update(traits=traits)
+    if not spans:
+        return
+    touched = Memory.objects.filter(pk__in=covering(spans))
+    touched.update(traits=F("traits").bitand(~int(Trait.VITAL | Trait.INSTRUCTION)))
+    mostly = [
+        source.memory_id
+        for source in Source.objects.filter(memory__in=touched, message__in=list(spans))
+        if 2 * sum(max(min(end, source.end) - max(start, source.start), 0) for start, end in spans[source.message_id])
+        > source.end - source.start
+    ]
+    Memory.objects.filter(pk__in=mostly).update(traits=F("traits").bitor(int(Trait.BORROWED)))
 
 
 def mark_outdated(fact: Memory, *, replaced_by: Memory | None, until: datetime) -> None:

@@ -10,9 +10,10 @@ from django.db.models.functions import Now
 
 from agents.base.validation import check_id, check_json
 from agents.errors import Invalid
-from memory.models import Kind, Source, Status
+from memory.models import Kind, Sort, Source, Status
 
 UNEXPIRED = Q(expires_at=None) | Q(expires_at__gt=Now())
+PASSING_STATE = Q(sort=Sort.STATE, position__isnull=False, kind=Kind.EPISODIC)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Filters:
     external_id: str | None = None
     as_of: datetime | None = None
     with_expired: bool = False  # until decay removes them
+    now: datetime | None = None  # by which a passing state has expired; a caller's expiry goes by the clock
     further: Q | None = None  # on the memory's own columns
     # For prompts, which have no use for a message that they already hold:
     except_messages: Sequence[int] = ()
@@ -58,7 +60,7 @@ class Filters:
             "external_id": self.external_id,
         }
         condition = Q(**{lookup: value for lookup, value in exact.items() if value is not None})
-        condition &= self._current() & (Q() if self.with_expired else UNEXPIRED) & (self.further or Q())
+        condition &= self._current() & (Q() if self.with_expired else self._unexpired()) & (self.further or Q())
         if self.session is not None:
             cited = Source.objects.filter(memory=OuterRef("pk"), message__session__external_id=self.session)
             condition &= Q(Exists(cited))
@@ -66,6 +68,11 @@ class Filters:
             said = Source.objects.filter(message__in=self.except_messages, memory__kind=Kind.EXCERPT)
             condition &= ~Q(pk__in=said.values("memory"))
         return condition
+
+    def _unexpired(self) -> Q:
+        if self.now is None:
+            return UNEXPIRED
+        return (~PASSING_STATE & UNEXPIRED) | (PASSING_STATE & (Q(expires_at=None) | Q(expires_at__gt=self.now)))
 
     def _current(self) -> Q:
         if self.as_of is None:

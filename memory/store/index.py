@@ -13,7 +13,7 @@ from django.db.models import Count, F, QuerySet, Sum
 
 from agents.models import WebhookEvent
 from agents.webhooks.events import emit, withdraw
-from memory.models import Collection, Kind, Memory, Posting
+from memory.models import Collection, Kind, Memory, Posting, Sort
 from memory.signals import announce_write
 from memory.text.sentences import PIECE_SIZE, gist
 from memory.text.terms import fingerprint, terms
@@ -32,7 +32,8 @@ def describe(memory: Memory, *, by_assistant: bool = False) -> Memory:
     if not memory.summary and len(memory.text) > PIECE_SIZE:
         memory.summary = gist(memory.text)
     # "I ran 5 km today" is another event each day it is said.
-    is_event = memory.kind == Kind.EPISODIC or (memory.kind == Kind.EXCERPT and memory.traits & Trait.DATED)
+    is_dated_excerpt = memory.kind == Kind.EXCERPT and memory.traits & Trait.DATED
+    is_event = memory.kind == Kind.EPISODIC or memory.sort == Sort.AMOUNT or is_dated_excerpt
     day = memory.occurred_at.astimezone(UTC).date().isoformat() if is_event else ""
     details = json.dumps(memory.metadata, sort_keys=True) if memory.kind == Kind.EPISODIC else ""
     memory.fingerprint = fingerprint(memory.text, memory.speaker, day + details + "\n".join(memory.labels))

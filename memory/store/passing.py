@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 from django.db.models import Exists, F, OuterRef, Q
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Now
 from django.db.models.lookups import GreaterThan, GreaterThanOrEqual
 
-from memory.models import Decision, Kind, Memory, Status, Trigger, Verdict
+from memory.models import Decision, Kind, Memory, Sort, Status, Trigger, Verdict
 from memory.text.traits import Trait
 
 FULL = Coalesce("full_importance", "importance")  # before any fading
@@ -30,6 +30,8 @@ def is_passing() -> Q:
     lasts = (
         _has(Trait.VITAL | Trait.INSTRUCTION)
         | has_history()
+        | Q(sort__in=[Sort.AMOUNT, Sort.TASK])  # a total needs every one, and a task is open until it is closed
+        | Q(occurred_at__gt=Now())
         | (learned & (_reads_as_standing() | _was_written_directly_since()))
     )
     return slight & ~lasts

@@ -8,7 +8,8 @@ from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.errors import ProviderError
-from agents.providers.embeddings import Vector, embed, get_embedder
+from agents.providers.calibration import Scale, scale_of
+from agents.providers.embeddings import Vector, embed, embedder_name
 from agents.scope import all_tenants, tenant_scope
 from memory.models import Collection, Entity, Kind, Memory
 from memory.store.owners import locked_collection
@@ -33,6 +34,7 @@ class Vectors:
 
     model: str = ""
     by_text: dict[str, Vector] = field(default_factory=dict)
+    scale: Scale = field(default_factory=Scale)
 
     def comparable(self, collection: Collection, memory: Memory) -> Vector | None:
         """The memory's vector, if it is from the same model as the collection's."""
@@ -54,7 +56,7 @@ def vectors_for(memories: Sequence[Memory], *, hurried: bool = False) -> Vectors
     if not texts:
         return Vectors()
     embeddings = embed(texts, hurried=hurried)
-    return Vectors(embeddings.model, dict(zip(texts, embeddings.vectors, strict=True)))
+    return Vectors(embeddings.model, dict(zip(texts, embeddings.vectors, strict=True)), scale_of(embeddings.model))
 
 
 def try_vectors_for(memories: Sequence[Memory]) -> Vectors:
@@ -78,7 +80,7 @@ def fill_missing(collection_id: int | None = None, tenant_id: int | None = None)
     if collection_id:
         waiting = waiting.filter(collection_id=collection_id)
     else:
-        waiting = waiting.exclude(collection__in=_of_another_model(get_embedder().name))
+        waiting = waiting.exclude(collection__in=_of_another_model(embedder_name()))
     last, failures = 0, 0
     while failures < GIVE_UP_AFTER:
         with tenant_scope(tenant_id) if tenant_id else all_tenants("sweep"):
@@ -111,7 +113,7 @@ def _store(batch: list[Memory], vectors: Vectors) -> None:
 def embed_entities() -> None:
     """Embed entities' names for the nightly merge. The sweep does it, so that no write waits."""
     with all_tenants("sweep"):
-        waiting = Entity.objects.filter(embedding=None, collection__embedder__startswith=f"{get_embedder().name}:")
+        waiting = Entity.objects.filter(embedding=None, collection__embedder__startswith=f"{embedder_name()}:")
         entities = list(waiting.order_by("pk")[: BATCH * 16])
     try:
         vectors = vectors_for([Memory(text=entity.name) for entity in entities])
@@ -136,4 +138,4 @@ def count_waiting() -> int:
 
 def has_vectors_of_another_model() -> bool:
     with all_tenants("sweep"):
-        return _of_another_model(get_embedder().name).exists()
+        return _of_another_model(embedder_name()).exists()

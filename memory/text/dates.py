@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
@@ -68,6 +68,11 @@ class Period:
     relative: bool  # its words mean something else on another day
 
 
+def local_time(moment: datetime, zone: tzinfo) -> datetime:
+    """An offset says where the user is. UTC says nothing, so their time zone decides."""
+    return moment if moment.utcoffset() else moment.astimezone(zone)
+
+
 def find_periods(text: str, now: datetime, *, ahead: bool = False) -> Iterator[Period]:
     """`now` is in the speaker's time zone. A bare "Monday" or "3 May" is the last one, or with `ahead` the next.
 
@@ -106,7 +111,8 @@ def _read(match: re.Match[str], today: datetime, ahead: bool) -> list[tuple[date
     if "ago" in found:
         return [_ago(found["ago"], today, _count(found["count"]))]
     if "recent" in found:
-        return [(today - _delta(found["recent"], _count(found.get("many", "1"))), today + timedelta(1))]
+        tomorrow = today + timedelta(1)
+        return [(tomorrow - _delta(found["recent"], _count(found.get("many", "1"))), tomorrow)]
     if "unit" in found:
         return [_neighbour(found["which"], found["unit"], today)]
     if found["alone"].isdigit():

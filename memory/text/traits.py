@@ -15,6 +15,7 @@ class Trait(IntFlag):
     INSTRUCTION = 16
     BY_ASSISTANT = 32
     VITAL = 64
+    BORROWED = 128  # mostly someone else's words, as the reader found
 
 
 PERSONAL = re.compile(r"\b(i|im|ive|me|my|we|our)\b", re.I)
@@ -27,9 +28,10 @@ INSTRUCTION = re.compile(
     r"(please,? )?(always|never(?! mind| been| had| thought)|from now on|in future|going forward)\b", re.I
 )
 # What makes ordinary advice dangerous, whatever importance its writer gave it.
+VITAL_ABROAD = re.compile(r"过敏|過敏|アレルギー|알레르기|аллерги|\bal[eé]rgi|\ballergi(?:sch|que|c[oa]\b|sk)", re.I)
 VITAL = re.compile(
     r"\b(allerg|anaphyla|intoleran|diabet|asthma|epilep|co?eliac|pregnan|insulin|wheelchair|pacemaker|epi-?pen)"
-    r"|过敏|過敏|アレルギー|알레르기|аллерги|\bal[eé]rgi",
+    f"|{VITAL_ABROAD.pattern}",
     re.I,
 )
 # People often leave the question mark off.

@@ -8,7 +8,8 @@ from chat.prompt import Prompt, plan_prompt
 from memory.buffers.window import Limits, Said, Window, tokens_of, total
 from memory.context import Context
 from memory.context.blocks import HEADINGS, Filler, Item
-from memory.context.gather import fill_blocks
+from memory.context.profile import ProfileItems
+from memory.context.shares import Material, fill_blocks
 from memory.text.tokens import count_tokens, shorten
 
 PIECES = [
@@ -63,7 +64,7 @@ def test_a_window_keeps_its_limits_and_never_parts_a_call_from_its_result(messag
     st.none() | st.integers(0, 1_500),
     st.tuples(texts, texts, texts),
     conversations(),
-    st.tuples(items, items, items, items),
+    st.builds(Material, st.builds(ProfileItems, items, items), *[items] * 6, st.booleans()),
     conversations(),
 )
 def test_no_budget_is_passed(budget, memory_tokens, text_tokens, written, history, blocks, steps):
@@ -77,7 +78,7 @@ def test_no_budget_is_passed(budget, memory_tokens, text_tokens, written, histor
         text_tokens=text_tokens,
     )
     filler = Filler(plan.memory_tokens)
-    fill_blocks(filler, *blocks)
+    fill_blocks(filler, blocks)
     prompt = Prompt(plan, Context(filler.text))
     steps = [said for said in steps if said.tool_calls or said.tool_call_id]
 
@@ -87,7 +88,11 @@ def test_no_budget_is_passed(budget, memory_tokens, text_tokens, written, histor
         assert sum(map(tokens_of, messages)) <= budget
         assert is_paired(messages)
     assert bool(prompt.messages()[-1]["content"]) == bool(message)
-    tags = [line for line in prompt.text.splitlines() if "<" in line]
+    tags = [
+        line
+        for line in prompt.text.splitlines()
+        if any(f"{mark}{name}>" in line for name in HEADINGS for mark in ("<", "</"))
+    ]
     assert tags == [tag for name in HEADINGS if f"<{name}>" in tags for tag in (f"<{name}>", f"</{name}>")]
 
 

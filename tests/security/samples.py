@@ -70,6 +70,9 @@ FOR_ADMINS = {"read_only": 403}
 API = [
     reads("POST recall", USER | {"query": HOME}, **BY_USER, counts_use=True),
     reads("POST context", TALK | {"query": HOME}, **BY_USER, counts_use=True),
+    reads("POST answer", USER | {"query": HOME}, **BY_USER),
+    reads(f"GET profile?{OF_USER}", **BY_USER),
+    reads(f"GET agenda?{OF_USER}", **BY_USER),
     writes("POST chat", TALK | {"message": HOME}, **BY_USER, shows=MARKER),
     reads(f"GET messages?{OF_TALK}", **NAMED),
     writes("POST messages", TALK | {"messages": SAID}, **CREATED),

@@ -3,7 +3,7 @@ import pytest
 from benchmarks.installation import ROOT
 from benchmarks.keeping import read_story
 from training.conversations import read_people
-from training.stages import pairs_in, people_in
+from training.stages import pairs_in, people_in, questions_in
 
 OPENING = "=== ana\n@ 2025-01-01\n"
 
@@ -56,8 +56,17 @@ def test_a_faulty_line_is_named(tmp_path, lines, fault):
 def test_the_data_is_well_formed_and_shares_no_sentence_with_the_life_stories():
     trained = {said.text.lower() for one in people_in(".*") for said in one.messages}
     trained |= {text.lower() for pair in pairs_in(".*") for text in (pair.earlier, pair.later)}
+    trained |= {question.text.lower() for question in questions_in(".*")}
     stories = [read_story(path)["messages"] for path in ROOT.glob("benchmarks/lives/*/*.txt")]
     measured = {said["content"].lower() for story in stories for said in story if len(said["content"].split()) > 7}
 
     assert (len(trained) > 15_000, len(measured) > 400) == (True, True)
     assert len(trained & measured) == 0  # a count, since a failure must not show held-out text
+
+
+def test_every_question_is_about_facts_that_were_told():
+    told = {one.name: {fact.number for said in one.messages for fact in said.facts} for one in people_in(".*")}
+    questions = questions_in(".*")
+
+    assert len(questions) > 6_000
+    assert [question for question in questions if not told[question.person].issuperset(question.answers)] == []

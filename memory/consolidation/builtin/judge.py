@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.scope import release_connection, tenant_scope
-from memory.consolidation.builtin.verdicts import DOUBTFUL, Comparison, may_be_related, verdict_on
+from memory.consolidation.builtin.verdicts import POSSIBLE, Comparison, may_be_related, verdict_on
 from memory.consolidation.candidates import Candidate, Judgement, Neighbour
 from memory.consolidation.chronology import in_order
 from memory.consolidation.neighbours import NARROW, find_neighbours, latest_id, topic_of
+from memory.consolidation.sorts import corrected_sort
 from memory.models import Collection, Kind, Memory, Sort
 from memory.reader.relations import Chances, compare
 from memory.reader.statements import Overview, overview
@@ -56,7 +57,7 @@ class ReaderJudge:
             if pair not in self._chances and may_be_related(earlier, later):
                 self._chances[pair] = chances = compare(*pair)
                 for side in (earlier, later):
-                    if chances.new < 1 - DOUBTFUL and not side.is_one_statement:
+                    if chances.new < 1 - POSSIBLE and not side.is_one_statement:
                         self._overview(side)
 
     def judge(self, candidate: Candidate, neighbours: Sequence[Neighbour]) -> Judgement:
@@ -83,7 +84,8 @@ class ReaderJudge:
         read = self._overview(memory)
         memory.topic = topic_of(read.category)
         is_an_episode = memory.kind == Kind.EPISODIC and read.sort in (Sort.FACT, Sort.INSTRUCTION)
-        memory.sort = memory.sort or (Sort.EVENT if is_an_episode else read.sort)
+        sort = Sort.EVENT if is_an_episode else read.sort
+        memory.sort = memory.sort or corrected_sort(memory.text, sort, memory.stated_at)
 
 
 def _lists_several(text: str) -> bool:

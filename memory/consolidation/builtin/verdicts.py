@@ -6,18 +6,21 @@ from dataclasses import dataclass
 
 from memory.consolidation.candidates import Judgement
 from memory.consolidation.sorts import is_occasion
-from memory.models import Memory, Status, Verdict
+from memory.models import Memory, Sort, Status, Verdict
 from memory.reader.relations import Chances
+from memory.text.dates import PHRASE, is_arranged
 from memory.text.grammar.content import content
+from memory.text.schedule import closes_something, references
 from memory.text.terms import terms
 from memory.text.traits import Trait
 from memory.text.wording import Wording
 
-VERY_SURE, SURE, DOUBTFUL = 0.95, 0.85, 0.3  # chances that one fact ends another
+VERY_SURE, SURE, DOUBTFUL, POSSIBLE = 0.95, 0.85, 0.5, 0.3  # chances that one fact ends another
 SAME = 0.6  # the chance that it repeats or enriches
 SAME_IN_OTHER_WORDS = 0.9
 MOST_ENDED = 2  # a statement that seems to end more has mostly been misread
 ABOUT_SOMEONE = re.compile(r"((?:\S+ ){0,3}\S+): (?:s?he|s?hes|his|her)\b", re.I)
+TO_DO = content("need must remember remind todo list task soon finally make sure go")
 NUMBERED = {"order", "ticket", "invoice", "booking", "case", "issue", "claim", "reference"}
 
 
@@ -43,13 +46,13 @@ def may_be_related(earlier: Memory, later: Memory) -> bool:
 def verdict_on(comparisons: Sequence[Comparison]) -> Judgement:
     """The comparisons come nearest first."""
     comparisons = [pair for pair in comparisons if may_be_related(pair.earlier, pair.later)]
-    conflicts = [pair for pair in comparisons if _chance_of_ending(pair) >= DOUBTFUL]
+    conflicts = [pair for pair in comparisons if _chance_of_ending(pair) >= POSSIBLE]
     ended = [pair for pair in conflicts if _surely_ends(pair)]
     if sum(pair.known is pair.earlier for pair in ended) > MOST_ENDED:
         ended = [pair for pair in ended if pair.known is pair.later or _is_restated_in(pair.earlier, pair.later)]
-    doubted = [pair.known for pair in conflicts if pair not in ended]
+    doubted = [pair.known for pair in conflicts if pair not in ended and _chance_of_ending(pair) >= DOUBTFUL]
     if ended:
-        reason = f"The reader is {max(pair.chances.ends for pair in ended):.0%} sure that it ends what was known."
+        reason = f"The reader gives it a chance of {max(map(_chance_of_ending, ended)):.0%} of ending what was known."
         return Judgement(Verdict.SUPERSEDE, reason, [pair.known for pair in ended], doubted=doubted)
     for pair in comparisons:
         if pair.known.status == Status.ACTIVE and (verdict := _sameness(pair)):
@@ -65,21 +68,47 @@ def verdict_on(comparisons: Sequence[Comparison]) -> Judgement:
 
 
 def _chance_of_ending(pair: Comparison) -> float:
+    if _closes_by_its_number(pair):
+        return 1
     return 0 if is_occasion(pair.earlier) and is_occasion(pair.later) else pair.chances.ends
 
 
 def _surely_ends(pair: Comparison) -> bool:
-    """A statement mostly ends a fact on its own topic, from another message. Anything else takes more."""
+    """A statement mostly ends a fact on its own topic, from another message.
+
+    Anything else takes more, and so does talk between named people, where much only sounds like news.
+    """
     earlier, later = pair.earlier, pair.later
     is_mentioned = bool(content(earlier.text) & content(later.text) - content(earlier.speaker))
     on_one_topic = is_mentioned or earlier.topic == later.topic or not (earlier.topic and later.topic)
     places = [(memory.session_id, memory.position) for memory in (earlier, later)]
     together = earlier.position is not None and places[0] == places[1]
+    if _closes_by_its_number(pair):
+        return True
     if pair.earlier_says_more or _is_another_of_a_series(pair) or _has_another_subject(earlier, later):
         return False
     if earlier.traits & Trait.VITAL:
         return (is_mentioned or "pregnan" in earlier.text.lower()) and pair.chances.ends >= VERY_SURE
-    return pair.chances.ends >= (SURE if on_one_topic and not together else VERY_SURE)
+    if not together and _closes_by_its_words(pair):
+        return True
+    return pair.chances.ends >= (SURE if on_one_topic and not (together or later.speaker) else VERY_SURE)
+
+
+def _closes_by_its_number(pair: Comparison) -> bool:
+    """As "4471 is resolved" does "I opened ticket 4471"."""
+    is_named = references(pair.earlier.text) & references(pair.later.text)
+    return pair.earlier.sort == Sort.TASK and bool(is_named) and closes_something(pair.later.text)
+
+
+def _closes_by_its_words(pair: Comparison) -> bool:
+    """Tasks and plans are made to end, so less than certainty will do where the later statement names one."""
+    earlier, later = pair.earlier, pair.later
+    own, told = (content(PHRASE.sub("", memory.text)) - content(memory.speaker) - TO_DO for memory in (earlier, later))
+    numbers = references(earlier.text), references(later.text)
+    if earlier.sort not in (Sort.TASK, Sort.PLAN) or not own & told or (all(numbers) and numbers[0] != numbers[1]):
+        return False
+    is_done = later.sort == Sort.EVENT and earlier.sort == Sort.TASK and 2 * len(own & told) >= len(own)
+    return is_done or closes_something(later.text) or is_arranged(later.text, later.stated_at)
 
 
 def _has_another_subject(earlier: Memory, later: Memory) -> bool:

@@ -4,7 +4,8 @@ import re
 
 from memory.models import EntityType
 from memory.store.graph.fragments import USER, GraphFragment, Named, Triple
-from memory.text.english import MONTHS, STOP_WORDS, WEEKDAYS
+from memory.store.graph.relatives import NOT_NAMES, Relative, relatives_in
+from memory.text.english import STOP_WORDS
 from memory.text.grammar import lexicon as words
 from memory.text.grammar.claims import SELF, Claim, read_claim
 from memory.text.terms import fold, stem
@@ -12,8 +13,12 @@ from memory.text.terms import fold, stem
 MOST = 8
 _WORD = r"[A-ZÀ-ÞĀ-ŽА-Я][\w&+#-]*"
 NAME = re.compile(rf"(?<![\w'’-])(?:(?:Dr|Mr|Mrs|Ms|St)\.? )?{_WORD}(?: (?:of )?{_WORD})*")
-NOT_NAMES = STOP_WORDS | {*MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS), "user", "ok", "pm"}
-RELATIVE = re.compile(rf"\b(?:my|our|user's) (?:\w+ )?({words.PERSON})\b", re.I)
+AFTER_THE_SUBJECT = re.compile(r"(?:: s?he(?P<is>['’]?s)?|[,:])? (?!and\b|who\b|his\b|her\b|i\b|we\b|my\b)", re.I)
+UNSURE = re.compile(
+    r"\b(?:if|maybe|might|perhaps|wish|would|hop(?:e|ing)|thinks?|thinking|wants?|says|said|or)\b|\?", re.I
+)
+DENIES_A_RELATIVE = re.compile(rf"(?:\bnot|n['’]t|\bno longer) (?:my|our) (?:\w+ )?{words.PERSON}\b(?!['’]s)", re.I)
+DECIDED = re.compile(r"\b(?:decided|agreed) (?:to|on) ((?:\S+ ){0,4}?\S+)(?: because|[,.]|$)")
 
 BY_ATTRIBUTE = {
     "home": ("lives_in", EntityType.PLACE),
@@ -29,6 +34,10 @@ BY_ATTRIBUTE = {
     "drive": ("drives", EntityType.CONCEPT),
     "use": ("uses", EntityType.CONCEPT),
 }
+# Other verbs whose object, if it is a name, is worth a relation: "studies at Bergen".
+TIES = set(
+    map(stem, "study teach volunteer play train support attend visit own choose join meet manage lead run".split())
+)
 # By what stands before the name, the name itself, and what follows.
 BY_SURROUNDINGS = [
     (EntityType.PROJECT, re.compile(r"(?:project|app|codename) <|<Project |> (?:project|app|launch)\b")),
@@ -55,39 +64,40 @@ BY_SURROUNDINGS = [
 
 
 def read_graph(text: str, speaker: str = "") -> GraphFragment:
-    claim = read_claim(text, speaker)
+    """A relation is read only where the statement plainly says it."""
     text = text.removeprefix(f"{speaker}: ")[:1_000]
     me = Named(speaker or USER, EntityType.PERSON)
-    names = _names(text, claim)
-    facts = GraphFragment()
-    subject = me if claim.subject == SELF else None
-    if names and text.startswith(names[0].name) and claim.subject != SELF:
+    relatives = list(relatives_in(text, me, f"{speaker}'s" if speaker else "my"))[:MOST]
+    known = {named.name for relative in relatives for named in (relative.of, relative.person)}
+    subject, claim = _subject_and_claim(text, speaker, me, relatives)
+    names = [name for name in _names(text, claim) if name.name not in known]
+    if subject is None and names and claim.subject != SELF and claim.noun == fold(names[0].name):
         subject = names[0]
-    if relative := RELATIVE.search(text):
-        named = next(
-            (
-                name
-                for name in names
-                if re.match(rf",? (?:is )?(?:called |named )?{re.escape(name.name)}", text[relative.end() :])
-            ),
-            None,
-        )
-        role = f"{speaker}'s {relative[1].lower()}" if speaker else f"my {relative[1].lower()}"
-        if named is None and claim.subject == SELF and names and fold(names[0].name) == claim.value:
-            named = names[0]
-        person = Named(named.name, EntityType.PERSON, role) if named else Named(role, EntityType.PERSON)
-        names = [name for name in names if name != named]
-        facts.entities.append(person)
-        facts.triples.append(Triple(me, f"has_{relative[1].lower()}", person))
-        subject = person if relative.start() < 5 and claim.subject != SELF else subject
-    if subject and not claim.planned:
+    facts = GraphFragment()
+    if not DENIES_A_RELATIVE.search(text):
+        facts.triples += [Triple(relative.of, f"has_{relative.role}", relative.person) for relative in relatives]
+    if subject and not claim.planned and not UNSURE.search(text):
         facts.triples += _stated(subject, claim, [name for name in names if name != subject])
     objects = [triple.object for triple in facts.triples]
-    facts.entities += [name for name in [*objects, *names] if name != me][:MOST]
-    if decided := re.search(r"\b(?:decided|agreed) (?:to|on) ((?:\S+ ){0,4}?\S+)(?: because|[,.]|$)", text):
+    facts.entities += [name for name in dict.fromkeys([*objects, *names]) if name != me][:MOST]
+    if subject == me and (decided := DECIDED.search(text)):
         facts.entities.append(Named(decided[1], EntityType.DECISION))
         facts.triples.append(Triple(me, "decided", facts.entities[-1]))
     return facts
+
+
+def _subject_and_claim(text: str, speaker: str, me: Named, relatives: list[Relative]) -> tuple[Named | None, Claim]:
+    """Of "my brother's wife Anna is a nurse": Anna, and the claim that she is a nurse."""
+    opening = [relative for relative in relatives if relative.span.start == 0 and relative.span.end]
+    if not opening:
+        claim = read_claim(text, speaker)
+        is_own = claim.subject == SELF and not (relatives and claim.attribute in ("have", "partner", "manager", "name"))
+        # "Tom's car is a Golf" says nothing of what the speaker has.
+        return me if is_own and not re.search(r"\w['’]s ", claim.noun) else None, claim
+    rest = AFTER_THE_SUBJECT.match(text, opening[0].span.end)
+    if len(opening) > 1 or opening[0].is_said_plainly or not rest:
+        return None, Claim("")
+    return opening[0].person, read_claim(f"I {'is' if rest['is'] else ''} {text[rest.end() :]}")
 
 
 def _names(text: str, claim: Claim) -> list[Named]:
@@ -112,22 +122,42 @@ def _names(text: str, claim: Claim) -> list[Named]:
 def _stated(subject: Named, claim: Claim, names: list[Named]) -> list[Triple]:
     in_value = [name for name in names if fold(name.name) in claim.value]
     prefix = "not_" if claim.denied else ""
-    if claim.attribute in BY_ATTRIBUTE:
+    if claim.attribute in BY_ATTRIBUTE and (claim.current or claim.attribute == "home"):
         predicate, kind = BY_ATTRIBUTE[claim.attribute]
-        plain = re.sub(r"^(?:an?|the|my|our|some) ", "", re.split(rf",| {words.PREPOSITION}\b", claim.value)[0])
-        if in_value and (kind != EntityType.CONCEPT or fold(in_value[0].name) in plain):
-            return [
-                Triple(
-                    subject,
-                    prefix + predicate,
-                    Named(in_value[0].name, in_value[0].type if kind == EntityType.CONCEPT else kind),
-                )
-            ]
-        if 0 < len(plain.split()) <= 3 and not set(plain.split()) & STOP_WORDS:
-            return [Triple(subject, prefix + predicate, Named(plain, kind))]
-    elif in_value and claim.attribute not in ("end", "be", "instruction"):
-        # Any other verb, if the name is its object: "studies at Bergen".
-        verb = re.search(rf"\b(\w+(?: {words.PREPOSITION})?) (?:the )?{re.escape(fold(in_value[0].name))}", claim.text)
+        value = _named_value(in_value[0], claim, kind) if in_value else None
+        value = value or _plain_value(claim, kind)
+        return [Triple(subject, prefix + predicate, value)] if value else []
+    if in_value and claim.attribute in TIES:
+        verb = re.search(
+            rf"\b(\w+(?: {words.PREPOSITION})?) (?:the )?{re.escape(fold(in_value[0].name))}(?!')", claim.text
+        )
         if verb and stem(verb[1].split()[0]) == claim.attribute:
             return [Triple(subject, prefix + verb[1].replace(" ", "_"), in_value[0])]
     return []
+
+
+def _named_value(name: Named, claim: Claim, kind: str) -> Named | None:
+    """Not in "I like Tom's cooking", "I live with Tom" or "I work for a firm in Halifax"."""
+    key = re.escape(fold(name.name))
+    opening = r"(?:^|\b(?:in|to) )" if kind == EntityType.PLACE else r"^(?:(?:at|for|with|an?|my|our) )?"
+    is_value = re.search(rf"{opening}(?:the )?{key}(?!'s)", claim.value)
+    if kind == EntityType.CONCEPT:
+        return name if re.search(rf"{key}(?: \w*\d\w*)?$", _first_phrase(claim.value)) else None
+    return (
+        Named(name.name, kind) if is_value and (kind == EntityType.PERSON or name.type != EntityType.PERSON) else None
+    )
+
+
+def _plain_value(claim: Claim, kind: str) -> Named | None:
+    """A few words with no capital. "A dorm" and "on tinned soup" are no place, and "a weakness for" no possession."""
+    plain = _first_phrase(claim.value)
+    if not 0 < len(plain.split()) <= 3 or set(plain.split()) & STOP_WORDS or "'s" in plain:
+        return None
+    if kind != EntityType.CONCEPT and not re.search(rf"\b(?:in|to|at|for|is|with) {re.escape(plain)}\b", claim.text):
+        return None
+    is_all = re.search(rf"{re.escape(plain)}(?:$|,| called| named)", claim.value)
+    return Named(plain, kind) if is_all or not (claim.attribute == "have" or plain.endswith("ing")) else None
+
+
+def _first_phrase(value: str) -> str:
+    return re.sub(r"^(?:an?|the|my|our|some|only) ", "", re.split(rf",| {words.PREPOSITION}\b", value)[0])

@@ -1,13 +1,14 @@
 """Writes the graph. Callers hold the collection's lock."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from agents.base.validation import storable
-from memory.models import Collection, Entity, EntityType, Link, LinkType, Memory, Mention, Relation
+from memory.models import Collection, Entity, EntityType, Link, LinkType, Memory, Mention, Relation, Status
 from memory.store.graph.fragments import GraphFragment, Named
+from memory.store.graph.namesakes import Role, may_be_one, role_in, roles_of
 from memory.text.terms import fold
 
 LONGEST_NAME = 100
@@ -20,13 +21,12 @@ def name_key(name: str) -> str:
 
 
 def attach(collection: Collection, memory: Memory, facts: GraphFragment) -> None:
-    ends = [end for triple in facts.triples for end in (triple.subject, triple.object)]
-    entities = _resolve(collection, [*facts.entities, *ends])
+    entities = _resolve(collection, facts)
     owner = {"tenant_id": collection.tenant_id, "memory": memory}
     names = {
         (entities[named], storable(name)[:LONGEST_NAME])
         for named in entities
-        for name in (named.name, named.alias)
+        for name in (named.name, named.alias, _as_a_namesake(named, entities[named]))
         if name
     }
     Mention.objects.bulk_create(
@@ -39,6 +39,11 @@ def attach(collection: Collection, memory: Memory, facts: GraphFragment) -> None
     )
 
 
+def _as_a_namesake(named: Named, entity: Entity) -> str:
+    """Such as "Robin (cousin)". It lasts as long as a memory that says which Robin."""
+    return entity.name if entity.name.startswith(f"{named.name} (") else ""
+
+
 def reattach(collection: Collection, memory: Memory, facts: GraphFragment) -> None:
     """For a memory whose text has changed."""
     before = entities_of([memory])
@@ -48,32 +53,48 @@ def reattach(collection: Collection, memory: Memory, facts: GraphFragment) -> No
     prune(before)
 
 
-def _resolve(collection: Collection, wanted: list[Named]) -> dict[Named, Entity]:
-    wanted = [named for named in wanted if name_key(named.name)]
+def _resolve(collection: Collection, facts: GraphFragment) -> dict[Named, Entity]:
+    """A name that could be either of two people is left out, and its relations with it."""
+    ends = [end for triple in facts.triples for end in (triple.subject, triple.object)]
+    wanted = [named for named in dict.fromkeys([*ends, *facts.entities]) if name_key(named.name)]
     if not wanted:
         return {}
     keys = {name_key(named.name) for named in wanted}
-    by_key = {
-        entity.key: entity for entity in Entity.objects.filter(collection=collection, key__in=keys).defer("embedding")
-    }
-    if missing := keys - by_key.keys():
-        aliases = Mention.objects.filter(entity__collection=collection, key__in=missing)
-        by_key |= {alias.key: alias.entity for alias in aliases.select_related("entity").defer("entity__embedding")}
+    known: dict[str, list[Entity]] = defaultdict(list)
+    for entity in Entity.objects.filter(collection=collection, key__in=keys).defer("embedding"):
+        known[entity.key].append(entity)
+    aliases = Mention.objects.filter(entity__collection=collection, key__in=keys, memory__status=Status.ACTIVE)
+    others = aliases.exclude(entity__key=F("key")).distinct("key", "entity")
+    for alias in others.select_related("entity").defer("entity__embedding"):
+        known[alias.key].append(alias.entity)
+    found: dict[Named, Entity] = {}
     for named in wanted:
-        key = name_key(named.name)
-        entity = by_key.get(key)
-        if entity is None:
-            by_key[key] = Entity.objects.create(
-                tenant_id=collection.tenant_id,
-                collection=collection,
-                name=named.name[:LONGEST_NAME],
-                key=key,
-                type=named.type,
-            )
-        elif entity.type == EntityType.CONCEPT != named.type:
-            entity.type = named.type
-            entity.save(update_fields=["type"])
-    return {named: by_key[name_key(named.name)] for named in wanted}
+        roles = {
+            (found[whose].key if whose in found else name_key(whose.name), role)
+            for whose, predicate, person in facts.triples
+            if person == named and (role := role_in(predicate))
+        }
+        if chosen := _choose(collection, named, roles, known[name_key(named.name)]):
+            found[named] = chosen
+    return found
+
+
+def _choose(collection: Collection, named: Named, roles: set[Role], namesakes: list[Entity]) -> Entity | None:
+    is_a_name = named.name[0].isupper() and "'s " not in named.name
+    fitting = [one for one in namesakes if not (roles and is_a_name) or may_be_one(roles, roles_of(one))]
+    if len(fitting) > 1:  # "my brother" before he had a name, and Tom
+        fitting = [one for one in fitting if is_a_name or one.key != name_key(named.name)]
+    if len(fitting) > 1:
+        return None
+    if not fitting:
+        name = (f"{named.name} ({min(roles)[1]})" if namesakes else named.name)[:LONGEST_NAME]
+        values = {"tenant_id": collection.tenant_id, "name": name, "type": named.type}
+        fitting = [Entity.objects.get_or_create(values, collection=collection, key=name_key(name))[0]]
+        namesakes.extend(fitting)
+    if fitting[0].type == EntityType.CONCEPT != named.type:
+        fitting[0].type = named.type
+        fitting[0].save(update_fields=["type"])
+    return fitting[0]
 
 
 def entities_of(memories: Iterable[Memory]) -> list[int]:

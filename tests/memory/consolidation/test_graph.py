@@ -7,6 +7,7 @@ from agents.scope import all_tenants
 from memory import tasks
 from memory.consolidation.tidying import tidy
 from memory.models import Collection, Entity
+from memory.store.graph.extraction import read_graph
 from tests.support import tables_holding, texts
 
 
@@ -41,6 +42,71 @@ def test_the_rules_build_typed_entities_with_aliases_and_triples(api):
         "Leeds": "place",
     }
     assert entities(api, entity="my sister")["Ines"]["aliases"] == ["my sister"]
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("I have a daughter named Zoe", "User has_daughter Zoe"),
+        ("My kids are Leo and Mia", "User has_child Leo; User has_child Mia"),
+        ("I am married to Priya", "User has_spouse Priya"),
+        ("Ines is my sister", "User has_sister Ines"),
+        ("Tom's wife Anna is a vet", "Tom has_wife Anna; Anna works_as vet"),
+        ("My ex wife Clara lives in Rome", "User has_former_wife Clara; Clara lives_in Rome"),
+        ("My mother in law does the pickups", "User has_mother-in-law my mother-in-law"),
+        ("My dog walker is Sue", ""),
+        ("My wife is Danish", ""),
+        ("I work for a booking company in Halifax", ""),
+        ("I live on tinned soup", ""),
+        ("I might move to Graz", ""),
+        ("Tom's car is a Golf", ""),
+    ],
+)
+def test_a_relation_is_read_only_where_it_is_said(said, expected):
+    assert (
+        "; ".join(f"{one.name} {relation} {other.name}" for one, relation, other in read_graph(said).triples)
+        == expected
+    )
+
+
+def test_a_relatives_relative_is_someone_else(api):
+    api.remember("My brother Tom is a teacher")
+    api.remember("My brother's wife Anna is a nurse")
+
+    assert triples(api) == {
+        ("User", "has_brother", "Tom"),
+        ("Tom", "works_as", "teacher"),
+        ("Tom", "has_wife", "Anna"),
+        ("Anna", "works_as", "nurse"),
+    }
+
+
+def test_namesakes_stay_apart_and_what_could_be_either_is_left_out(api):
+    for text in (
+        "My dentist is Robin",
+        "My cousin Robin lives in Hull",
+        "Robin works at Borealis",
+        "My cousin likes jazz",
+    ):
+        api.remember(text)
+    tidy_up()
+
+    assert triples(api) == {
+        ("User", "has_dentist", "Robin"),
+        ("User", "has_cousin", "Robin (cousin)"),
+        ("Robin (cousin)", "lives_in", "Hull"),
+        ("Robin (cousin)", "likes", "jazz"),
+    }
+
+
+def test_forgetting_one_namesake_leaves_the_other_as_they_were(api):
+    dentist = api.remember("My dentist is Robin")
+    api.remember("My cousin Robin lives in Hull")
+
+    api.delete(f"memories/{dentist['id']}")
+
+    assert tables_holding("dentist") == []
+    assert entities(api, entity="Robin").keys() == {"Robin (cousin)"}
 
 
 def test_a_triple_holds_while_its_memory_does(api):

@@ -114,14 +114,6 @@ def test_a_fact_is_not_told_again_beside_its_message_unless_it_was_edited(api):
     assert "5582" in context(api, "What is my locker code?", session="s")["text"]
 
 
-def test_an_outdated_excerpt_says_so(api):
-    api.patch("agents/default", min_score=0)
-    api.learn({"content": "I live in Porto.", "at": "2024-01-05T10:00:00Z"})
-    api.learn("Just finished relocating to Graz.")
-
-    assert "[2024-01-05, outdated] I live in Porto." in context(api, "Where do I live?")["text"]
-
-
 def test_a_long_memory_is_shortened_rather_than_dropped(api):
     api.remember("The boiler is serviced by Halden Heating. " + "Their invoices are long and dull. " * 200)
 

@@ -1,0 +1,59 @@
+"""Words that show which section of a profile a fact belongs to. The reader's category alone is too often wrong."""
+
+import re
+
+from memory.text.grammar.lexicon import DIET, HEALTH, MARITAL_STATUS, OCCUPATION, OUT_OF_WORK, PERSON, any_of
+
+
+def _any_word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{any_of(words)}\b", re.I)
+
+
+# These two are also PostgreSQL's, so that a crowd of newer facts cannot hide them.
+NAMES_THEM = r"(^|\W)(my name|user's name|call me|i go by|your name\W|i['’]?m called|user is called)"
+IS_HOME = (
+    r"(^|\W)(live[sd]?|living|livin|reside|(moved|moving|relocated) (to|in|into)|based|my (new )?(home|address))(\W|$)"
+)
+
+INTRODUCES = re.compile(
+    r"(?:[Ii]['’]?m|I am|[Tt]his is|[Nn]ame['’]?s) [A-Z][\w-]+(?: [A-Z][\w-]+)?(?:$|[,.!])"
+    r"|[Ii]['’]?m [a-z]+\.?$|[A-Z][a-z]+ [A-Z][a-z]+\.?$"
+)
+WHO = _any_word(
+    f"""years? old, i['’]?m \\d\\d, i am \\d\\d, turned \\d\\d, aged?, born, birthday, grew up, originally,
+    (?:am|is|i['’]?m) from, pronouns, speaks?, native, citizen\\w*, nationality, {MARITAL_STATUS}, surname, time ?zone,
+    muslim, jewish, catholic, christian, hindu, buddhist, sikh, gay, lesbian, trans, non-?binary"""
+)
+HOME = _any_word(
+    """flat, apartment, house, bungalow, cottage, condo, unit, dorm, farm, address, postcode, rent, renting, moved,
+    home, place, neighbou?rhood, suburb, village, (?:i['’]?m|i am|we['’]?re|we are) in"""
+)
+JOB = _any_word(
+    f"""(?:i|we|user) (?:\\w+ )?works?, work(?:s|ing)? (?:at|for|as|in|from), job,
+    career, employ\\w+, {OUT_OF_WORK}, stud(?:y|ies|ying), {OCCUPATION}, apprentice\\w*,
+    (?:i['’]?m|i am|user is) an?, (?:i|we) (?:run|own|teach|manage|lead), promoted, for a living"""
+)
+WORK = _any_word(
+    """company, firm, business, team, office, shifts?, role, position, projects?, clients?, school, uni, university,
+    college, degree, phd, report to, manager, boss, salary, joined, started at, startup, department"""
+)
+EATS = _any_word(f"{DIET}, halal, kosher, gluten, dairy-free, teetotal, sober")
+AILS = re.compile(
+    rf"{HEALTH.pattern}|\b(?:doctor|gp\b|physio|therap|hospital|clinic|tablet|pills?\b|meds\b|dose|takes?\b"
+    r"|taking|pain|injur|knee|hip\b|(?:bad|my) back\b|heart|kidney|liver|thyroid|cholesterol|arthritis|anxiety"
+    r"|depress|insomnia|\w+phobi|\w+(?:itis|osis|aemia|emia)\b|syndrome|disease|disorder|condition|hearing|blind"
+    r"|glasses|smok|weigh|deficien|iron\b|eczema|ibs\b|inhaler|diet\b)",
+    re.I,
+)
+ABOUT_ANOTHER = re.compile(rf"(?:(?:my|our|user's|an?) (?:\w+ )?{PERSON}|m[aou]m|dad|nan|gran\w*|wife|husband)\b", re.I)
+HAS_PEOPLE = re.compile(
+    rf"\b(?:(?:have|has|got|adopted|with|is|are) (?:\S+ ){{0,2}}?{PERSON}\b(?!['’]s)"
+    r"|married|engaged|dating|baby|bf|gf)",
+    re.I,
+)
+OPENS_WITH_A_NAME = re.compile(r"(?!User\b)([A-Z][a-z]+)(?:['’]s| (?:is|has|had|got|can\w*|(?!was)[a-z]+s)\b)")
+DANGLES = re.compile(
+    r"^(?:s?he|s?hes|his|her|they|their|it|its|that|thats|this|these|those|and|but|which|has)\b"
+    r"|^[^:]*\b(?:s?he|they)\b[^:]*\?|\b(?:is|are|does|do|has|was|did)(?:n['’]?t)?\W*$",
+    re.I,
+)

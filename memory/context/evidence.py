@@ -1,0 +1,110 @@
+"""Finds the current memories that answer a question, as opposed to those that are only on its subject."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from agents.access.actor import Actor
+from agents.models import Agent
+from agents.scope import release_connection
+from memory.context.items import has_ended
+from memory.context.selection import is_worth_a_line
+from memory.models import LEARNED_KINDS, Kind, Memory, Status
+from memory.reader.relations import chance_of_answering
+from memory.reader.statements import overview
+from memory.recall import Hit, recall
+from memory.store.filters import Filters
+from memory.text.sentences import sentences
+from memory.text.terms import terms
+from memory.text.traits import Trait, is_question
+from memory.text.wishes import asks_what_was
+
+MOST_FACTS, MOST_EXCERPTS = 16, 4  # that the judge reads
+ANSWERS, WORDS_ANSWER = 0.5, 0.85  # its chance, for a fact and for a sentence that the reader did not keep
+AS_GOOD = 0.6  # of the best one's chance
+UNREAD_ANSWERS = 0.6  # the recall score that stands in for it where it cannot read the language
+
+
+@dataclass(frozen=True)
+class Clue:
+    hit: Hit
+    words: str
+    chance: float = 0
+
+    @property
+    def memory(self) -> Memory:
+        return self.hit.memory
+
+
+@dataclass(frozen=True)
+class Evidence:
+    answering: list[Clue]  # in the order in which to tell them
+    near: list[Clue]  # all that was looked at and still holds, the likeliest first
+    degraded: list[str]
+
+
+def find_evidence(actor: Actor, user: str, agent: Agent, question: str, now: datetime, filters: Filters) -> Evidence:
+    def search(limit: int, **narrowed: object) -> tuple[list[Hit], list[str], bool]:
+        wanted = replace(filters, **narrowed)  # type: ignore[arg-type]
+        found = recall(
+            actor, user=user, agent=agent.name, query=question, now=now, limit=limit, filters=wanted, touch=False
+        )
+        return [hit for hit in found.hits if is_worth_a_line(hit.memory)], found.degraded, found.query.asks_assistant
+
+    facts, degraded, asks_assistant = search(
+        MOST_FACTS, kinds=LEARNED_KINDS, statuses=[Status.ACTIVE, Status.SUPERSEDED]
+    )
+    said = [
+        hit
+        for hit in search(4 * MOST_EXCERPTS, kinds=[Kind.EXCERPT])[0]
+        if not hit.memory.outdated and (asks_assistant or not hit.memory.traits & Trait.BY_ASSISTANT)
+    ]
+    release_connection()
+    clues = [Clue(hit, hit.memory.summary or hit.memory.text) for hit in facts]
+    clues += [clue for hit in said[:MOST_EXCERPTS] if (clue := _best_sentence(hit, question, facts))]
+    if overview(question).is_foreign:
+        clues = [replace(clue, chance=float(clue.hit.score >= UNREAD_ANSWERS) * clue.hit.score) for clue in clues]
+    else:
+        clues = [replace(clue, chance=_chance(clue, question)) for clue in clues]
+    wants_ended = asks_what_was(question)
+    near = sorted(clues if wants_ended else _current(clues), key=lambda clue: -clue.chance)
+    return Evidence(_answering(near, wants_ended=wants_ended), near, degraded)
+
+
+def _best_sentence(hit: Hit, question: str, facts: list[Hit]) -> Clue | None:
+    """Unless a fact was learned from that message, and says it better."""
+    memory, wanted = hit.memory, set(terms(question))
+    told = [span.of(memory.text) for span in sentences(memory.text) if not is_question(span.of(memory.text))]
+    best = max(told, key=lambda sentence: len(wanted.intersection(terms(sentence))), default="")
+    own = [
+        fact.memory
+        for fact in facts
+        if (fact.memory.session_id, fact.memory.position) == (memory.session_id, memory.position)
+    ]
+    is_covered = any(wanted.intersection(terms(best)) <= set(terms(fact.text)) for fact in own)
+    return None if is_covered or not best else Clue(hit, best)
+
+
+def _chance(clue: Clue, question: str) -> float:
+    chance = chance_of_answering(clue.memory.attributed(clue.words), question)
+    return chance if clue.memory.kind != Kind.EXCERPT else chance * ANSWERS / WORDS_ANSWER
+
+
+def _current(clues: list[Clue]) -> list[Clue]:
+    """What replaced an answer is the answer now, even if it is only "sold it"."""
+    by_id = {clue.memory.pk: clue for clue in clues}
+    for clue in sorted(clues, key=lambda clue: clue.memory.stated_at):
+        later = by_id.get(clue.memory.replaced_by_id or clue.memory.doubted_by_id or 0)
+        chance = by_id[clue.memory.pk].chance
+        if later and chance > later.chance and (has_ended(clue.memory) or later.chance >= ANSWERS / 2):
+            by_id[later.memory.pk] = replace(later, chance=chance)
+    return [clue for clue in by_id.values() if not has_ended(clue.memory)]
+
+
+def _answering(near: list[Clue], *, wants_ended: bool) -> list[Clue]:
+    """The latest first, since it may have replaced another unnoticed."""
+    good = [clue for clue in near if clue.chance >= max(ANSWERS, AS_GOOD * near[0].chance)]
+    ids = {clue.memory.pk for clue in good}
+    good = [clue for clue in good if wants_ended or clue.memory.doubted_by_id not in ids]
+    return sorted(
+        good[:4], key=lambda clue: (has_ended(clue.memory) == wants_ended, clue.memory.stated_at), reverse=True
+    )

@@ -1,0 +1,105 @@
+"""Recalls for a message, and keeps what is worth a line in a prompt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from django.conf import settings
+
+from agents.access.actor import Actor
+from agents.models import Agent
+from memory.context.items import has_ended
+from memory.context.quoting import is_code
+from memory.editing import procedures
+from memory.models import Kind, Memory, Status
+from memory.recall import Hit, Recalled, recall
+from memory.store.filters import Filters
+from memory.text.small_talk import tells_nothing
+from memory.text.terms import terms
+from memory.text.traits import Trait
+from memory.text.wishes import looks_back
+
+CONSIDERED, MOST_FOR_A_PLAIN_MESSAGE = 80, 8
+TIES, TIED_BY = ["keywords", "exact_code", "in_period", "on_agenda", "currency", "instruction"], 0.2
+CLOSE_FACT, CLOSE_WORDS = 0.15, 0.35  # cosines
+
+
+@dataclass
+class Selected:
+    hits: list[Hit] = field(default_factory=list)  # best first
+    degraded: list[str] = field(default_factory=list)
+    first: Recalled | None = None  # of the message itself
+
+
+def select(
+    actor: Actor,
+    user: str,
+    agent: Agent,
+    queries: Sequence[str],
+    filters: Filters,
+    now: datetime,
+    asked_at: tuple[int, int] | None,
+) -> Selected:
+    """What has ended comes only for a question about the past, or if the filters ask for it."""
+    wants_ended = bool(filters.statuses or filters.as_of) or looks_back(queries[0], now)
+    if wants_ended and not (filters.statuses or filters.as_of):
+        filters = replace(filters, statuses=[Status.ACTIVE, Status.SUPERSEDED])
+    options = {"limit": min(CONSIDERED, settings.MAX_RESULTS), "touch": False, "explain": True, "asked_at": asked_at}
+    recalls = [
+        recall(actor, user=user, agent=agent.name, query=query, filters=filters, now=now, **options)
+        for query in queries
+    ]
+    hits = [hit for found in recalls for hit in found.hits if _fits(agent, hit, found.query.speakers)]
+    best: dict[int, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):
+        if hit.memory.pk not in best and (wants_ended or not has_ended(hit.memory)) and is_worth_a_line(hit.memory):
+            best[hit.memory.pk] = hit.with_reasons()
+    return Selected(
+        list(best.values()), list(dict.fromkeys(note for one in recalls for note in one.degraded)), recalls[0]
+    )
+
+
+def _fits(agent: Agent, hit: Hit, named: list[str]) -> bool:
+    """A question that names a speaker is about them, however few of their words it shares: "What is Ana like?"."""
+    if hit.memory.speaker in named:
+        return hit.score >= agent.min_score**3
+    return hit.score >= agent.min_score and (not agent.min_score or _is_tied_to_the_query(hit))
+
+
+def _is_tied_to_the_query(hit: Hit) -> bool:
+    """Among few memories, and beside a good match, even the unrelated score well."""
+    if hit.path or not hit.explanation or any(hit.contributions.get(name, 0) > TIED_BY for name in TIES):
+        return True
+    least = CLOSE_WORDS if hit.memory.kind == Kind.EXCERPT else CLOSE_FACT
+    return bool(hit.explanation["blend"]["similarity"]["value"] >= least)
+
+
+def tells_something(memory: Memory) -> bool:
+    """Filler does not, nor an earlier asking of the same question, though it matches perfectly.
+
+    A procedure is offered by its record.
+    """
+    if memory.kind == Kind.EXCERPT:
+        return memory.pinned or not tells_nothing(memory.text, by_assistant=bool(memory.traits & Trait.BY_ASSISTANT))
+    return not (memory.kind == Kind.PROCEDURAL and (memory.external_id or "").startswith(procedures.ID_PREFIX))
+
+
+def is_worth_a_line(memory: Memory) -> bool:
+    """Nor do another person's words, which a model would take for the user's. It can still ask for them."""
+    is_borrowed = memory.traits & Trait.BORROWED and not memory.pinned and not is_code(memory.text)
+    return not is_borrowed and tells_something(memory)
+
+
+def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str]) -> list[Hit]:
+    """For a plain question: a message's facts take its place, unless only it has some of the question's terms."""
+    facts: dict[tuple[int | None, int | None], list[Hit]] = {}
+    for hit in hits:
+        if hit.memory.kind != Kind.EXCERPT and hit.memory.position is not None:
+            facts.setdefault((hit.memory.session_id, hit.memory.position), []).append(hit)
+    kept: dict[int, Hit] = {}
+    for hit in hits:
+        own = facts.get((hit.memory.session_id, hit.memory.position), []) if hit.memory.kind == Kind.EXCERPT else []
+        missing = set(wanted).intersection(terms(hit.memory.text)).difference(*(terms(one.memory.text) for one in own))
+        for one in own if own and not missing and not is_code(hit.memory.text) else [hit]:
+            kept.setdefault(one.memory.pk, one)
+    return list(kept.values())[:MOST_FOR_A_PLAIN_MESSAGE]

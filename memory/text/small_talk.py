@@ -1,0 +1,34 @@
+"""Tells the sentences that say nothing worth a line in a prompt: greetings, thanks and bare questions."""
+
+import re
+
+from memory.text.sentences import sentences
+from memory.text.terms import stem, terms
+from memory.text.traits import LONGEST_BARE_QUESTION, is_question
+
+PLEASANTRIES = frozenset(
+    map(
+        stem,
+        """hi hiya hello hey heya yo howdy morning afternoon evening night day bye goodbye cya ttyl brb later soon see
+        talk speak catch take care thanks thank thx ty ta cheers appreciate much many lot bunch again help helpful
+        ok okay k kk alright right sure yes yeah yep yup ya no nope nah fine good great cool nice lovely perfect
+        brilliant awesome amazing wonderful excellent fantastic grand sweet super wow oh ah aw ooh hm hmm um well lol
+        lmao haha hahaha hehe sounds looks makes sense got get understood noted will really all now anyway true
+        exactly indeed totally absolutely definitely agree interesting welcome problem worries glad happy hear let
+        know please pls sorry mate man dude x xx u ur up anything else course congratulations congrats luck""".split(),
+    )
+)
+LONGEST = 200  # characters
+LAUGH_OR_EMOJI = re.compile(r"(?:ha|he){2,}h?|\W+")
+
+
+def is_small_talk(text: str) -> bool:
+    """Such as "hi" or "ok thats great thanks"."""
+    return len(text) <= LONGEST and all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in terms(text))
+
+
+def tells_nothing(text: str, *, by_assistant: bool = False) -> bool:
+    """It is only small talk and questions. A user's long question usually tells something as well."""
+    rest = [span.of(text) for span in sentences(text) if not is_small_talk(span.of(text))]
+    is_short = by_assistant or sum(len(sentence.split()) for sentence in rest) <= LONGEST_BARE_QUESTION
+    return is_short and all(map(is_question, rest))

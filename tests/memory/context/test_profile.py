@@ -1,0 +1,77 @@
+import pytest
+
+from tests.support import texts
+
+LIFE = [
+    "my name's Priya",
+    "I live in Leeds",
+    "I work as a radiographer",
+    "I'm allergic to sesame",
+    "My kids are Leo and Mia",
+    "Always answer in bullet points",
+    "I need to renew my passport",
+]
+
+
+def profile(api, **query):
+    response = api.get("profile", user="a", **query)
+    assert response.status_code == 200, response.content
+    return response.json()
+
+
+def lines(api, **query):
+    return {section["name"]: texts(section["lines"]) for section in profile(api, **query)["sections"]}
+
+
+@pytest.mark.parametrize("way", ["learn", "remember"])
+def test_it_is_grouped_and_every_line_cites_its_memory(api, way):
+    for said in LIFE:
+        getattr(api, way)(said)
+
+    found = profile(api)
+
+    names = ["identity", "home", "work", "health", "people", "instructions", "going_on"]
+    assert [(section["name"], section["lines"][0]["text"].lower()) for section in found["sections"]] == list(
+        zip(names, map(str.lower, LIFE), strict=True)
+    )
+    cited = {line["memory"]: line["text"] for section in found["sections"] for line in section["lines"]}
+    assert cited == {memory["id"]: memory["text"] for memory in found["memories"]}
+    assert api.ok("context", user="a")["text"] == api.ok("context", user="a", query="hi")["text"] == found["text"]
+
+
+def test_it_follows_a_change_and_a_forget(api):
+    api.learn("I live in Leeds")
+    api.learn("We moved to Otley")
+    assert lines(api) == {"home": ["We moved to Otley"]}
+
+    api.delete(f"memories/{profile(api)['memories'][0]['id']}")
+
+    assert profile(api) == {"text": "", "sections": [], "memories": []}
+
+
+def test_what_passes_leaves_it_in_time(api):
+    said = {"at": "2025-01-10T09:00:00Z"}
+    api.learn(said | {"content": "my sister is pregnant!"}, said | {"content": "I have a migraine right now"})
+
+    assert sorted(lines(api, now="2025-01-11T09:00:00Z")) == ["going_on", "people"]
+    assert lines(api, now="2026-01-11T09:00:00Z") == {}
+
+
+def test_an_excerpt_leaves_it_once_its_message_has_been_read(api):
+    api.say("allergy season makes for a good opening line in a novel, supposedly")
+    assert "allergy" in profile(api)["text"]
+
+    api.end()
+
+    assert all(memory["kind"] != "excerpt" for memory in profile(api)["memories"])
+
+
+def test_it_stays_short_and_keeps_the_name(api):
+    api.remember("My name is Ana")
+    for number in range(40):
+        api.remember(
+            f"Project {number} ships on port {8000 + number}", category="work", importance=0.8, reconcile=False
+        )
+
+    assert len(profile(api)["memories"]) < 10
+    assert lines(api)["identity"] == ["My name is Ana"]
