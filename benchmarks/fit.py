@@ -16,7 +16,7 @@ from benchmarks.harness import Conversation, conversations, print_table, running
 # `keywords` sinks until a message ties with the neighbours that only borrow its words.
 SET_BY_HAND = {"exact_code", "only_asks", "keywords", "on_agenda"}
 GROUPS = {
-    "Meaning alone": ["meaning"],
+    "Meaning alone": ["meaning", "its_facts"],
     "+ keywords": ["keywords", "exact_code"],
     "+ speaker and role": ["speaker", "assistant"],
     "+ time": ["in_period", "tells_when"],

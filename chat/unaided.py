@@ -1,5 +1,7 @@
 """Chat with no language model: it says what it learned, answers from memory, and admits what it does not know."""
 
+import re
+
 from agents.models import Agent
 from chat.dialogue import Answer
 from chat.prompt import query_from
@@ -19,8 +21,14 @@ from memory.text.traits import is_question
 
 PAUSED = "Learning is paused, so I will not remember that."
 INVITATION = "Tell me something about yourself, or ask me what I remember."
-NOTHING_LEARNED = "I have stored that, and have learned no lasting fact from it."
+NOTHING_LEARNED = "I have stored that. So far I have learned no lasting fact from it."
 MOST_LISTED = 8
+# A question with no question mark, that does not look like one.
+WANTS_TELLING = re.compile(
+    r"(?:\w+,? )?(?:wh?ats?|wh(?:ere|en|o|y|ich)s?|hows?|any\w*"
+    r"|tell|remind|show|list|give|read|total|do|does|did|am|is|are|have)\b",
+    re.I,
+)
 
 
 def reply_unaided(toolbox: Toolbox, agent: Agent, asked: Message) -> Answer:
@@ -28,20 +36,26 @@ def reply_unaided(toolbox: Toolbox, agent: Agent, asked: Message) -> Answer:
     questions = [span.of(asked.content) for span in sentences(asked.content) if is_question(span.of(asked.content))]
     if not (answer.hits or questions) and is_small_talk(asked.content):
         return Answer(INVITATION)
-    if questions or not answer.hits:
+    if not questions and is_paused(toolbox.actor, toolbox.user):
+        return Answer(PAUSED)
+    if questions or (not answer.hits and WANTS_TELLING.match(asked.content)):
         reply = _ask(toolbox, agent, asked, " ".join(questions) or asked.content)
-        if reply.known or questions:
-            text = f"I remember: {reply.text}" if reply.known else reply.text
-            known = {hit.memory.pk for hit in answer.hits}
-            hits = answer.hits + [hit for hit in reply.hits if hit.memory.pk not in known]
-            return Answer(f"{answer.text}\n\n{text}".strip(), hits, reply.degraded)
-    return answer if answer.hits else Answer(PAUSED if is_paused(toolbox.actor, toolbox.user) else NOTHING_LEARNED)
+        text = f"I remember: {reply.text}" if reply.known else reply.text
+        hits = {hit.memory.pk: hit for hit in (*reply.hits, *answer.hits)}
+        return Answer(f"{answer.text}\n\n{text}".strip(), list(hits.values()), reply.degraded)
+    return answer if answer.hits else Answer(NOTHING_LEARNED)
 
 
 def _ask(toolbox: Toolbox, agent: Agent, asked: Message, question: str) -> Reply:
     query = with_its_subject(query_from(question), window_of(agent, asked.session, asked.position).messages)
-    owner = {"user": toolbox.user, "agent": toolbox.agent}
-    return answer_from_memory(toolbox.actor, **owner, query=query_from(query), except_messages=[asked.pk])  # type: ignore[arg-type]
+    return answer_from_memory(
+        toolbox.actor,
+        user=toolbox.user,
+        agent=toolbox.agent,
+        query=query_from(query),
+        except_messages=[asked.pk],
+        with_model=False,
+    )
 
 
 def _what_was_learned(toolbox: Toolbox, decisions: list[Decision]) -> Answer:

@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import hypothesis
+import onnxruntime
 import pytest
 import redis
 from django.contrib.auth.models import User
@@ -32,6 +33,25 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.startswith(("tests/system/", "tests/clients/")):  # they start real servers
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def networks_read_each_text_once():
+    """Hundreds of tests say the same few sentences. The product caches none, since forgetting could not reach them."""
+    run, answers = onnxruntime.InferenceSession.run, {}
+
+    def remembering(session, names, inputs, *options):
+        key = (session._model_path, *((array.shape, hash(array.tobytes())) for array in inputs.values()))
+        if key in answers:
+            return [array.copy() for array in answers[key]]
+        answered = run(session, names, inputs, *options)
+        if len(answers) < 20_000 and sum(array.nbytes for array in answered) < 50_000:
+            answers[key] = [array.copy() for array in answered]
+        return answered
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(onnxruntime.InferenceSession, "run", remembering)
+        yield
 
 
 @pytest.fixture(scope="session")

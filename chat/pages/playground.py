@@ -17,7 +17,7 @@ from memory.recall import Hit, recall
 
 SHOWN, WIDTH = 15, 300
 GROUPS = {
-    "meaning": ["meaning", "reranker"],
+    "meaning": ["meaning", "its_facts", "reranker"],
     "words": ["keywords", "exact_code"],
     "conversation": ["keywords_nearby", "answers_match", "same_turn_of_talk"],
     "time and speaker": ["speaker", "in_period", "on_agenda", "tells_when", "dated", "currency"],

@@ -12,8 +12,8 @@ from agents.jobs.slices import TimeSlice
 from agents.models import Extraction
 from agents.scope import tenant_scope
 from memory.consolidation.candidates import Candidate, Transcript
-from memory.consolidation.choice import built_in_extractor
-from memory.consolidation.chronology import is_older
+from memory.consolidation.choice import built_in_extractor, built_in_judge
+from memory.consolidation.chronology import is_older, with_other_words
 from memory.consolidation.learning import learn, transcripts
 from memory.consolidation.leases import held, locked
 from memory.consolidation.neighbours import find_neighbours
@@ -31,8 +31,11 @@ from memory.models import (
     Trigger,
     Verdict,
 )
+from memory.models.memories import EPISODES
 from memory.store.vectors import vectors_for
 from memory.text.sentences import Span
+
+SORTED_AT_ONCE = 50
 
 
 def reread(run: ConsolidationRun, time_slice: TimeSlice) -> bool:
@@ -48,7 +51,25 @@ def reread(run: ConsolidationRun, time_slice: TimeSlice) -> bool:
                 return False
             _reread_piece(run, transcript, reached=before + transcript.messages[-1].position + 1)
         before += session.claimed_count
-    return True
+    return _sort_the_unsorted(run, time_slice)
+
+
+def _sort_the_unsorted(run: ConsolidationRun, time_slice: TimeSlice) -> bool:
+    """Memories from earlier releases join the agenda and the profile once they have a sort. Their words stay."""
+    unsorted = Memory.objects.filter(collection=run.collection_id, status=Status.ACTIVE, sort="", topic__isnull=False)
+    unsorted = unsorted.exclude(category=EPISODES)
+    while not time_slice.is_over:
+        with tenant_scope(run.tenant_id):
+            batch = list(unsorted.order_by("pk")[:SORTED_AT_ONCE])
+        if not batch:
+            return True
+        for memory in batch:
+            read = with_other_words(memory, memory.text)
+            read.topic = 0
+            built_in_judge().classify(read)
+            with tenant_scope(run.tenant_id):
+                unsorted.filter(pk=memory.pk, text=memory.text).update(sort=read.sort, topic=read.topic)
+    return False
 
 
 def _reread_piece(run: ConsolidationRun, transcript: Transcript, *, reached: int) -> None:

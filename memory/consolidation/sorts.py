@@ -38,6 +38,8 @@ def state_ends(text: str, said_at: datetime) -> datetime:
 
 def corrected_sort(text: str, sort: str, now: datetime) -> str:
     """Some wordings settle it, whatever an extractor made of them."""
+    if sort == Sort.STATE and is_vital(text):
+        return Sort.FACT
     if sort in (Sort.FACT, Sort.STATE, Sort.EVENT) and opens_a_ticket(text):
         return Sort.TASK
     if sort in (Sort.FACT, Sort.EVENT) and is_arranged(text, now):
@@ -47,16 +49,17 @@ def corrected_sort(text: str, sort: str, now: datetime) -> str:
 
 
 def date_written(memory: Memory, now: datetime) -> None:
-    """Give a text that was written directly the day that it is for."""
-    is_ahead = memory.sort in (Sort.PLAN, Sort.TASK)
-    if (period := (day_for if is_ahead else day_surely_ahead)(memory.text, now)) and period.start > now:
+    """Give a text that was written directly the day that it is for, or an amount the day that it names."""
+    if memory.sort == Sort.AMOUNT:
+        period = next((period for period in find_periods(memory.text, now) if period.end <= now), None)
+    else:
+        period = (day_for if memory.sort in (Sort.PLAN, Sort.TASK) else day_surely_ahead)(memory.text, now)
+    if period and not period.start <= now < period.end:
         memory.occurred_at = period.start.replace(hour=NOON)
 
 
 def apply_sort(memory: Memory, sort: str, now: datetime) -> None:
     """`now` is when it was said, in the speaker's time zone."""
-    if sort == Sort.STATE and is_vital(memory.text):
-        sort = Sort.FACT
     sort = corrected_sort(memory.text, sort, now)
     period = day_for(memory.text, now) if sort in (Sort.PLAN, Sort.TASK) else None
     period = period or next(find_periods(memory.text, now, ahead=sort in AHEAD), None)

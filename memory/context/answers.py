@@ -42,7 +42,14 @@ class Reply:
 
 
 def answer_from_memory(
-    actor: Actor, *, user: str, agent: str, query: str, now: datetime | None = None, except_messages: Sequence[int] = ()
+    actor: Actor,
+    *,
+    user: str,
+    agent: str,
+    query: str,
+    now: datetime | None = None,
+    except_messages: Sequence[int] = (),
+    with_model: bool = True,
 ) -> Reply:
     """A total, the agenda, or the best current facts. A model, if there is one, words it from the same evidence."""
     actor.require(Permission.READ)
@@ -63,10 +70,12 @@ def answer_from_memory(
         several_days = len({clue.memory.stated_at.date() for clue in evidence.answering}) > 1
         told = [replace(clue, words=_told(clue, now, dated=several_days)) for clue in evidence.answering]
         reply = replace(_from_clues(told, agent_settings), degraded=evidence.degraded)
-        clues = [replace(clue, words=_told(clue, now, dated=True)) for clue in evidence.near[:MOST_FOR_A_MODEL]]
+        clues = [replace(clue, words=_told(clue, now, dated=True)) for clue in evidence.near]
     if total or entries:
         announce_read(Memory, actor.tenant_id, (hit.memory for hit in reply.hits))
-    return _by_model(reply, clues, agent_settings, question, now) if clues and memory_model(agent_settings) else reply
+    if clues and with_model and memory_model(agent_settings):
+        return _by_model(reply, clues[:MOST_FOR_A_MODEL], agent_settings, _screened(question, agent_settings), now)
+    return reply
 
 
 def _by_model(reply: Reply, clues: list[Clue], agent: Agent, question: str, now: datetime) -> Reply:

@@ -44,7 +44,7 @@ class Item:
     cited: Sequence[Cited] = ()
     identity: int = 0  # equal for two that say the same
     subject: Any = None  # what it stands for
-    companion: Any = None  # what else its text quotes
+    companions: Sequence[Any] = ()  # what else its text quotes or adds up
     section: tuple[int, str] = (0, "")  # the place and title of its group within the block
 
 

@@ -36,7 +36,8 @@ from memory.text.traits import Trait, is_question
 from memory.text.wishes import agenda_wish, is_plain, wants_suggestions
 
 OVERVIEW = 20
-MOST_ON_AGENDA = 40
+MOST_ON_AGENDA, MOST_FOR_A_PLAIN_MESSAGE = 40, 8
+WORD_FOR_WORD = 5  # of the best hits; further down, a message gives way to its facts, or loses its filler
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,15 @@ def build_context(
     reach = find_reach(actor, user, agent)
     now = moment_for(reach, now)
     filters = replace(filters, now=now)
-    material = Material(profile_items(actor, reach, agent_settings, now, filters), notes=notes)
+    current = replace(filters, statuses=())  # only recalled memories can say that they have ended
+    material = Material(profile_items(actor, reach, agent_settings, now, current), notes=notes)
     selected = Selected()
     if _needs_recall(query, history):
-        is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, filters)
+        is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, current)
         if not is_answered:
             asked_at = (session.pk, asked.position) if session and asked else None
             selected = select(actor, user, agent_settings, queries_for(query, history), filters, now, asked_at)
-            _add_recalled(material, actor, reach, agent_settings, selected, filters)
+            _add_recalled(material, actor, reach, agent_settings, selected, current)
         offered = procedures.best_for(actor, user=user, agent=agent, task=query)
         material.procedures = items.screened(map(items.from_procedure, offered), agent_settings)
     fill_blocks(filler, material)
@@ -110,7 +112,7 @@ def build_context(
 def _needs_recall(query: str, history: Sequence[Said]) -> bool:
     """Not for "hi" or "thanks". "Yes please" goes on with what the assistant has just offered."""
     answers = bool(history) and history[-1].role == Role.ASSISTANT and is_question(history[-1].content[-200:])
-    return bool(query) and (answers or not is_small_talk(query))
+    return bool(query) and (answers or is_question(query) or not is_small_talk(query))
 
 
 def _add_agenda_and_total(
@@ -121,7 +123,10 @@ def _add_agenda_and_total(
     wish = agenda_wish(query, filters.now)
     with actor.transaction():
         if total := total_for(reach, query, filters.now, filters):
-            material.totals = [Item(total.text), *items.screened(items.from_hits(total.hits, reach.time_zone), agent)]
+            material.totals = [
+                Item(total.text, companions=total.hits),
+                *items.screened(items.from_hits(total.hits, reach.time_zone), agent),
+            ]
         agenda = agenda_of(reach.own_ids, filters.now, filters) if wish else Agenda([], [])
         entries = agenda.wished_for(wish).entries[:MOST_ON_AGENDA] if wish else []
         found = items.from_hits([Hit(entry.memory, 1, reasons=("on_agenda",)) for entry in entries], reach.time_zone)
@@ -136,13 +141,17 @@ def _add_recalled(
     query, vector, hits = selected.first.query, selected.first.vector, selected.hits
     material.is_plain = is_plain(query.text) and not (query.speakers or query.asks_assistant)
     if material.is_plain:
-        hits = facts_before_words(hits, query.terms)
+        hits = facts_before_words(hits, query.terms)[:MOST_FOR_A_PLAIN_MESSAGE]
+    else:
+        hits = facts_before_words(hits, query.terms, but_first=WORD_FOR_WORD)
     suggests = wants_suggestions(query.text)
     with actor.transaction():
         is_a_request = suggests or not is_question(query.text)
         tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
         found = items.screened(items.from_hits([*hits, *tastes], reach.time_zone), agent)
-    material.recalled, material.tastes = found[: len(hits)], list(map(items.undated, found[len(hits) :]))
+    whole = min(WORD_FOR_WORD, len(hits))
+    material.recalled = [*found[:whole], *map(items.without_filler, found[whole : len(hits)])]
+    material.tastes = list(map(items.undated, found[len(hits) :]))
 
 
 def overview(actor: Actor, *, user: str, agent: str) -> Context:
@@ -160,7 +169,7 @@ def overview(actor: Actor, *, user: str, agent: str) -> Context:
 
 def _finish(filler: Filler, degraded: list[str], recalled: Sequence[Hit] = ()) -> Context:
     """What the profile brought has its score, if it was recalled too."""
-    subjects = [subject for item in filler.placed for subject in (item.companion, item.subject)]
+    subjects = [subject for item in filler.placed for subject in (*item.companions, item.subject)]
     hits = {subject.memory.pk: subject for subject in subjects if isinstance(subject, Hit)}
     for hit in recalled:
         if hit.memory.pk in hits and not hits[hit.memory.pk].score:

@@ -13,6 +13,7 @@ from django.db.models.functions import Substr
 
 from agents.models import Agent
 from memory.context.blocks import Cited, Item
+from memory.context.quoting import is_code
 from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Source, Status
 from memory.reader.windows import cue_of
 from memory.recall import Hit
@@ -21,7 +22,8 @@ from memory.store.filters import UNEXPIRED
 from memory.store.reads import ShownMemory, for_display
 from memory.text.secrets import safe_for_prompt
 from memory.text.sentences import Span, sentences
-from memory.text.traits import Trait, is_vital
+from memory.text.small_talk import is_an_exclamation, is_small_talk
+from memory.text.traits import Trait, is_question, is_vital
 
 IN_DOUBT = "possibly outdated"
 LONGEST_BARE_ANSWER = 3  # terms
@@ -134,7 +136,7 @@ def _with_question(item: Item, asking: ShownMemory) -> Item:
     if not (asking.traits & Trait.BY_ASSISTANT or asking.speaker != item.subject.memory.speaker):
         return item
     said = f'(asked "{safe_for_prompt(question)}")'
-    return replace(item, speaker=f"{item.speaker} {said}".strip(), companion=Hit(asking, item.subject.score))
+    return replace(item, speaker=f"{item.speaker} {said}".strip(), companions=[Hit(asking, item.subject.score)])
 
 
 def screened(items: Iterable[Item], agent: Agent) -> list[Item]:
@@ -148,6 +150,15 @@ def _screened(item: Item) -> Item:
         return item
     # Its citations' positions no longer fit its text.
     return replace(item, text=text, summary=summary, verbatim=False, cited=())
+
+
+def without_filler(item: Item) -> Item:
+    """An excerpt's statements, without the greetings, exclamations and questions around them."""
+    if not item.verbatim or is_code(item.text):
+        return item
+    said = [span.of(item.text) for span in sentences(item.text)]
+    kept = [one for one in said if not (is_question(one) or is_small_talk(one) or is_an_exclamation(one))]
+    return replace(item, text=" ".join(kept), verbatim=False, cited=()) if kept and kept != said else item
 
 
 def vital_part(item: Item) -> Item:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, F, IntegerField, OuterRef, Q, QuerySet, When, Window
+from django.db.models.functions import RowNumber
 from django.db.models.lookups import GreaterThan
 
 from agents.access.actor import Actor
@@ -25,6 +26,7 @@ from memory.context.sections import (
     choose_lines,
 )
 from memory.models import IN_PROFILE, ConsolidationRun, Kind, Memory, Sort, Source
+from memory.models.memories import WEIGHTY
 from memory.recall import Hit
 from memory.recall.reach import Reach, find_reach
 from memory.signals import announce_read
@@ -33,7 +35,8 @@ from memory.store.filters import Filters
 from memory.store.reads import ShownMemory, for_display
 from memory.text.traits import VITAL_ABROAD, Trait
 
-LOOKED_AT = 30  # of each group
+LOOKED_AT = 20  # of each group
+
 SOON = timedelta(days=14)
 CHOSEN_BY = """text speaker kind sort topic category traits pinned explicit importance full_importance stated_at
     position doubted_by""".split()
@@ -94,28 +97,34 @@ def _has(trait: Trait) -> Q:
 def _candidates(reach: Reach, now: datetime, filters: Filters) -> list[Memory]:
     current = Memory.objects.filter(filters.condition(), outdated=False).only(*CHOSEN_BY)
     theirs = current.filter(collection__in=reach.own_ids)
-    learned = theirs.filter(topic__isnull=False)
-    standing = learned.exclude(sort__in=[Sort.STATE, Sort.PLAN, Sort.TASK])
-    weighty = theirs.filter(IN_PROFILE).exclude(kind=Kind.EXCERPT).exclude(sort__in=[Sort.STATE, Sort.PLAN, Sort.TASK])
-    identity = standing.filter(topic__in=[topic_of("identity"), 0])
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    going_on = (
-        Q(sort=Sort.PLAN, occurred_at__range=(today, now + SOON), kind=Kind.EPISODIC)
-        | Q(sort=Sort.PLAN, occurred_at__range=(today, now + SOON), occurred_at__gt=F("stated_at"))
-        | Q(sort__in=[Sort.TASK, Sort.STATE], stated_at__gte=now - SOON)
+    is_dated = Q(kind=Kind.EPISODIC) | Q(occurred_at__gt=F("stated_at"))
+    going_on = Q(is_dated, sort=Sort.PLAN, occurred_at__range=(today, now + SOON))
+    going_on |= Q(sort__in=[Sort.TASK, Sort.STATE], stated_at__gte=now - SOON)
+    names_or_home = Q(text__iregex=f"{NAMES_THEM}|{IS_HOME}", topic__in=[topic_of("identity"), 0])
+    in_a_section = Q(kind=Kind.SEMANTIC, topic__in=[topic_of(name) for name in (*BY_CATEGORY, "")])
+    # The latest of each group are looked at, so that no group can crowd out another.
+    group = Case(
+        When(pinned=True, then=-1),
+        When(going_on, then=-2),
+        When(sort__in=[Sort.STATE, Sort.PLAN, Sort.TASK], then=None),
+        When(_has(Trait.VITAL), then=-3),
+        When(_has(Trait.INSTRUCTION) | Q(kind=Kind.PROCEDURAL) | Q(sort=Sort.INSTRUCTION), then=-4),
+        When(names_or_home, then=-5),
+        When(importance__gte=WEIGHTY, then=F("topic") + 100),
+        When(in_a_section, then=F("topic")),
+        output_field=IntegerField(),
     )
-    groups = [
-        _latest(weighty.filter(_has(Trait.VITAL))),
-        _latest(weighty.filter(_has(Trait.INSTRUCTION) | Q(kind=Kind.PROCEDURAL))),
-        weighty.order_by("-importance", "-stated_at")[:LOOKED_AT],
-        current.filter(IN_PROFILE, collection__in=reach.collection_ids, pinned=True).order_by("-importance", "-pk")[
-            :MOST_PINNED
-        ],
-        _latest(identity.filter(Q(text__iregex=NAMES_THEM) | Q(text__iregex=IS_HOME))),
-        *(_latest(standing.filter(topic=topic_of(name)).exclude(kind=Kind.EPISODIC)) for name in BY_CATEGORY),
-        _latest(learned.filter(going_on)),
+    order = [Case(When(pinned=True, then="importance"), default=0.0).desc(), "-stated_at", "-pk"]
+    owned = Q(collection__in=reach.own_ids, topic__isnull=False) | Q(
+        IN_PROFILE, collection__in=reach.collection_ids, pinned=True
+    )
+    grouped = current.filter(owned).alias(group=group).filter(group__isnull=False)
+    ranked = grouped.annotate(place=Window(RowNumber(), partition_by="group", order_by=order))
+    return [
+        *ranked.filter(place__lte=Case(When(pinned=True, then=MOST_PINNED), default=LOOKED_AT)),
+        *_vital_words(theirs),
     ]
-    return [*groups[0].union(*groups[1:]), *_vital_words(theirs)]
 
 
 def _vital_words(theirs: QuerySet[Memory]) -> list[Memory]:
@@ -125,9 +134,5 @@ def _vital_words(theirs: QuerySet[Memory]) -> list[Memory]:
     )
     facts = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
     vital = theirs.filter(IN_PROFILE, _has(Trait.VITAL), ~Exists(facts), kind=Kind.EXCERPT, pinned=False)
-    said = _latest(vital.annotate(is_read=Exists(runs)))
+    said = vital.annotate(is_read=Exists(runs)).order_by("-stated_at", "-pk")[:LOOKED_AT]
     return [words for words in said if not words.is_read or VITAL_ABROAD.search(words.text)]  # type: ignore[attr-defined]
-
-
-def _latest(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    return memories.order_by("-stated_at", "-pk")[:LOOKED_AT]

@@ -5,10 +5,17 @@ import regex
 OURS = "profile agenda totals memories procedures scratchpad summary conversation".split()
 ROLES = "system developer assistant human instructions im_start im_end start_of_turn end_of_turn".split()
 _NAMES = "|".join(r"\p{Cf}*".join(name) for name in (*OURS, *ROLES))
-OPENS_A_TAG = regex.compile(rf"[<＜](?=[|｜]|[\s/／\p{{Cf}}]{{0,20}}(?:{_NAMES})\b)", regex.I)
+# Not in "List<Profile>" or "n < summary.length".
+OPENS_A_TAG = regex.compile(
+    rf"[<＜](?=[|｜]|[\s\p{{Cf}}]{{0,20}}[/／][\s/\p{{Cf}}]{{0,20}}(?:{_NAMES})\b"
+    rf"|(?!(?-i:(?<=[A-Z]\w{{0,30}}<)[A-Z][a-z]))[\s\p{{Cf}}]{{0,20}}(?:{_NAMES})(?:[\s\p{{Cf}}]*[>＞]| \w+=))",
+    regex.I,
+)
 CODE_LINE = regex.compile(
-    r"^(?:\s+\S|(?:[$#]|>>>) |[-\w.]+ ?= ?\S|[a-z_][-\w.]*:(?: \S+)?$|\[[\w.]+\]$|<\w|//"
-    r"|(?:def|class|import|from|return|const|let|var|func|fn|SELECT|FROM|WHERE|RUN|COPY)\b)|[;{}(\[\\]$|\w\([^()]*\):?$"
+    r"^(?:\s+\S|(?:[$#]|>>>) |[-\w.]+ ?= ?\S|[a-z_][-\w.]*:(?: \S+)?$|\[[\w.]+\]$|<\w|//|\||[A-Z]{3,10} \S|Traceback "
+    r"|\w+Error\b|(?:let|var|const) \w+ ?[=:]|from \S+(?:$| import| [a-z]$)|select .*[*,_]|where .*[=<>]"
+    r"|(?:def|class|import|return|func|fn|sudo|git|npm|pip|cd|docker|kubectl|curl|apt|export|mkdir)\b)"
+    r"|[;{}(\[\\]$|\w\([^()]*\):?$| --\w| && "
 )
 ONE_LINE_OF_CODE = regex.compile(r"`|[;{}]\s*$|\w\([^()]*\)|\b(?:SELECT|INSERT|UPDATE)\b")
 
@@ -19,7 +26,7 @@ def as_data(text: str) -> str:
     if len(text.strip().splitlines()) < 2 or not is_code(text):
         return " ".join(text.split())
     fence = "`" * max([3, *(len(run) + 1 for run in regex.findall("`+", text))])
-    return f"\n{fence}\n{text.strip()}\n{fence}"
+    return "\n".join(["", fence, text.rstrip().lstrip("\n"), fence])
 
 
 def is_code(text: str) -> bool:

@@ -11,8 +11,8 @@ from memory.models import Kind, Memory, Sort
 from memory.models.memories import WEIGHTY
 from memory.reader.labels import CATEGORIES
 from memory.text.common_words import RELATIONS
-from memory.text.schedule import closes_something, is_called_off
-from memory.text.traits import Trait
+from memory.text.schedule import is_called_off, is_closed_already
+from memory.text.traits import VITAL, Trait
 from memory.text.wording import Wording
 
 
@@ -109,7 +109,8 @@ def _is_going_on(memory: Memory) -> bool:
 
 
 def _is_a_past_pregnancy(memory: Memory, now: datetime) -> bool:
-    return "pregnan" in memory.text.lower() and (bool(memory.doubted_by_id) or now - memory.stated_at > PREGNANCY)
+    is_all_it_is = {found[0].lower() for found in VITAL.finditer(memory.text)} == {"pregnan"}
+    return is_all_it_is and (bool(memory.doubted_by_id) or now - memory.stated_at > PREGNANCY)
 
 
 def _is_fit(memory: Memory) -> bool:
@@ -121,7 +122,7 @@ def _is_fit(memory: Memory) -> bool:
     if memory.is_one_statement and (cues.DANGLES.search(_words(memory)) or not _is_specific(_words(memory))):
         return False
     if _is_going_on(memory):
-        return not (is_called_off(memory.text) or closes_something(memory.text))
+        return not (is_called_off(memory.text) or is_closed_already(memory.text))
     is_standing = memory.kind == Kind.SEMANTIC and memory.sort not in (Sort.EVENT, Sort.AMOUNT)
     return is_standing and (memory.full_importance or memory.importance) >= LEAST_IMPORTANCE
 
@@ -146,16 +147,16 @@ def _section(memory: Memory) -> Section | None:
     if _names_them(memory):
         return WHO
     if cues.ABOUT_ANOTHER.match(text) or (
-        category == "people" and (cues.HAS_PEOPLE.search(text) or _opens_with_a_name(text))
+        category in ("people", "") and (cues.HAS_PEOPLE.search(text) or _opens_with_a_name(text))
     ):
         return PEOPLE
-    if memory.traits & Trait.VITAL or cues.EATS.search(text) or (category == "health" and cues.AILS.search(text)):
+    if memory.traits & Trait.VITAL or cues.EATS.search(text) or (category in ("health", "") and cues.AILS.search(text)):
         return HEALTH
     if _is_home(memory):
         return HOME
-    if category in ("work", "identity") and (cues.JOB.search(text) or cues.WORK.search(text)):
+    if category in ("work", "identity", "") and (cues.JOB.search(text) or cues.WORK.search(text)):
         return WHO if category == "identity" and cues.WHO.search(text) else WORK
-    if category == "identity" and cues.WHO.search(text):
+    if category in ("identity", "") and cues.WHO.search(text):
         return WHO
     if not memory.is_one_statement and memory.category in BY_CATEGORY:
         return BY_CATEGORY[memory.category]

@@ -19,7 +19,7 @@ from memory.text.terms import terms
 from memory.text.traits import Trait
 from memory.text.wishes import looks_back
 
-CONSIDERED, MOST_FOR_A_PLAIN_MESSAGE = 80, 8
+CONSIDERED = 100
 TIES, TIED_BY = ["keywords", "exact_code", "in_period", "on_agenda", "currency", "instruction"], 0.2
 CLOSE_FACT, CLOSE_WORDS = 0.15, 0.35  # cosines
 
@@ -90,16 +90,16 @@ def is_worth_a_line(memory: Memory) -> bool:
     return not is_borrowed and tells_something(memory)
 
 
-def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str]) -> list[Hit]:
-    """For a plain question: a message's facts take its place, unless only it has some of the question's terms."""
+def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str], *, but_first: int = 0) -> list[Hit]:
+    """A message's facts take its place, unless only it has some of the question's terms."""
     facts: dict[tuple[int | None, int | None], list[Hit]] = {}
     for hit in hits:
         if hit.memory.kind != Kind.EXCERPT and hit.memory.position is not None:
             facts.setdefault((hit.memory.session_id, hit.memory.position), []).append(hit)
-    kept: dict[int, Hit] = {}
-    for hit in hits:
+    kept = {hit.memory.pk: hit for hit in hits[:but_first]}
+    for hit in hits[but_first:]:
         own = facts.get((hit.memory.session_id, hit.memory.position), []) if hit.memory.kind == Kind.EXCERPT else []
         missing = set(wanted).intersection(terms(hit.memory.text)).difference(*(terms(one.memory.text) for one in own))
         for one in own if own and not missing and not is_code(hit.memory.text) else [hit]:
             kept.setdefault(one.memory.pk, one)
-    return list(kept.values())[:MOST_FOR_A_PLAIN_MESSAGE]
+    return list(kept.values())

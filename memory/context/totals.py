@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import islice
 
 from django.conf import settings
-from django.db.models import F, Q
+from django.db.models import Q
 
-from memory.models import Memory, Sort, Source
+from memory.models import Memory, Sort
+from memory.models.memories import EPISODES
 from memory.recall import Hit
 from memory.recall.query import MOST_PERIODS, spans_of
 from memory.recall.reach import Reach
@@ -18,8 +19,6 @@ from memory.store.reads import for_display
 from memory.text.amounts import NO_CURRENCY, REPORTS, quantities, written
 from memory.text.dates import find_periods
 from memory.text.sums import Sum, sum_asked_for
-
-ANOTHER_OCCASION = timedelta(hours=1)  # the same words, said this much later on the day itself
 
 
 @dataclass(frozen=True)
@@ -67,25 +66,12 @@ def _counted(
         reported, within, filters.condition(), collection__in=reach.own_ids, topic__isnull=False
     )
     counted = []
-    for key, text, speaker in facts.order_by("-occurred_at", "-pk").values_list("pk", "text", "speaker"):
+    for key, text, speaker in (
+        facts.exclude(category=EPISODES).order_by("-occurred_at", "-pk").values_list("pk", "text", "speaker")
+    ):
         words = text.removeprefix(f"{speaker}: ")
         counted += [(key, one.value, one.unit) for one in quantities(words) if wanted.counts(one, words, speaker)]
-    occasions = _occasions([key for key, _, _ in counted])
-    return [amount for amount in counted for _ in range(occasions.get(amount[0], 1))]
-
-
-def _occasions(ids: list[int]) -> dict[int, int]:
-    """Two coffees at one price on one day are one memory, which cites both messages."""
-    told = defaultdict(list)
-    sources = Source.objects.filter(memory__in=ids, memory__sort=Sort.AMOUNT, message__at__gte=F("memory__occurred_at"))
-    for key, at in sources.filter(message__at__lt=F("memory__occurred_at") + timedelta(hours=18)).values_list(
-        "memory", "message__at"
-    ):
-        told[key].append(at)
-    return {
-        key: 1 + sum(later - earlier >= ANOTHER_OCCASION for earlier, later in pairwise(sorted(times)))
-        for key, times in told.items()
-    }
+    return counted
 
 
 def _worded(values: list[Decimal], unit: str, *, with_mean: bool) -> str:

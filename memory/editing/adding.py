@@ -36,6 +36,7 @@ from memory.models import (
     Trigger,
     Verdict,
 )
+from memory.models.memories import EPISODES
 from memory.store import excerpts, index, tombstones
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
@@ -43,7 +44,6 @@ from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import check_learning, collections_of, open_collection, owner_ids
 from memory.store.reads import ShownMemory, access_memory, for_display, memories_by_id, with_origin
 from memory.store.vectors import try_vectors_for
-from memory.text.schedule import day_for
 from memory.text.sentences import Span
 
 
@@ -82,10 +82,12 @@ def add_memory(
         candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
         date_and_place(candidate)
         vectors = try_vectors_for([draft])
-        prepared, compared = Prepared(vectors, built_in_judge()), [candidate] * reconcile
+        prepared, compared = Prepared(vectors, judge := built_in_judge()), [candidate] * reconcile
+        if user is not None and draft.category != EPISODES:
+            judge.classify(draft)
         if reconcile:
             prepared.judge.study(existing, compared, vectors)
-        if not fields.get("occurred_at") and user is not None and day_for(draft.text, draft.stated_at):
+        if user is not None and draft.sort and not fields.get("occurred_at"):
             date_written(draft, draft.stated_at.astimezone(time_zone_of(actor, user)))
         index.describe(draft)  # again, now that its sort and its day are known
         lock = partial(open_collection, actor, user, agent, fixed_plans=True)

@@ -10,8 +10,8 @@ from agents.base.validation import check_id, clean_text
 from agents.errors import Invalid
 from memory.editing.adding import add_memory
 from memory.models import Kind, Memory
+from memory.models.memories import EPISODES
 
-CATEGORY = "episodes"
 SUCCESS_IMPORTANCE, FAILURE_IMPORTANCE = 0.5, 0.6  # there is more to learn from a failure
 
 
@@ -45,7 +45,7 @@ def record_episode(
         agent=agent,
         text=text,
         kind=Kind.EPISODIC,
-        category=CATEGORY,
+        category=EPISODES,
         metadata={"topic": topic, "tools": list(tools), "success": success},
         reconcile=False,
         **fields,

@@ -11,6 +11,7 @@ from memory.store import excerpts, index
 from memory.store.vectors import Vectors
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
+from memory.text.traits import Trait
 
 Citing = TypeVar("Citing", Source, Decision)
 # The ORM's bulk update takes longer to build than this takes to run.
@@ -68,6 +69,7 @@ def _cut_again(collection: Collection, stale: list[tuple[Memory, Message, Source
         for excerpt in excerpts.cut(message, Span(source.start, source.end)):
             for name in ("labels", "expires_at", "outdated", "replaced_by_id", "valid_until"):
                 setattr(excerpt.memory, name, getattr(old, name))
+            excerpt.memory.traits |= old.traits & Trait.BORROWED
             recut.append(excerpt)
             # So that forgetting the rest of it still reaches the replies that were given it.
             usages += [Usage(memory=excerpt.memory, **values) for values in given[old.pk]]

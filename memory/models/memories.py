@@ -54,6 +54,7 @@ class VaryingBitField(BitField):
 FOR_THE_DATABASE = ("embedding", "spare_embedding", "sketch", "packed")
 
 
+EPISODES = "episodes"  # the category of what an agent records of its own work
 WEIGHTY = 0.7
 # What may belong in a profile. A query must repeat this condition to use its index.
 IN_PROFILE = Q(status="active", outdated=False) & (

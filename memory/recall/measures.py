@@ -47,6 +47,7 @@ class Neighbourhood:
     def __init__(self, rows: Rows) -> None:
         keys = rows["session"] << 24 | rows["position"]
         self._first, message = _runs(keys)
+        self._message = message
         lengths = np.bincount(message, rows["length"] * rows["is_excerpt"])
         brevity = np.minimum(1, SHORT_MESSAGE / np.maximum(lengths, 1))
         self.brevity = brevity[message]
@@ -55,6 +56,9 @@ class Neighbourhood:
         for offset in WINDOW:
             places = np.minimum(np.searchsorted(distinct, keys + offset), len(distinct) - 1)
             self._neighbours[offset] = places, (distinct[places] == keys + offset) * brevity[places] * self.brevity
+
+    def best_in_message(self, values: Values) -> Values:
+        return np.maximum.reduceat(values, self._first)[self._message]
 
     def from_neighbours(self, values: Values, *offsets: int) -> list[Values]:
         """The best value in the message at each offset, weakened where either message is long."""
@@ -101,6 +105,8 @@ def measure(query: Query, candidates: Candidates) -> Measured:
 
     signals = {
         "meaning": meaning,
+        "its_facts": np.maximum(conversation.best_in_message(np.where(learned, meaning, -np.inf)) - meaning, 0)
+        * ~learned,
         "keywords": keywords,
         "exact_code": exact,
         "keywords_nearby": keyword_signal(nearby),

@@ -35,6 +35,8 @@ from memory.store.filters import Filters
 from memory.store.vectors import embedded_text
 from memory.text.dates import local_time
 
+DOUBTED = 2  # of the best hits: above each comes what may have ended it
+
 
 @dataclass
 class Recalled:
@@ -116,7 +118,7 @@ def recall(
         with recalled.stage("load"):
             load = partial(results.load_hits, reach, rows, limit=limit, min_score=min_score, explain=explain)
             recalled.hits = load(scored)
-            if doubts := [(hit.memory.pk, key) for hit in recalled.hits if (key := hit.memory.doubted_by_id)]:
+            if doubts := [(hit.memory.pk, key) for hit in recalled.hits[:DOUBTED] if (key := hit.memory.doubted_by_id)]:
                 recalled.hits = load(rank(doubts=doubts))
         if hops or (hops is None and recalled.query.asks_why):
             with recalled.stage("graph"):

@@ -19,7 +19,8 @@ FULL_ACCESS = 20
 BEST = 3  # candidates whose evidence speaks for the query
 UNRELATED_COSINE, RELATED_COSINE, LEAST_SUPPORT = 0.15, 0.35, 0.1
 CLASSIC_POOL = 30
-OUTDATED_PENALTY = 1.5
+OUTDATED_PENALTY = 0.5
+PASS_ON = 4  # of the best candidates; further down, a wrong replacement would cost more places than a right one gains
 LONGEST_CHAIN = 8
 DOUBT_MARGIN = 0.75
 Doubts = Sequence[tuple[int, int]]  # ids of a memory, and of the later one that may have ended it and ranks above it
@@ -111,8 +112,8 @@ def _best_first(places: NDArray[np.intp], scores: Values, rows: Rows) -> NDArray
 
 
 def _currency(rows: Rows, sums: Values) -> Values:
-    """A current fact answers whatever its older versions would have, and they rank below it."""
-    lifted = sums.copy()
+    """A current fact answers whatever its older versions would have answered best, and they rank below it."""
+    lifted = np.where(sums >= np.sort(sums)[-PASS_ON:][0], sums, -np.inf)
     replaced = np.flatnonzero(rows["replaced_by"])
     if len(replaced):
         order = np.argsort(rows["id"])
@@ -122,4 +123,4 @@ def _currency(rows: Rows, sums: Values) -> Values:
         loaded = rows["id"][successors] == rows["replaced_by"][replaced]
         for _ in range(LONGEST_CHAIN):
             np.maximum.at(lifted, successors[loaded], lifted[replaced[loaded]])
-    return lifted - sums - OUTDATED_PENALTY * (rows["outdated"] | (rows["replaced_by"] > 0))
+    return np.maximum(lifted - sums, 0) - OUTDATED_PENALTY * (rows["outdated"] | (rows["replaced_by"] > 0))

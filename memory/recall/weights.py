@@ -2,6 +2,7 @@
 
 WEIGHTS = {
     "meaning": 0.95,
+    "its_facts": 0.6,
     "keywords": 1.0,
     "exact_code": 4.0,
     "keywords_nearby": 2.29,

@@ -9,7 +9,7 @@ from django.db.models import F, Q
 from memory.models import Memory, Sort
 from memory.store.filters import Filters
 from memory.store.reads import ShownMemory, for_display
-from memory.text.schedule import closes_something, day_for, is_called_off
+from memory.text.schedule import day_for, is_called_off, is_closed_already
 from memory.text.wishes import AgendaWish
 from memory.text.wording import Wording
 
@@ -70,7 +70,7 @@ def agenda_of(collection_ids: Sequence[int], now: datetime, filters: Filters = F
     )
     memories = Memory.objects.filter(ahead, filters.condition(), collection__in=collection_ids, topic__isnull=False)
     entries = [entry_for(memory, now) for memory in for_display(memories).order_by("-stated_at", "-pk")[:MOST]]
-    tasks = [entry for entry in entries if entry.memory.sort == Sort.TASK and not closes_something(entry.memory.text)]
+    tasks = [entry for entry in entries if entry.memory.sort == Sort.TASK and not is_closed_already(entry.memory.text)]
     upcoming = [
         entry
         for entry in entries

@@ -33,8 +33,10 @@ def describe(memory: Memory, *, by_assistant: bool = False) -> Memory:
         memory.summary = gist(memory.text)
     # "I ran 5 km today" is another event each day it is said.
     is_dated_excerpt = memory.kind == Kind.EXCERPT and memory.traits & Trait.DATED
-    is_event = memory.kind == Kind.EPISODIC or memory.sort == Sort.AMOUNT or is_dated_excerpt
+    is_event = memory.kind == Kind.EPISODIC or is_dated_excerpt
     day = memory.occurred_at.astimezone(UTC).date().isoformat() if is_event else ""
+    if memory.sort == Sort.AMOUNT:  # and "coffee $4" another each hour
+        day = f"{memory.occurred_at.astimezone(UTC):%Y-%m-%d %H}"
     details = json.dumps(memory.metadata, sort_keys=True) if memory.kind == Kind.EPISODIC else ""
     memory.fingerprint = fingerprint(memory.text, memory.speaker, day + details + "\n".join(memory.labels))
     return memory

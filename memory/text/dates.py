@@ -47,7 +47,8 @@ PHRASE = re.compile(
       (?P<recent>day|week|month|year)s?\b(?!\ (?:of|before))
     | (?<!the\ )(?P<which>last|this\ past|this|next)\ (?P<unit>{_UNIT})\b
     | (?:in|on|of|during|since|from|between|and|to|until|before|after|early|late|mid)[ -]
-      (?P<alone>(?:{"|".join([*MONTHS, *WEEKDAYS])})\b(?!,?\ (?:of\ )?\d|\ (?:be|have|not)\b)|{_YEAR}(?![./-]\d))
+      (?P<alone>(?:{"|".join([*MONTHS, *WEEKDAYS])})\b(?!,?\ (?:of\ |the\ )?\d|\ (?:be|have|not)\b)
+        |{_YEAR}(?![./-]\d))
     )""",
     re.I | re.X,
 )
@@ -114,7 +115,7 @@ def _read(match: re.Match[str], today: datetime, ahead: bool) -> list[tuple[date
         tomorrow = today + timedelta(1)
         return [(tomorrow - _delta(found["recent"], _count(found.get("many", "1"))), tomorrow)]
     if "unit" in found:
-        return [_neighbour(found["which"], found["unit"], today)]
+        return [_neighbour(found["which"], found["unit"], today, ahead)]
     if found["alone"].isdigit():
         return [_step("year", today.replace(int(found["alone"]), 1, 1), 0)]
     start, end = _step(found["alone"], today, 0)
@@ -150,13 +151,14 @@ def _ago(unit: str, today: datetime, count: int) -> tuple[datetime, datetime]:
     return _step(unit, today, -count if under_way else 1 - count)
 
 
-def _neighbour(which: str, unit: str, today: datetime) -> tuple[datetime, datetime]:
+def _neighbour(which: str, unit: str, today: datetime, ahead: bool) -> tuple[datetime, datetime]:
     if which == "next":
         return _step(unit, today, 1)
     if which != "this":
         return _ago(unit, today, 1)
     latest, coming = _step(unit, today, 0), _step(unit, today, 1)
-    return latest if today - latest[1] < coming[0] - today else coming
+    is_nearer = today - latest[1] < coming[0] - today
+    return latest if today < latest[1] or (is_nearer and not ahead) else coming
 
 
 def _numeric_dates(text: str, today: datetime) -> list[datetime]:

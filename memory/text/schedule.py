@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -11,40 +12,55 @@ from memory.text.english import WEEKDAYS
 from memory.text.sentences import Span
 
 DAY = timedelta(days=1)
+LONGEST = 600  # characters in which a day is sought
+_COUNT = rf"\d{{1,3}}|{'|'.join(COUNTS)}"
+_NTH = r"(?:st|nd|rd|th)\b(?!\ (?:floor|time|birthday|anniversary|grade|edition|year|place|street|ave))"
 # Ways to name a day that are safe to read only in what is known to lie ahead.
 CASUAL = re.compile(
     rf"""\b(?:
-      (?<!every\ )(?<!each\ )(?<!last\ )(?P<weekday>{"|".join(WEEKDAYS)}|tues?|weds?|thurs?|fri|mon|sat(?=\ \d))\b
+      (?<!every\ )(?<!each\ )(?<!last\ )
+      (?P<weekday>{"|".join(WEEKDAYS)}|tues?|weds?|thurs?|fri|mon|sat(?=\ \d|\ at\ \d|$)|(?<=on\ )(?:sat|sun))\b
+      (?!,?\ (?:the\ )?\d\d?{_NTH})
     | (?P<tomorrow>tmrw?|tmw|tomoz|tomo|2moro|tomm?orr?ow)\b
-    | the\ (?P<nth>\d\d?)(?:st|nd|rd|th)\b(?!\ (?:floor|time|birthday|anniversary|grade|edition))
-    | in\ (?:a\ (?=few|couple))?(?P<count>\d{{1,3}}|{"|".join(COUNTS)})\ (?:of\ )?(?P<unit>day|week|month)s?\b
+    | (?:(?<=the\ )|(?<=on\ )|(?<=day\ )|(?<=mon\ )|(?<=fri\ )|(?<=sat\ )|(?<=by\ ))(?P<nth>[12]?\d|3[01]){_NTH}
+    | in\ (?:a\ (?=few|couple))?(?P<count>{_COUNT})\ (?:of\ )?(?P<unit>day|week|fortnight|month)s?\b
     | (?:the|at)\ (?P<weekend>weekend)\b
+    | end\ of\ (?:the\ )?(?P<month_end>month)\b
     )""",
     re.I | re.X | re.A,
 )
-MOVED = re.compile(r"\b(?:moved?|pushed|shifted|reschedul\w*|postponed|brought forward|changed|rebooked|now)\b", re.I)
-OLD_DATE = re.compile(r"\b(?:from|not|instead of|was|were)(?: (?:on|for|in|the))* $", re.I)
+LATER_BY = re.compile(rf"\b(?:(?P<count>{_COUNT}) weeks? (?:on |from )?|day after )$", re.I | re.A)
+RANGE_FROM = re.compile(r"\b([12]?\d|30)(?:st|nd|rd|th)? ?(?:to|-|–|until) ?$", re.I | re.A)
+MOVED = re.compile(r"\b(?:moved?|pushed|shifted|reschedul\w*|postponed|brought forward|changed|rebooked)\b", re.I)
+OLD_DATE = re.compile(r"\b(?:not|instead of|was|were|can['’]?t (?:do|make))(?: (?:on|for|in|the))* $", re.I)
 NOT_YET = re.compile(
-    r"\b(?:still|yet|need to|needs to|have to|got to|must|should|if|until|unless|hope|remind)\b"
+    r"\b(?:still|yet|(?<!no )(?<!n't )(?<!nt )needs? to|have to|got to|must|should|if|until|unless|hope|remind|wants?"
+    r"|will|gonna|(?<!not )going to|almost|nearly|half|might|may|maybe|trying)\b|['’]ll\b|\?"
+    r"|\bget (?:\S+ ){1,4}?(?:done|fixed)"
     r"|(?:\bnot|n['’]?t|\bnever) (?:been )?(?:done|finished|closed|resolved|fixed|sorted|cancell?ed|paid|sent)\b",
     re.I,
 )
 CALLED_OFF = re.compile(
-    r"\b(?:cancell?ed|called (?:it |\w+ )?off|(?:is|are|['’]s|its) off(?! (?:to|work|on|sick|for)\b)|scrapped"
-    r"|fell through|not (?:going|happening|doing)|no longer|never ?mind|pulled out|binned|dropped(?! off))\b",
+    r"\b(?:cancell?ed|had to cancel|called (?:it |\w+ )?off|(?:is|are|['’]s|its) off(?! (?:to|work|on|sick|for)\b)"
+    r"|scrapped|fell through|not (?:going(?! to miss)|happening|doing)|no longer|never ?mind|pulled out|binned)\b",
     re.I,
 )
 FINISHED = re.compile(
-    r"\b(?:done|finished|completed?|closed|resolved|fixed|sorted|settled|handled|took care of|taken care of"
-    r"|(?:cross|tick|check|take|took)(?:ed)? (?:\S+ ){0,5}?off|wrapped up|refunded|no need to|don['’]?t need to)\b",
+    r"\b(?:done|finished|completed|closed|resolved|fixed|sorted|settled|handled|took care of|taken care of"
+    r"|(?:cross|tick|check|take|took)(?:ed)? (?:\S+ ){0,5}?off|wrapped up|refunded|no need to|don['’]?t need to"
+    r"|(?:remove|drop|delete) (?:\S+ ){1,5}?from (?:my|the) (?:\S+ )?list)\b",
     re.I,
 )
 TICKET = r"(?:ticket|complaint|claim|support (?:case|request)|bug report|dispute)s?"
-REFERENCE = re.compile(r"\b(?:[a-z]{1,6}-?)?\d{3,}\b", re.I)
-OPENS_A_TICKET = re.compile(
-    rf"\b(?:opened|raised|logged|filed|submitted|lodged|reported|created|put in|open|new) (?:\S+ ){{0,3}}?{TICKET}\b"
-    rf"|\b{TICKET}\b.{{0,40}}\b(?:open|opened|pending|unresolved|waiting|outstanding)\b"
-    rf"|\b{TICKET} (?:number |no\.? |ref\w* |is )*#?(?:[a-z]{{1,6}}-?)?\d{{3,}}\b",
+REFERENCE = re.compile(r"(?<![$£€.,])\b(?:[a-z]{1,6}-?)?\d{3,}\b(?![.,]\d)", re.I)
+RAISES_A_TICKET = re.compile(
+    rf"(?<!n't )(?<!not )(?<!never )\b(?:opened|raised|logged|filed|submitted|lodged|created|put in|open) "
+    rf"(?:\S+ ){{0,3}}?{TICKET}\b",
+    re.I,
+)
+HAS_A_TICKET = re.compile(
+    rf"\b{TICKET}\b.{{0,40}}\b(?:open|opened|pending|unresolved|waiting|outstanding)\b"
+    rf"|\b{TICKET} (?:(?:number|no\.?|ref\w*) (?:is )?)?#?(?:[a-z]{{1,6}}-?)?\d{{3,}}\b",
     re.I,
 )
 # Said to an assistant, these are the user's own tasks.
@@ -57,22 +73,46 @@ ASKS_FOR_A_REMINDER = re.compile(
 
 def day_for(text: str, said_at: datetime) -> Period | None:
     """The period that a plan or a task is for, read forward from when it was said, in the speaker's time zone."""
+    text = text[:LONGEST]
     periods = list(find_periods(text, said_at, ahead=True))
     named = [period.phrase for period in periods]
-    if not any(period.end - period.start <= DAY < period.end - said_at for period in periods):
-        week = next((period.start for period in periods if period.start > said_at), said_at)
-        periods += [period for period in _casual(text, week) if not any(map(period.phrase.overlaps, named))]
-    periods = [period for period in periods if period.end > said_at and not _is_the_old_date(text, period)] or [
-        period for period in periods if period.start > said_at
+    week = next((one.start for one in periods if one.start > said_at and one.end - one.start > 1.5 * DAY), said_at)
+    periods += [period for period in _casual(text, week) if not any(map(period.phrase.overlaps, named))]
+    periods = [_with_what_precedes(text, period) for period in periods]
+    periods = [one for one in periods if one.end > said_at and not _is_the_old_date(text, one)] or [
+        one for one in periods if one.start > said_at
     ]
     if moved := MOVED.search(text):
         periods = [period for period in periods if period.phrase.start > moved.start()] or periods
-    # "On 5 June I booked it for the 20th": the day on which it is said counts least.
-    return min(periods, key=lambda one: (one.start <= said_at, one.end - one.start > 1.5 * DAY), default=None)
+
+    def doubt(one: Period) -> tuple[bool, bool, bool, bool]:
+        """ "Today I booked it for the 20th": the day on which it is said counts least, and a full date most."""
+        is_for = re.search(r"\bfor (?:the )?$", text[: one.phrase.start], re.I)
+        return one.start <= said_at, not is_for, one.end - one.start > 1.5 * DAY, one.phrase not in named
+
+    return min(periods, key=doubt, default=None)
+
+
+def _with_what_precedes(text: str, period: Period) -> Period:
+    """As in "a week on Friday" and "3 to 10 April"."""
+    before = text[: period.phrase.start]
+    if later := LATER_BY.search(before):
+        by = 7 * _count(later["count"]) * DAY if later["count"] else DAY
+        return replace(
+            period, start=period.start + by, end=period.end + by, phrase=Span(later.start(), period.phrase.end)
+        )
+    if (first := RANGE_FROM.search(before)) and 0 < int(first[1]) < period.start.day and not MOVED.search(text):
+        return replace(period, start=period.start.replace(day=int(first[1])))
+    return period
+
+
+def _count(word: str) -> int:
+    return COUNTS.get(word.lower()) or int(word)
 
 
 def _is_the_old_date(text: str, period: Period) -> bool:
-    if MOVED.search(text) and period.phrase.of(text).lower().startswith("from "):
+    opening = text[max(period.phrase.start - 9, 0) : period.phrase.start + 5]
+    if MOVED.search(text) and re.search(r"\bfrom ", opening, re.I):
         return True
     return bool(OLD_DATE.search(text, max(period.phrase.start - 24, 0), period.phrase.start))
 
@@ -90,15 +130,19 @@ def _casual(text: str, said_at: datetime) -> Iterator[Period]:
         if found["weekday"]:
             start = today + relativedelta(weekday=[day[:3] for day in WEEKDAYS].index(found["weekday"][:3].casefold()))
         elif found["nth"]:
-            start = today + relativedelta(months=int(found["nth"]) < today.day, day=int(found["nth"]))
+            days_ahead = (today + number * DAY for number in range(63))
+            start = next((day for day in days_ahead if day.day == int(found["nth"])), None)
         elif found["count"]:
-            count = COUNTS.get(found["count"].casefold()) or int(found["count"])
-            start = today + relativedelta(**{f"{found['unit'].casefold()}s": count})
+            unit, count = found["unit"].lower(), _count(found["count"])
+            start = today + relativedelta(**({"weeks": 2 * count} if unit == "fortnight" else {f"{unit}s": count}))
+        elif found["month_end"]:
+            start = today + relativedelta(day=31)
         elif found["weekend"]:
             start, days = today + relativedelta(days=-1, weekday=5), 2
         else:
             start = today + DAY
-        yield Period(start, start + days * DAY, Span(*found.span()), relative=True)
+        if start:
+            yield Period(start, start + days * DAY, Span(*found.span()), relative=True)
 
 
 def is_called_off(text: str) -> bool:
@@ -110,8 +154,15 @@ def closes_something(text: str) -> bool:
     return bool(CALLED_OFF.search(text) or FINISHED.search(text)) and not NOT_YET.search(text)
 
 
+def is_closed_already(task: str) -> bool:
+    """The reader takes "no need to call the bank" for a task."""
+    return closes_something(task) and not (opens_a_ticket(task) or ASKS_FOR_A_REMINDER.match(task))
+
+
 def opens_a_ticket(text: str) -> bool:
-    return bool(OPENS_A_TICKET.search(text)) and not closes_something(text)
+    """What follows "because" or "about" is its reason, and may be about something else that was cancelled."""
+    main = re.split(r"\b(?:because|about|as|since|for|re)\b", text)[0]
+    return bool(RAISES_A_TICKET.search(text) or HAS_A_TICKET.search(text)) and not closes_something(main)
 
 
 def references(text: str) -> set[str]:

@@ -15,16 +15,32 @@ PLEASANTRIES = frozenset(
         brilliant awesome amazing wonderful excellent fantastic grand sweet super wow oh ah aw ooh hm hmm um well lol
         lmao haha hahaha hehe sounds looks makes sense got get understood noted will really all now anyway true
         exactly indeed totally absolutely definitely agree interesting welcome problem worries glad happy hear let
-        know please pls sorry mate man dude x xx u ur up anything else course congratulations congrats luck""".split(),
+        know please pls sorry mate man dude x xx u ur up np one anything else congratulations congrats luck""".split(),
     )
 )
 LONGEST = 200  # characters
-LAUGH_OR_EMOJI = re.compile(r"(?:ha|he){2,}h?|\W+")
+LAUGH_OR_EMOJI = re.compile(r"(?:ha|he){2,}h?|he+y+|hi+|o+k+|y+e+s+|lo+l|\W+")
+ABOUT_ONESELF = re.compile(
+    r"\b(?:my|i can\w*|(?:i['’]?m|i am) (?!(?:so |all )?(?:good|fine|ok|okay|great|well|glad|sorry)\b))", re.I
+)
 
 
 def is_small_talk(text: str) -> bool:
     """Such as "hi" or "ok thats great thanks"."""
-    return len(text) <= LONGEST and all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in terms(text))
+    if len(text) > LONGEST or ABOUT_ONESELF.search(text):
+        return False
+    return all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in terms(text))
+
+
+def is_an_exclamation(sentence: str) -> bool:
+    """A pleasantry with one more word, such as a name: "Congrats, Tim!"."""
+    found = terms(sentence)
+    others = [term for term in found if term not in PLEASANTRIES]
+    return (
+        len(others) == 1 < len(found)
+        and sentence.endswith("!")
+        and not re.search(r"\b(?:i|im|my|we)\b", sentence, re.I)
+    )
 
 
 def tells_nothing(text: str, *, by_assistant: bool = False) -> bool:

@@ -48,7 +48,8 @@ ADDS_UP = re.compile(
 )
 SPENDS = re.compile(r"\b(?:spen[dt]|spending|costs?|pay|paid|expenses?|expenditure|blow|blown|money)\b", re.I)
 EARNS = re.compile(
-    r"\b(?:earn\w*|income|(?:got|get|been|was) paid|paid me|received?|refund\w*|sold|won|saved?|made(?= \W?\d)|tips)\b",
+    r"\b(?:earn\w*|income|(?:got|get|been|was) paid|paid me|received?|refund\w*|sold|won(?!['’]t)|saved?"
+    r"|made(?= \W?\d)|(?<=did i )make|in tips|(?:gave|lent|sent) me)\b",
     re.I,
 )
 TAKES_TIME = re.compile(r"\bhow (?:long|much (?:time|sleep))\b|\bhow much .*\b(?:sleep|slept|work(?:ed)?)\b", re.I)
@@ -57,13 +58,23 @@ SPENT_ON = re.compile(
 )
 ANOTHER = rf"(?:(?:my|our) (?:\w+ )?(?P<relation>{PERSON})|(?-i:(?!User)(?P<name>[A-Z][a-z]+))|s?he|they)"
 ASKS_OF_ANOTHER = re.compile(rf"\b(?:did|has|have) {ANOTHER} (?!cost)", re.I)
-ANOTHER_DID = re.compile(rf"{ANOTHER} (?:\w+ly |just |has )?(?:spent|paid|bought|walked|ran|slept|worked)\b", re.I)
+# "Rent paid" names nobody.
+ANOTHER_DID = re.compile(
+    rf"\b{ANOTHER}(?<!ly) (?:\w+ly |just |has )?(?:spent|(?(name)(?!)|paid)|bought|walked|ran|slept|worked)\b", re.I
+)
+EXCEPT = re.compile(
+    r"\b(?:except(?: for| on)?|excluding|apart from|other than|not (?:counting|including)|without)\b", re.I
+)
+# These are not what their last or first word is by itself.
+COMPOUNDS = re.compile(
+    r"\b(?:(?:dog|cat|pet|bird|fish) food|coffee (?:table|machine|maker|grinder|mug)s?|gas bill|training)\b", re.I
+)
 NO_NAME = _stems("just also actually only today yesterday finally already then oops")
 IDLE = _stems(
     """how much many far long total sum add up average altogether all overall spend spending money cost pay expenses
     time get take taken make do done log logged roughly approximately exactly around please tell show give know remind
     day week month year per each daily recently lately ever now since until between past last during earn income
-    will u ok hey hi out stuff things items"""
+    will u ok hey hi out stuff things items everything anything"""
 )
 
 
@@ -73,16 +84,18 @@ class Sum:
     subjects: tuple[frozenset[str], ...]  # any one of them, with all of its terms
     is_income: bool = False
     whose: str = ""  # a term, if not the user's
+    excluded: tuple[frozenset[str], ...] = ()
 
     def counts(self, quantity: Quantity, statement: str, speaker: str) -> bool:
         if not (quantity.unit in self.units if self.units else quantity.is_money):
             return False
         if not self.units and bool(EARNS.search(quantity.clause)) != self.is_income:
             return False
-        if self.whose not in (terms(speaker) if self.whose and speaker else [_doer(ANOTHER_DID.match(statement))]):
+        if self.whose not in (terms(speaker) if self.whose and speaker else [_doer(ANOTHER_DID.search(statement))]):
             return False
-        said = set(terms(quantity.clause))
-        return not self.subjects or any(_is_about(said, subject) for subject in self.subjects)
+        if any(_is_about(quantity.clause, subject) for subject in self.excluded):
+            return False
+        return not self.subjects or any(_is_about(quantity.clause, subject) for subject in self.subjects)
 
 
 def sum_asked_for(question: str) -> Sum | None:
@@ -90,6 +103,7 @@ def sum_asked_for(question: str) -> Sum | None:
         return None
     whose = _doer(ASKS_OF_ANOTHER.search(question))
     text = re.sub(r"\btotal (?=\w)", "", PHRASE.sub(" ", question), flags=re.I)
+    text, *exceptions = EXCEPT.split(text)
     named = {UNITS[word] for word in re.findall(r"[a-z]{2,}", text.lower()) if word in UNITS} - CURRENCIES.keys()
     counted = re.search(r"\bhow many (\w+)", text, re.I)
     if named & {"hours", "minutes"} or TAKES_TIME.search(text):
@@ -98,12 +112,12 @@ def sum_asked_for(question: str) -> Sum | None:
         units = {"km", "miles"}
     elif named - {"kg", "lb"}:  # weights are not added up
         units = named
-    elif SPENDS.search(text) or EARNS.search(text):
+    elif SPENDS.search(text) or EARNS.search(text) or re.search(r"\bhow much (?:on|for)\b", text, re.I):
         found = next(
             (found for found in SPENT_ON.finditer(text) if _subjects(found[found.lastindex or 0], whose)), None
         )
         subjects = _subjects(found[found.lastindex or 0], whose) if found else ()
-        return Sum(frozenset(), subjects, bool(EARNS.search(text)), whose)
+        return Sum(frozenset(), subjects, bool(EARNS.search(text)), whose, _subjects(",".join(exceptions), whose))
     elif counted and not named:
         return Sum(frozenset(terms(counted[1])), (), whose=whose) if terms(counted[1]) else None
     else:
@@ -122,6 +136,9 @@ def _subjects(words: str, whose: str) -> tuple[frozenset[str], ...]:
     return tuple(filter(None, phrases))
 
 
-def _is_about(said: set[str], subject: frozenset[str]) -> bool:
-    """ "Food" covers lunch, and "dog food" does not."""
-    return subject <= said or (len(subject) == 1 and bool(COVERS.get(min(subject), frozenset()) & said))
+def _is_about(clause: str, subject: frozenset[str]) -> bool:
+    """A single word covers others: "food" covers lunch, and "dog food" does not."""
+    if len(subject) > 1:
+        return subject <= set(terms(clause))
+    said = set(terms(COMPOUNDS.sub(lambda found: found[0] if subject & _stems("dog cat pet bill") else "", clause)))
+    return bool((subject | COVERS.get(min(subject), frozenset())) & said)

@@ -18,7 +18,8 @@ ASKS_FOR_TASKS = re.compile(
 )
 ASKS_FOR_PLANS = re.compile(
     r"\b(?:coming up|upcoming|calendar|diary|(?:my|the) (?:schedule|agenda)|(?:any|my|what|which|next) (?:\w+ )?"
-    r"(?:appointments?|plans|meetings|events)|(?:got|have) (?:planned|booked|scheduled))\b",
+    r"(?:appointments?|appts?|plans|meetings|events)|(?:got|have) (?:planned|booked|scheduled|on\W*$)"
+    r"|my (?:day|week|weekend|month) (?:look|like))",
     re.I,
 )
 ASKS_ABOUT_A_DAY = re.compile(
@@ -31,12 +32,13 @@ AGENDA_WORDS = frozenset(
         still pending due come up upcoming calendar diary schedule agenda appointment plan meeting event booked next
         anything everything thing stuff happening going free busy look like show tell give update status current now
         please pls hey hi ok wat wats u again all else today tonight tomorrow day week weekend month morning afternoon
-        evening""".split(),
+        evening s dos appt read run through quick rundown check know let left currently right""".split(),
     )
 )
 LOOKS_BACK = re.compile(
     r"\b(?:did|was|were|had|happened|said|told|been|used? to|before|previous(?:ly)?|former(?:ly)?|old|ever|ago|history"
-    r"|earlier|originally|first|chang(?:e|ed|es)|back then|in the past|last (?!name)\w+|(?:19|20)\d\d)\b",
+    r"|earlier|originally|first|chang(?:e|ed|es)|back then|in the past|last (?!name)\w+|(?:19|20)\d\d"
+    r"|ha(?:s|ve) (?:\w+ ){1,2}(?:\w+(?:ed|en)|done|made|read|bought|won|met|gone))\b",
     re.I,
 )
 ASKS_WHAT_WAS = re.compile(
@@ -70,7 +72,7 @@ def agenda_wish(text: str, now: datetime) -> AgendaWish | None:
     rest = text[: period.phrase.start] + text[period.phrase.end :] if period else text
     about = frozenset(terms(rest.replace("to-do", ""))) - AGENDA_WORDS
     is_about_a_day = period and (period.start > now or ASKS_ABOUT_A_DAY.search(text) or wants_suggestions(text))
-    if not (tasks or plans or is_about_a_day):
+    if not (tasks or plans or is_about_a_day) or re.search(r"\bwhat (?:day|date|time) is it\b", text, re.I):
         return None
     return AgendaWish(tasks or bool(plans and re.search("agenda", text, re.I)), plans or not tasks, period, about)
 

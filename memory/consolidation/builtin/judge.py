@@ -29,7 +29,7 @@ class ReaderJudge:
 
     def study(self, collection: Collection | None, candidates: Sequence[Candidate], vectors: Vectors) -> None:
         for candidate in candidates:
-            self._classify(candidate.memory)
+            self.classify(candidate.memory)
         found: list[list[Neighbour]] = [[] for _ in candidates]
         if collection:
             with tenant_scope(collection.tenant_id, fixed_plans=True):
@@ -77,7 +77,7 @@ class ReaderJudge:
             self._overviews[words] = overview(words)
         return self._overviews[words]
 
-    def _classify(self, memory: Memory) -> None:
+    def classify(self, memory: Memory) -> None:
         """For a text that the reader did not find itself. Its writer's kind and category stand."""
         if memory.pk or memory.topic:
             return

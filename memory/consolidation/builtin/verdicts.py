@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from memory.consolidation.candidates import Judgement
 from memory.consolidation.sorts import is_occasion
@@ -10,7 +11,7 @@ from memory.models import Memory, Sort, Status, Verdict
 from memory.reader.relations import Chances
 from memory.text.dates import PHRASE, is_arranged
 from memory.text.grammar.content import content
-from memory.text.schedule import closes_something, references
+from memory.text.schedule import closes_something, opens_a_ticket, references
 from memory.text.terms import terms
 from memory.text.traits import Trait
 from memory.text.wording import Wording
@@ -38,7 +39,9 @@ class Comparison:
 
 
 def may_be_related(earlier: Memory, later: Memory) -> bool:
-    """Two occasions never end one another, and are one only if they are on the same day."""
+    """Two occasions never end one another, and are one only on the same day, or as amounts within the hour."""
+    if earlier.sort == later.sort == Sort.AMOUNT:
+        return abs(later.occurred_at - earlier.occurred_at) < timedelta(hours=1)
     both = is_occasion(earlier) and is_occasion(later)
     return not both or earlier.occurred_at.date() == later.occurred_at.date()
 
@@ -97,7 +100,7 @@ def _surely_ends(pair: Comparison) -> bool:
 def _closes_by_its_number(pair: Comparison) -> bool:
     """As "4471 is resolved" does "I opened ticket 4471"."""
     is_named = references(pair.earlier.text) & references(pair.later.text)
-    return pair.earlier.sort == Sort.TASK and bool(is_named) and closes_something(pair.later.text)
+    return bool(is_named) and opens_a_ticket(pair.earlier.text) and closes_something(pair.later.text)
 
 
 def _closes_by_its_words(pair: Comparison) -> bool:

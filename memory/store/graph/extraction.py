@@ -9,13 +9,16 @@ from memory.text.english import STOP_WORDS
 from memory.text.grammar import lexicon as words
 from memory.text.grammar.claims import SELF, Claim, read_claim
 from memory.text.terms import fold, stem
+from memory.text.wording import Wording
 
 MOST = 8
 _WORD = r"[A-ZÀ-ÞĀ-ŽА-Я][\w&+#-]*"
 NAME = re.compile(rf"(?<![\w'’-])(?:(?:Dr|Mr|Mrs|Ms|St)\.? )?{_WORD}(?: (?:of )?{_WORD})*")
 AFTER_THE_SUBJECT = re.compile(r"(?:: s?he(?P<is>['’]?s)?|[,:])? (?!and\b|who\b|his\b|her\b|i\b|we\b|my\b)", re.I)
 UNSURE = re.compile(
-    r"\b(?:if|maybe|might|perhaps|wish|would|hop(?:e|ing)|thinks?|thinking|wants?|says|said|or)\b|\?", re.I
+    r"\b(?:if|maybe|might|perhaps|wish|would|hop(?:e|ing)|thinks?|thinking|wants?|says|said|or)\b"
+    r"|\?|(?:n['’]t|not) decided",
+    re.I,
 )
 DENIES_A_RELATIVE = re.compile(rf"(?:\bnot|n['’]t|\bno longer) (?:my|our) (?:\w+ )?{words.PERSON}\b(?!['’]s)", re.I)
 DECIDED = re.compile(r"\b(?:decided|agreed) (?:to|on) ((?:\S+ ){0,4}?\S+)(?: because|[,.]|$)")
@@ -80,7 +83,7 @@ def read_graph(text: str, speaker: str = "") -> GraphFragment:
         facts.triples += _stated(subject, claim, [name for name in names if name != subject])
     objects = [triple.object for triple in facts.triples]
     facts.entities += [name for name in dict.fromkeys([*objects, *names]) if name != me][:MOST]
-    if subject == me and (decided := DECIDED.search(text)):
+    if subject == me and not Wording(text).is_negated and (decided := DECIDED.search(text)):
         facts.entities.append(Named(decided[1], EntityType.DECISION))
         facts.triples.append(Triple(me, "decided", facts.entities[-1]))
     return facts
@@ -156,7 +159,11 @@ def _plain_value(claim: Claim, kind: str) -> Named | None:
     if kind != EntityType.CONCEPT and not re.search(rf"\b(?:in|to|at|for|is|with) {re.escape(plain)}\b", claim.text):
         return None
     is_all = re.search(rf"{re.escape(plain)}(?:$|,| called| named)", claim.value)
-    return Named(plain, kind) if is_all or not (claim.attribute == "have" or plain.endswith("ing")) else None
+    return (
+        Named(plain, kind)
+        if is_all or not (claim.attribute == "have" or plain.endswith("ing") or f"{plain} of " in claim.value)
+        else None
+    )
 
 
 def _first_phrase(value: str) -> str:

@@ -35,11 +35,15 @@ HAD = re.compile(
     rf"{_ROLE}{_THEN_NAMED}",
     re.I,
 )
-IS_MY = re.compile(rf"\b(?P<names>{_NAME})(?: is(?: now)?|['’]s|,) {_MY} {_ROLE}(?!['’]s)", re.I)
+IS_MY = re.compile(rf"\b(?P<names>{_NAME})(?: is(?: now)?|['’]s|(?P<aside>,)) {_MY} {_ROLE}(?!['’]s)(?(aside),)", re.I)
 WEDDED = re.compile(
     rf"^(?:i|(?:the )?user)(?: am|['’]?m| is| got)(?: happily| now)? "
-    rf"(?P<verb>married|engaged|dating)(?: to)? (?P<names>{_NAME})",
+    rf"(?P<verb>(?a:married|engaged)(?= to )|(?a:dating))(?: to)? (?P<names>{_NAME})",
     re.I,
+)
+GIVES = re.compile(r"\b(?:g[ia]ve|giving|bought|buy|got|get|taught|teach|made|sent|fed|read|show(?:ed)?) $", re.I)
+IS_NO_NAME = re.compile(
+    r" is (?:\w+(?:sh|ian|ese|ic|can|ch)|Greek|Thai|Swiss|German|Muslim|Hindu|Sikh|Type|\w+ [A-Z]?\d)$"
 )
 # After these the role is a person. After a noun it is not: "my dog walker", "my baby shower".
 ENDS_THE_PHRASE = re.compile(
@@ -88,10 +92,12 @@ def _read(found: re.Match[str], text: str) -> tuple[str, list[str]] | None:
     names = [name[0].upper() + name[1:] for name in names][: None if role != written else 1]
     if adjective in STOP_WORDS | {"future", "imaginary", "fictional", "dream"} or re.fullmatch(PERSON, adjective):
         return None
+    # "My mum called Vodafone", "I gave my son Calpol"
+    is_an_object = " called " in found[0] and not re.search(r"(?:is|are|['’]s) called ", found[0])
+    if found.re is OWNED and (is_an_object or (listed and GIVES.search(text, 0, found.start()))):
+        return None
     # "My wife is Danish" and "my son is Autistic" name nobody. Neither does "my sister is Tom's boss".
-    if parts.get("names") and (
-        text.startswith(("'s", "’s"), found.end()) or re.search(r" is \w+(?:ish|ian|ese|ic|can|ch)$", found[0])
-    ):
+    if parts.get("names") and (text.startswith(("'s", "’s"), found.end()) or IS_NO_NAME.search(found[0])):
         return None
     if not names and (
         role != written

@@ -23,11 +23,11 @@ MESSAGE += ("prompt_tokens", "completion_tokens", "error", "created_at")
 # Each of a session's counts covers its leading messages. A message says which cover it.
 MARKS = {"forgotten": "forgotten_count", "cleared": "cleared_count", "consolidated": "claimed_count"}
 EXCERPT = tuple(
-    """status outdated category tags shared_tags labels
+    """status outdated traits category tags shared_tags labels
     metadata importance full_importance confidence pinned explicit
     valid_until expires_at renewed_at archived_at created_at updated_at access_count last_accessed_at""".split()
 )
-MEMORY = (*"external_id kind sort text summary speaker occurred_at stated_at valid_from".split(), *EXCERPT)
+MEMORY = (*"external_id kind sort topic text summary speaker occurred_at stated_at valid_from".split(), *EXCERPT)
 PROCEDURE = ("task_type", "tools", "runs", "successes", "total_ms")
 OUTCOME = ("success", "duration_ms")  # of one tool run
 RUN = tuple("trigger actor status start reached end error extractor model raw_output prompt_tokens".split())

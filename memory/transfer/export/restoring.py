@@ -224,7 +224,7 @@ class Restorer:
         memory = index.describe(
             Memory(**self._checked(read_columns(Memory, values, layout.MEMORY) | {"text": values["text"]}))
         )
-        memory.topic = None if "procedure" in values else topic_of(memory.category)
+        memory.topic = None if "procedure" in values else memory.topic or topic_of(memory.category)
         with self._locked(values) as collection:
             if self._is_known(collection, memory, values):
                 return "known"

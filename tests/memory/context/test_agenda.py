@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory.text.schedule import day_for
+from memory.text.schedule import closes_something, day_for
 from tests.support import texts
 
 MONDAY = "2026-03-02T09:00:00Z"
@@ -30,6 +30,14 @@ def agenda(api, now=MONDAY):
         ("tuesday next week I see the bank", "2026-03-10"),
         ("moved the MOT from Tuesday to Friday", "2026-03-06"),
         ("today I booked the ferry for the 20th", "2026-03-20"),
+        ("interview on Friday the 27th", "2026-03-27"),
+        ("a week on Friday", "2026-03-13"),
+        ("camping this weekend", "2026-03-07"),
+        ("in Crete 3 to 10 April", "2026-04-03"),
+        ("away from the 16th to the 20th", "2026-03-16"),
+        ("cant do thursday so its friday now", "2026-03-06"),
+        ("booked it on Tuesday for Friday", "2026-03-06"),
+        ("rent is due on the 99th", None),
         ("choir is every thursday", None),
         ("the office is on the 3rd floor", None),
     ],
@@ -38,6 +46,34 @@ def test_a_day_is_read_forward(text, day):
     period = day_for(text, datetime(2026, 3, 2, 9, tzinfo=UTC))
 
     assert (period and period.start.date().isoformat()) == day
+
+
+@pytest.mark.parametrize(
+    ("text", "closes"),
+    [
+        ("wedding is now cancelled", True),
+        ("no need to call the bank", True),
+        ("I'll get the taxes done tomorrow", False),
+        ("almost done with the report", False),
+        ("not going to miss the wedding", False),
+        ("concert might be cancelled", False),
+    ],
+)
+def test_only_what_is_over_closes(text, closes):
+    assert closes_something(text) == closes
+
+
+def test_a_price_is_no_tickets_number(api):
+    tell(api, "Remind me to transfer £500 to Sam")
+    tell(api, "Got refunded £500 for the flights", at="2026-03-03T09:00:00Z")
+
+    assert len(agenda(api)[0]) == 1
+
+
+def test_an_agents_episode_is_no_plan(api):
+    api.ok("episodes", user="a", request="Book a table for tomorrow", action="Phoned", outcome="Full", success=False)
+
+    assert api.get("agenda", user="a").json() == {"tasks": [], "upcoming": []}
 
 
 def test_plans_come_in_order_of_date_until_they_are_past(api):

@@ -27,6 +27,12 @@ def answer(api, query):
         ("lost 3 pounds", ["3 lb"]),
         ("it was $4 not $5", ["$4.00"]),
         ("my limit is $30 per week", []),
+        ("cost 1.299,99 EUR", ["€1,299.99"]),
+        ("paid ₹1,50,000", ["₹150,000.00"]),
+        ("twenty five dollars", ["$25.00"]),
+        ("slept 7h 30m", ["7.5 hours"]),
+        ("an hour and a half", ["1.5 hours"]),
+        ("a coat for £60, was £120", ["£60.00"]),
         ("see you at 10.30", []),
     ],
 )
@@ -43,6 +49,8 @@ def test_numbers_keep_their_units(text, amounts):
         ("how much have I spent this month", "spent $9 on lunch", "my wife spent $9 on lunch"),
         ("how much did my wife spend?", "my wife spent $9 on lunch", "spent $9 on my wife"),
         ("how much have I spent?", "paid $60 for gas", "got a $60 refund"),
+        ("how much on food this week?", "paid £30 for dinner, won't go again", "dog food was £30"),
+        ("total spending except rent?", "Stupidly spent £30", "Rent paid £900"),
         ("how many hours did I sleep this week", "slept 6 hours", "worked 9 hours"),
         ("how far did I run last week?", "ran 5km", "cycled 20km"),
         ("How many pages have I read?", "read 40 pages", "read 2 chapters"),
@@ -60,6 +68,21 @@ def test_only_what_is_asked_for_counts(question, counted, left_out):
 @pytest.mark.parametrize("question", ["How much do I pay in rent?", "how many kids do i have", "How much did I weigh?"])
 def test_a_question_about_one_fact_is_no_total(question):
     assert sum_asked_for(question) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["coffee £3.20. Taxi £20.", "coffee 3.20 lunch 8.50", "£20 on a taxi and 3.20 on coffee"]
+)
+def test_each_amount_of_a_sentence_has_its_own_words(text):
+    wanted = sum_asked_for("how much did I spend on coffee?")
+
+    assert [str(one.value) for one in quantities(text) if wanted.counts(one, text, "")] == ["3.20"]
+
+
+def test_a_direct_write_counts_on_the_day_that_it_names(api):
+    api.remember("Spent $12 on lunch yesterday")
+
+    assert api.ok("answer", user="a", query="How much did I spend yesterday?")["answer"].startswith("$12.00")
 
 
 def test_a_total_is_over_every_fact_in_the_period(api):

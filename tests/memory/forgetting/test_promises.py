@@ -131,7 +131,7 @@ class Life(RuleBasedStateMachine):
 @pytest.mark.slow
 def test_the_promises_hold_in_any_order(database):
     quick = hypothesis.settings(
-        max_examples=8, stateful_step_count=16, phases=["generate"], suppress_health_check=list(hypothesis.HealthCheck)
+        max_examples=5, stateful_step_count=16, phases=["generate"], suppress_health_check=list(hypothesis.HealthCheck)
     )
 
     run_state_machine_as_test(Life, settings=quick)

@@ -22,7 +22,7 @@ NOW = datetime(2024, 1, 10, 15, tzinfo=UTC)  # a Wednesday
         ("last month", "2023-12-01", "2024-01-01"),
         ("3 days ago", "2024-01-07", "2024-01-08"),
         ("a couple of years ago", "2022-01-01", "2023-01-01"),
-        ("in the past two weeks", "2023-12-27", "2024-01-11"),
+        ("in the past two weeks", "2023-12-28", "2024-01-11"),
         ("last winter", "2022-12-01", "2023-03-01"),
         ("the summer of 2021", "2021-06-01", "2021-09-01"),
         ("in June", "2023-06-01", "2023-07-01"),
