@@ -54,7 +54,7 @@ def _ask(toolbox: Toolbox, agent: Agent, asked: Message, question: str) -> Reply
         agent=toolbox.agent,
         query=query_from(query),
         except_messages=[asked.pk],
-        with_model=False,
+        for_the_user=True,
     )
 
 

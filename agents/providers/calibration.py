@@ -25,8 +25,27 @@ PROBES = [
     ("Which languages do I speak?", "I am fluent in Polish and German.", "I speak Polish, and German too."),
     ("What am I saving for?", "I put money aside for a trip to Peru.", "My savings are for a holiday in Peru."),
 ]
-# The default embedder's mean cosines for the texts that do not, and that do, belong together. A test checks them.
-USUAL = {True: (0.07, 0.36), False: (0.09, 0.70)}  # by whether one of the two is a query
+OFF_TOPIC = [
+    "Summarise the causes of inflation",
+    "How deep is the Baltic Sea?",
+    "Write a limerick about a lighthouse",
+    "What does a carburettor do?",
+    "Sort a linked list in place",
+    "When did the Bronze Age end?",
+]
+# Some embedders put such words near everything, so they show where "unrelated" lies.
+CHATTER = [
+    "ok thanks, that helps",
+    "Sure, here is a shorter version.",
+    "can you check this for mistakes",
+    "haha no idea why",
+    "Good question. It depends on a few things.",
+    "hang on a second",
+    "What would you like to do next?",
+    "it keeps failing with an error",
+]
+# What `probe` gives for the default embedder, by whether one text of each pair is a query. A test checks them.
+USUAL = {True: (0.06, 0.29), False: (0.06, 0.61)}
 LEAST_GAP = 0.01  # an embedder that tells them apart by less cannot be calibrated
 
 _scales: dict[tuple[str, bool], "Scale"] = {}
@@ -47,19 +66,16 @@ def scale_of(model: str, *, for_queries: bool = False) -> Scale:
     if not model or model.startswith(f"{DEFAULT_MODEL}:"):
         return Scale()
     if (model, for_queries) not in _scales:
-        apart, together = mean_cosines(for_queries=for_queries)
-        usual_apart, usual_together = USUAL[for_queries]
-        slope = (usual_together - usual_apart) / max(together - apart, LEAST_GAP)
-        _scales[model, for_queries] = (
-            Scale(slope, usual_apart - slope * apart) if together - apart > LEAST_GAP else Scale()
-        )
+        (unrelated, gap), (usual_unrelated, usual_gap) = probe(for_queries=for_queries), USUAL[for_queries]
+        slope = usual_gap / max(gap, LEAST_GAP)
+        _scales[model, for_queries] = Scale(slope, usual_unrelated - slope * unrelated) if gap > LEAST_GAP else Scale()
     return _scales[model, for_queries]
 
 
-def mean_cosines(*, for_queries: bool) -> tuple[float, float]:
-    """Of the probes that do not belong together, and of those that do."""
+def probe(*, for_queries: bool) -> tuple[float, float]:
+    """The mean cosine with chatter, and by how much that of the probes which belong together exceeds the others'."""
     questions, statements, rewordings = map(list, zip(*PROBES, strict=True))
-    others = embed(questions if for_queries else rewordings, hurried=True, as_queries=for_queries)
-    cosines = others.vectors @ embed(statements, hurried=True).vectors.T
-    together = np.eye(len(PROBES), dtype=bool)
-    return float(cosines[~together].mean()), float(cosines[together].mean())
+    first = embed([*(questions if for_queries else rewordings), *OFF_TOPIC], hurried=True, as_queries=for_queries)
+    cosines = first.vectors @ embed([*statements, *CHATTER], hurried=True).vectors.T
+    probes, together = cosines[: len(PROBES), : len(PROBES)], np.eye(len(PROBES), dtype=bool)
+    return float(cosines[:, len(PROBES) :].mean()), float(probes[together].mean() - probes[~together].mean())

@@ -12,7 +12,7 @@ from agents.api.fields import OwnerInput, Text, Time
 from memory.api.shapes import HitOutput, MemoryOutput, show_hit, show_memory
 from memory.context import answer_from_memory, read_agenda, read_profile
 from memory.context.blocks import Item
-from memory.store.agenda import Entry
+from memory.store.agenda import Planned
 
 
 class MomentInput(OwnerInput):
@@ -89,7 +89,7 @@ class AgendaView(View):
         )
 
 
-def _show_entry(entry: Entry) -> dict[str, Any]:
+def _show_entry(entry: Planned) -> dict[str, Any]:
     return show_memory(entry.memory) | {"due_from": entry.start, "due_until": entry.end}
 
 

@@ -14,7 +14,7 @@ from memory.consolidation.reconcile import Prepared, date_and_place
 from memory.consolidation.withholding import extract_without_secrets
 from memory.conversations.sessions import messages_in
 from memory.models import Collection, Kind, Memory, Message, Role, Session, Sort, Source, Status
-from memory.store.vectors import embedded_text, vectors_for
+from memory.store.vectors import embedded_text, vectors_for, with_scale
 from memory.text.secrets import MASK, mask_secrets
 
 PIECE_MESSAGES = 60
@@ -65,7 +65,7 @@ def learn(collection: Collection, transcript: Transcript, extractor: Extractor) 
     _inherit(collection, kept)
     for candidate in kept:
         date_and_place(candidate)
-    vectors = vectors_for([candidate.memory for candidate in kept])
+    vectors = with_scale(vectors_for([candidate.memory for candidate in kept]))
     for candidate in (candidate for candidate in kept if not candidate.memory.category):
         vector, own = vectors.by_text[embedded_text(candidate.memory)], tuple(transcript.agent.categories)
         candidate.memory.category = nearest_category(vector, vectors.model, own)

@@ -7,7 +7,7 @@ from agents.models.agents import CRITICAL
 from memory.models import Kind, Memory, Sort
 from memory.text.amounts import MEASURES, REPORTS, quantities
 from memory.text.dates import find_periods, is_arranged, spell_out
-from memory.text.schedule import day_for, day_surely_ahead, opens_a_ticket
+from memory.text.schedule import ASKS_FOR_A_REMINDER, LEAVES_THE_LIST, day_for, day_surely_ahead, opens_a_ticket
 from memory.text.traits import is_vital
 
 OCCASIONS = (Sort.EVENT, Sort.AMOUNT)
@@ -40,7 +40,9 @@ def corrected_sort(text: str, sort: str, now: datetime) -> str:
     """Some wordings settle it, whatever an extractor made of them."""
     if sort == Sort.STATE and is_vital(text):
         return Sort.FACT
-    if sort in (Sort.FACT, Sort.STATE, Sort.EVENT) and opens_a_ticket(text):
+    if LEAVES_THE_LIST.search(text):
+        return Sort.EVENT
+    if sort in (Sort.FACT, Sort.STATE, Sort.EVENT) and (opens_a_ticket(text) or ASKS_FOR_A_REMINDER.match(text)):
         return Sort.TASK
     if sort in (Sort.FACT, Sort.EVENT) and is_arranged(text, now):
         return Sort.PLAN

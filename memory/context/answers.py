@@ -22,14 +22,17 @@ from memory.models import Memory, Sort
 from memory.recall import Hit
 from memory.recall.reach import find_reach
 from memory.signals import announce_read
-from memory.store.agenda import Entry, agenda_of, entry_for
+from memory.store.agenda import Planned, agenda_of, entry_for
 from memory.store.filters import Filters
+from memory.text.dates import find_periods
 from memory.text.secrets import safe_for_prompt
+from memory.text.sums import sum_asked_for
 from memory.text.wishes import agenda_wish
 
 LONGEST = 300  # characters
 MOST_FOR_A_MODEL = 10
 UNKNOWN = "I don't know."
+NOTHING_REPORTED = "I know of no such amount in that time."
 NOTHING_AHEAD = "I know of no such plan or task."
 
 
@@ -49,12 +52,16 @@ def answer_from_memory(
     query: str,
     now: datetime | None = None,
     except_messages: Sequence[int] = (),
-    with_model: bool = True,
+    for_the_user: bool = False,
 ) -> Reply:
-    """A total, the agenda, or the best current facts. A model, if there is one, words it from the same evidence."""
+    """A total, the agenda, or the best current facts. A model, if there is one, words it from the same evidence.
+
+    `for_the_user` is for words that go straight to them: no model is asked, and so no doubtful secret is withheld.
+    """
     actor.require(Permission.READ)
     question = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     reach, agent_settings = find_reach(actor, user, agent), access_agent(actor, agent)
+    agent_settings.mask_secrets &= not for_the_user
     now = moment_for(reach, now)
     filters, wish = Filters(except_messages=except_messages), agenda_wish(question, now)
     with actor.transaction():
@@ -62,6 +69,8 @@ def answer_from_memory(
         entries = agenda_of(reach.own_ids, now).answering(wish) if wish and not total else []
     if total:
         reply, clues = _from_total(total), []  # a model could only get the sum wrong
+    elif sum_asked_for(question) and any(find_periods(question, now)):
+        reply, clues = Reply(False, NOTHING_REPORTED), []  # or an amount from another day would answer
     elif entries or (wish and not wish.about):
         clues = [Clue(Hit(entry.memory, 1, reasons=("on_agenda",)), _planned(entry)) for entry in entries]
         reply = _from_clues(clues, agent_settings, counts_the_rest=True) if clues else Reply(False, NOTHING_AHEAD)
@@ -73,7 +82,7 @@ def answer_from_memory(
         clues = [replace(clue, words=_told(clue, now, dated=True)) for clue in evidence.near]
     if total or entries:
         announce_read(Memory, actor.tenant_id, (hit.memory for hit in reply.hits))
-    if clues and with_model and memory_model(agent_settings):
+    if clues and not for_the_user and memory_model(agent_settings):
         return _by_model(reply, clues[:MOST_FOR_A_MODEL], agent_settings, _screened(question, agent_settings), now)
     return reply
 
@@ -117,7 +126,7 @@ def _told(clue: Clue, now: datetime, *, dated: bool) -> str:
     return f"{words.rstrip('.')} (said on {_day(memory.stated_at, now)})" if dated else words
 
 
-def _planned(entry: Entry) -> str:
+def _planned(entry: Planned) -> str:
     words, start = entry.memory.attributed(entry.memory.summary or None), entry.start
     is_one_day = start and entry.end and (entry.end - start).days <= 1
     if not (start and is_one_day) or f"{start.day} {start:%B %Y}" in words:

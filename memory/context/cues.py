@@ -37,6 +37,9 @@ WORK = _any_word(
     """company, firm, business, team, office, shifts?, role, position, projects?, clients?, school, uni, university,
     college, degree, phd, report to, manager, boss, salary, joined, started at, startup, department"""
 )
+OF_SOMETHING_ELSE = re.compile(r"The (?!user)|[A-Z]\w+ [A-Z]\w+(?:,| will| is)")
+OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our|user)\b|\?|^(?:works?|working|retired|studying)\b", re.I)
+OWN_RESOLUTION = re.compile(r"i(?:['’]?m| am) (?!.*\b(?:you|your|answers?|repl\w+)\b)", re.I)
 EATS = _any_word(f"{DIET}, halal, kosher, gluten, dairy-free, teetotal, sober")
 AILS = re.compile(
     rf"{HEALTH.pattern}|\b(?:doctor|gp\b|physio|therap|hospital|clinic|tablet|pills?\b|meds\b|dose|takes?\b"

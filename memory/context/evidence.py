@@ -18,9 +18,10 @@ from memory.text.terms import terms
 from memory.text.traits import Trait, is_question
 from memory.text.wishes import asks_what_was
 
-MOST_FACTS, MOST_EXCERPTS = 16, 4  # that the judge reads
-ANSWERS, WORDS_ANSWER = 0.5, 0.85  # its chance, for a fact and for a sentence that the reader did not keep
-AS_GOOD = 0.6  # of the best one's chance
+MOST_FACTS, MOST_EXCERPTS = 16, 4  # that the answerer reads
+ANSWERS = 0.42  # the least chance
+SAID_IN_PASSING = 0.7  # of its chance, for a sentence that the reader did not keep
+AS_GOOD = 0.75  # of the best one's chance
 UNREAD_ANSWERS = 0.6  # the recall score that stands in for it where it cannot read the language
 
 
@@ -85,26 +86,25 @@ def _best_sentence(hit: Hit, question: str, facts: list[Hit]) -> Clue | None:
 
 
 def _chance(clue: Clue, question: str) -> float:
-    chance = chance_of_answering(clue.memory.attributed(clue.words), question)
-    return chance if clue.memory.kind != Kind.EXCERPT else chance * ANSWERS / WORDS_ANSWER
+    """The answerer learned from near misses, and can be fooled by what is far off. Recall's score rules that out."""
+    chance = chance_of_answering(clue.memory.attributed(clue.words), question) * clue.hit.score**0.5
+    return chance * SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else chance
 
 
 def _current(clues: list[Clue]) -> list[Clue]:
-    """What replaced an answer is the answer now, even if it is only "sold it"."""
+    """What replaced the best answer is the answer now, even if it is only "sold it"."""
     by_id = {clue.memory.pk: clue for clue in clues}
-    for clue in sorted(clues, key=lambda clue: clue.memory.stated_at):
-        later = by_id.get(clue.memory.replaced_by_id or clue.memory.doubted_by_id or 0)
-        chance = by_id[clue.memory.pk].chance
-        if later and chance > later.chance and (has_ended(clue.memory) or later.chance >= ANSWERS / 2):
-            by_id[later.memory.pk] = replace(later, chance=chance)
+    best = max(clues, key=lambda clue: clue.chance, default=None)
+    for _ in clues:
+        if not (best and has_ended(best.memory) and (later := by_id.get(best.memory.replaced_by_id or 0))):
+            break
+        best = by_id[later.memory.pk] = replace(later, chance=best.chance)
     return [clue for clue in by_id.values() if not has_ended(clue.memory)]
 
 
 def _answering(near: list[Clue], *, wants_ended: bool) -> list[Clue]:
     """The latest first, since it may have replaced another unnoticed."""
     good = [clue for clue in near if clue.chance >= max(ANSWERS, AS_GOOD * near[0].chance)]
-    ids = {clue.memory.pk for clue in good}
-    good = [clue for clue in good if wants_ended or clue.memory.doubted_by_id not in ids]
     return sorted(
         good[:4], key=lambda clue: (has_ended(clue.memory) == wants_ended, clue.memory.stated_at), reverse=True
     )

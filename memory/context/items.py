@@ -17,7 +17,7 @@ from memory.context.quoting import is_code
 from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Source, Status
 from memory.reader.windows import cue_of
 from memory.recall import Hit
-from memory.store.agenda import Entry
+from memory.store.agenda import Planned
 from memory.store.filters import UNEXPIRED
 from memory.store.reads import ShownMemory, for_display
 from memory.text.secrets import safe_for_prompt
@@ -88,12 +88,12 @@ def undated(item: Item) -> Item:
     return replace(item, label=IN_DOUBT if item.label.endswith(IN_DOUBT) else "")
 
 
-def for_its_day(item: Item, entry: Entry) -> Item:
+def for_its_day(item: Item, entry: Planned) -> Item:
     parts = ["to do" if entry.memory.sort == Sort.TASK else "", day_of(entry), undated(item).label]
     return replace(item, label=", ".join(filter(None, parts)))
 
 
-def day_of(entry: Entry) -> str:
+def day_of(entry: Planned) -> str:
     if not (entry.start and entry.end):
         return ""
     last = entry.end - timedelta(hours=12)

@@ -99,6 +99,8 @@ def _is_vital(memory: Memory) -> bool:
 
 
 def _instructs(memory: Memory) -> bool:
+    if memory.is_one_statement and cues.OWN_RESOLUTION.match(_words(memory)):
+        return False
     if memory.kind == Kind.PROCEDURAL:
         return memory.importance >= WEIGHTY or bool(memory.traits & Trait.INSTRUCTION)
     return memory.kind != Kind.EXCERPT and bool(memory.traits & Trait.INSTRUCTION or memory.sort == Sort.INSTRUCTION)
@@ -125,6 +127,13 @@ def _is_fit(memory: Memory) -> bool:
         return not (is_called_off(memory.text) or is_closed_already(memory.text))
     is_standing = memory.kind == Kind.SEMANTIC and memory.sort not in (Sort.EVENT, Sort.AMOUNT)
     return is_standing and (memory.full_importance or memory.importance) >= LEAST_IMPORTANCE
+
+
+def _is_own_work(memory: Memory) -> bool:
+    """Not a line of some document, such as a list of those who attended."""
+    text = _words(memory)
+    is_own = not memory.is_one_statement or (cues.OF_ONESELF.search(text) and not cues.OF_SOMETHING_ELSE.match(text))
+    return bool(is_own and (cues.JOB.search(text) or cues.WORK.search(text)))
 
 
 def _is_specific(text: str) -> bool:
@@ -154,7 +163,7 @@ def _section(memory: Memory) -> Section | None:
         return HEALTH
     if _is_home(memory):
         return HOME
-    if category in ("work", "identity", "") and (cues.JOB.search(text) or cues.WORK.search(text)):
+    if category in ("work", "identity", "") and _is_own_work(memory):
         return WHO if category == "identity" and cues.WHO.search(text) else WORK
     if category in ("identity", "") and cues.WHO.search(text):
         return WHO

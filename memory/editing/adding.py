@@ -43,7 +43,7 @@ from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import GraphFragment
 from memory.store.owners import check_learning, collections_of, open_collection, owner_ids
 from memory.store.reads import ShownMemory, access_memory, for_display, memories_by_id, with_origin
-from memory.store.vectors import try_vectors_for
+from memory.store.vectors import try_vectors_for, with_scale
 from memory.text.sentences import Span
 
 
@@ -81,7 +81,7 @@ def add_memory(
         draft = Memory(**clean_fields(fields, mask=agent_settings.mask_secrets))
         candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
         date_and_place(candidate)
-        vectors = try_vectors_for([draft])
+        vectors = with_scale(try_vectors_for([draft]))
         prepared, compared = Prepared(vectors, judge := built_in_judge()), [candidate] * reconcile
         if user is not None and draft.category != EPISODES:
             judge.classify(draft)

@@ -13,6 +13,8 @@ LOOSE_ENDS = re.compile(
 CLAUSE_SO_FAR = re.compile(r"(?:[^\W_]+(?:['’][^\W_]+)? ){1,4}$")
 NEW_CLAUSE = re.compile(r"(?:i|im|ive|we|my|our|he|she|they|it|its|the)\b", re.I)
 LINKING = re.compile(r".*\b(?:and|but|so|because|since|as|though|btw|that|forget|mind)\b ", re.I)
+USED_TO = re.compile(r"\bused to\b", re.I)
+TURNS = re.compile(r"[,;]? (?:but|though|now) [^.!?\n]{3,160}(?=[.!?\n]|$)", re.I)
 # "In repo web, …", "On Mondays, …"
 SCOPE = re.compile(
     r"(?:^|(?<=[.!?\n]))\s*((?:in|on|at|for|during|until|last|every|after|before|besides)(?: [^\s,.!?]+){1,5}, )$", re.I
@@ -41,6 +43,12 @@ def listed_items(text: str, span: Span) -> list[tuple[Span, str]]:
         return []
     spans = [Span(span.start, items[0].span.end), *(item.span for item in items[1:])]
     return [(own, standing_alone(item.text)) for own, item in zip(spans, items, strict=True)]
+
+
+def with_its_turn(text: str, span: Span) -> Span:
+    """In "I used to love jazz, but now it's techno", neither half is the fact."""
+    turn = TURNS.match(text, span.end) if USED_TO.search(span.of(text)) else None
+    return Span(span.start, turn.end()) if turn else span
 
 
 def completed(text: str, span: Span, room: Span) -> Span:

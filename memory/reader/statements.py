@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memory.reader.corrections import BARE_CORRECTION, corrected
-from memory.reader.edges import completed, is_only_a_scope, listed_items
+from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
@@ -128,7 +128,9 @@ def _read(tagged: Tagged) -> list[Statement | LeftOut]:
         room = Span(
             statements[-1].span.end if statements else 0, worthy[number][0].start if worthy[number:] else len(text)
         )
-        span = completed(text, marked, room)
+        if statements and marked.start < statements[-1].span.end:
+            continue  # the second half of "I used to …, but …"
+        span = with_its_turn(text, completed(text, marked, room))
         if wording := _wording(tagged, marked, span.of(text)):
             traits = _sort(tagged, marked), tagged.category(marked), tagged.degree("importance", marked)
             items = listed_items(text, span) if wording.lower() == span.of(text).lower() else []

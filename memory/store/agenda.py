@@ -17,7 +17,7 @@ MOST = 1_000  # the latest said
 
 
 @dataclass(frozen=True)
-class Entry:
+class Planned:
     memory: ShownMemory
     start: datetime | None = None  # of the day, week or month that it is for
     end: datetime | None = None
@@ -25,8 +25,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Agenda:
-    tasks: list[Entry]  # those with a day first, then the latest said
-    upcoming: list[Entry]  # in order of date
+    tasks: list[Planned]  # those with a day first, then the latest said
+    upcoming: list[Planned]  # in order of date
 
     def wished_for(self, wish: AgendaWish) -> "Agenda":
         """A list has the tasks with no day too. A day has only its own."""
@@ -53,13 +53,13 @@ class Agenda:
                 tasks, upcoming = ([entry for entry in part if entry in named] for part in (tasks, upcoming))
         return Agenda(tasks, upcoming)
 
-    def answering(self, wish: AgendaWish) -> list[Entry]:
+    def answering(self, wish: AgendaWish) -> list[Planned]:
         """The entries that have all that the question names. "What should I cook tomorrow?" has none."""
         wished = self.wished_for(wish).entries
         return [entry for entry in wished if Wording(entry.memory.text).has_loosely(wish.about) == wish.about]
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Planned]:
         return [*self.upcoming, *self.tasks]
 
 
@@ -80,13 +80,13 @@ def agenda_of(collection_ids: Sequence[int], now: datetime, filters: Filters = F
     return Agenda(tasks, sorted(upcoming, key=lambda plan: (plan.start, plan.memory.occurred_at)))
 
 
-def entry_for(memory: ShownMemory, now: datetime) -> Entry:
+def entry_for(memory: ShownMemory, now: datetime) -> Planned:
     """The text says how long the period is. Where `occurred_at` lies outside it, a caller knew better."""
     occurred = memory.occurred_at.astimezone(now.tzinfo)
     named = day_for(memory.text, memory.stated_at.astimezone(now.tzinfo))
     if named and (named.start <= occurred < named.end or memory.occurred_at <= memory.stated_at):
-        return Entry(memory, named.start, named.end)
+        return Planned(memory, named.start, named.end)
     if memory.occurred_at <= memory.stated_at:
-        return Entry(memory)
+        return Planned(memory)
     day = occurred.replace(hour=0, minute=0, second=0, microsecond=0)
-    return Entry(memory, day, day + timedelta(days=1))
+    return Planned(memory, day, day + timedelta(days=1))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -56,7 +56,15 @@ def vectors_for(memories: Sequence[Memory], *, hurried: bool = False) -> Vectors
     if not texts:
         return Vectors()
     embeddings = embed(texts, hurried=hurried)
-    return Vectors(embeddings.model, dict(zip(texts, embeddings.vectors, strict=True)), scale_of(embeddings.model))
+    return Vectors(embeddings.model, dict(zip(texts, embeddings.vectors, strict=True)))
+
+
+def with_scale(vectors: Vectors) -> Vectors:
+    """For a caller who will compare their cosines with a threshold. Call it outside any transaction."""
+    try:
+        return replace(vectors, scale=scale_of(vectors.model))
+    except ProviderError:
+        return replace(vectors, scale=Scale(slope=0))  # so that nothing seems related
 
 
 def try_vectors_for(memories: Sequence[Memory]) -> Vectors:

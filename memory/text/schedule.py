@@ -47,8 +47,7 @@ CALLED_OFF = re.compile(
 )
 FINISHED = re.compile(
     r"\b(?:done|finished|completed|closed|resolved|fixed|sorted|settled|handled|took care of|taken care of"
-    r"|(?:cross|tick|check|take|took)(?:ed)? (?:\S+ ){0,5}?off|wrapped up|refunded|no need to|don['’]?t need to"
-    r"|(?:remove|drop|delete) (?:\S+ ){1,5}?from (?:my|the) (?:\S+ )?list)\b",
+    r"|(?:cross|tick|check|take|took)(?:ed)? (?:\S+ ){0,5}?off|wrapped up|refunded|no need to|don['’]?t need to)\b",
     re.I,
 )
 TICKET = r"(?:ticket|complaint|claim|support (?:case|request)|bug report|dispute)s?"
@@ -62,6 +61,19 @@ HAS_A_TICKET = re.compile(
     rf"\b{TICKET}\b.{{0,40}}\b(?:open|opened|pending|unresolved|waiting|outstanding)\b"
     rf"|\b{TICKET} (?:(?:number|no\.?|ref\w*) (?:is )?)?#?(?:[a-z]{{1,6}}-?)?\d{{3,}}\b",
     re.I,
+)
+OWES = re.compile(
+    r"\b(?:(?:needs?|have|has|got|ought|supposed|promised|meaning|remember|forget) (?:to|2)|gotta|must|should|owe|due"
+    r"|deadline|to-? ?dos?|remind\w*|(?:on|to) (?:my|our|the) (?:\w+ )?list|still need|overdue|haven['’]?t \w+.* yet)\b"
+    r"|^(?:\w+: )?(?:buy|get|call|ring|phone|text|email|book|pay|send|renew|return|pick up|collect|order|fix"
+    r"|clean|finish|cancel|submit|file|post|print|sign|water|feed|take|bring|ask|check|chase|reply)\b",
+    re.I,
+)
+NOT_OWED = re.compile(
+    r"^please\b|\b(?:to|gotta|must|should) (?:go|run|dash|sign off|log off|head off)(?: for now| now)?\W*$", re.I
+)
+LEAVES_THE_LIST = re.compile(
+    r"\b(?:remove|drop|delete|take|cross|tick)\b.{1,80}\b(?:from|off) (?:my|the) (?:\S+ ){0,3}list\b", re.I
 )
 # Said to an assistant, these are the user's own tasks.
 ASKS_FOR_A_REMINDER = re.compile(
@@ -151,7 +163,15 @@ def is_called_off(text: str) -> bool:
 
 def closes_something(text: str) -> bool:
     """It says that something is done or dropped."""
-    return bool(CALLED_OFF.search(text) or FINISHED.search(text)) and not NOT_YET.search(text)
+    is_over = CALLED_OFF.search(text) or FINISHED.search(text)
+    return bool(LEAVES_THE_LIST.search(text) or (is_over and not NOT_YET.search(text)))
+
+
+def is_owed(text: str) -> bool:
+    """It is worded as something to do, and is not just an item of some document."""
+    return bool(OWES.search(text) or ASKS_FOR_A_REMINDER.match(text) or opens_a_ticket(text)) and not NOT_OWED.search(
+        text
+    )
 
 
 def is_closed_already(task: str) -> bool:

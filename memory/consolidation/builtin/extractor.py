@@ -18,7 +18,7 @@ from memory.reader.windows import Utterance
 from memory.store.graph.extraction import read_graph
 from memory.text.amounts import quantities
 from memory.text.echoes import BLANK, without_blanks
-from memory.text.schedule import ASKS_FOR_A_REMINDER, closes_something
+from memory.text.schedule import ASKS_FOR_A_REMINDER, closes_something, is_owed
 from memory.text.sentences import Span, gist, trimmed
 from memory.text.traits import is_question
 
@@ -42,7 +42,9 @@ ENCLOSED = re.compile(
 FEW_SHOT_NAMES = ("example_user", "example_assistant")
 THAT_IS_WHY = re.compile(r"\W*(?:that(?:['’]?s| is| was) why|this is why|because of (?:that|this)|as a result)\b", re.I)
 LONGEST_SECOND_LOOK = 200  # characters
-I_SPENT = re.compile(r"\b(?:i|we)(?: (?:just|actually|also|only|even))* (?:spent|paid)\b", re.I)
+I_SPENT = re.compile(
+    r"\b(?:i|we|me)\b.*\b(?:spent|paid|bought|grabb(?:ed|ing)|picked up|treated myself)\b|\bcost me\b", re.I
+)
 SUPPOSES = re.compile(r"\b(?:if|say|suppose|imagine|wish|would)\b", re.I)
 SO = re.compile(r",? so\b")
 
@@ -147,6 +149,7 @@ def _candidate(message: Message, statement: Statement, text: str, now: datetime)
         confidence=round(statement.confidence, 2),
         occurred_at=message.at,
     )
-    apply_sort(memory, statement.sort, now)
+    is_no_task = statement.sort == Sort.TASK and not is_owed(text)
+    apply_sort(memory, Sort.FACT if is_no_task else statement.sort, now)
     memory.text = f"{message.name}: {memory.text}" if message.name else memory.text
     return Candidate(memory, [(message, statement.span)], read_graph(memory.text, message.name))

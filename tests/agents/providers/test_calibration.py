@@ -27,7 +27,7 @@ def crowded(settings):
 
 @pytest.mark.parametrize("for_queries", [True, False])
 def test_the_usual_cosines_are_the_default_embedders(for_queries):
-    assert calibration.mean_cosines(for_queries=for_queries) == pytest.approx(calibration.USUAL[for_queries], abs=0.01)
+    assert calibration.probe(for_queries=for_queries) == pytest.approx(calibration.USUAL[for_queries], abs=0.01)
 
 
 def test_scores_mean_the_same_with_an_embedder_whose_cosines_run_high(api, crowded):

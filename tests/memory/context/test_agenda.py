@@ -63,6 +63,16 @@ def test_only_what_is_over_closes(text, closes):
     assert closes_something(text) == closes
 
 
+def test_the_items_of_a_document_are_no_tasks(api):
+    api.learn(
+        {"role": "assistant", "content": "What resources does the proposal call for?"},
+        "We will need two data engineers, a staging cluster and load testing tools.",
+        "Right, I have to go now.",
+    )
+
+    assert agenda(api)[0] == []
+
+
 def test_a_price_is_no_tickets_number(api):
     tell(api, "Remind me to transfer £500 to Sam")
     tell(api, "Got refunded £500 for the flights", at="2026-03-03T09:00:00Z")
