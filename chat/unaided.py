@@ -25,7 +25,7 @@ NOTHING_LEARNED = "I have stored that. So far I have learned no lasting fact fro
 MOST_LISTED = 8
 # A question with no question mark, that does not look like one.
 WANTS_TELLING = re.compile(
-    r"(?:\w+,? )?(?:wh?ats?|wh(?:ere|en|o|y|ich)s?|hows?|any\w*"
+    r"(?:\w+,? )?(?:wh?ats?(?! an? )|wh(?:ere|en|o|y|ich)s?|hows?|any\w*"
     r"|tell|remind|show|list|give|read|total|do|does|did|am|is|are|have)\b",
     re.I,
 )

@@ -143,6 +143,8 @@ def _remainder(old: Memory, text: str) -> Candidate:
 def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighbour], prepared: Prepared) -> Judgement:
     memory, twin = candidate.memory, same_wording(collection, candidate.memory)
     if not twin and (slips := corrected_by(candidate, neighbours)):
+        memory.sort, memory.kind, memory.occurred_at = slips[0].sort, slips[0].kind, slips[0].occurred_at
+        index.describe(memory)
         return Judgement(Verdict.SUPERSEDE, "It corrects what had just been said.", slips)
     if not twin or memory.stated_at < twin.valid_from:
         judgement = safeguarded(collection, memory, prepared.judge.judge(candidate, neighbours), prepared.spared)

@@ -3,14 +3,19 @@
 from collections.abc import Collection as Ids
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Judgement, Neighbour
 from memory.consolidation.chronology import in_order, with_other_words
 from memory.consolidation.sorts import OCCASIONS
-from memory.models import Collection, Kind, Memory, Status, Verdict
+from memory.models import Collection, Kind, Memory, Sort, Status, Verdict
+from memory.text.amounts import UNITS, quantities
+from memory.text.terms import terms
+from memory.text.wording import Wording
 
-CORRECTS_WITHIN = 4  # messages
+JUST_BEFORE = 4  # messages
+CORRECTS_WITHIN = timedelta(days=2)
 
 
 def same_wording(collection: Collection, memory: Memory) -> Memory | None:
@@ -27,11 +32,23 @@ def corrected_by(candidate: Candidate, neighbours: Sequence[Neighbour]) -> list[
     slips = [
         old
         for old in known
-        if old.sort in OCCASIONS and old.status == Status.ACTIVE and not old.pinned and old.session_id == new.session_id
-        if 0 < (new.position or 0) - (old.position or 0) <= CORRECTS_WITHIN and old.speaker == new.speaker
-        if len(set(old.text.split()) - set(new.text.split())) == 1
+        if old.sort in OCCASIONS and old.status == Status.ACTIVE and not old.pinned and old.speaker == new.speaker
+        if _differs_in_one_word(old, new) or _is_the_same_amount(old, new)
     ]
-    return sorted(slips, key=lambda old: old.position or 0)[-1:]
+    return sorted(slips, key=lambda old: (old.stated_at, old.pk))[-1:]
+
+
+def _differs_in_one_word(old: Memory, new: Memory) -> bool:
+    is_just_before = old.session_id == new.session_id and 0 < (new.position or 0) - (old.position or 0) <= JUST_BEFORE
+    return is_just_before and len(set(old.text.split()) - set(new.text.split())) == 1
+
+
+def _is_the_same_amount(old: Memory, new: Memory) -> bool:
+    """It is in the same unit and for the same thing."""
+    units = [{quantity.unit for quantity in quantities(one.text)} for one in (old, new)]
+    things = [set(filter(str.isalpha, Wording(one.text).values)) - {*UNITS, *terms(one.speaker)} for one in (old, new)]
+    is_recent = timedelta() <= new.stated_at - old.stated_at <= CORRECTS_WITHIN
+    return old.sort == Sort.AMOUNT and is_recent and bool(units[0] & units[1] and things[0] & things[1])
 
 
 def safeguarded(collection: Collection, memory: Memory, judgement: Judgement, spared: Ids[int] = ()) -> Judgement:

@@ -40,6 +40,7 @@ WORK = _any_word(
 OF_SOMETHING_ELSE = re.compile(r"The (?!user)|[A-Z]\w+ [A-Z]\w+(?:,| will| is)")
 OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our|user)\b|\?|^(?:works?|working|retired|studying)\b", re.I)
 OWN_RESOLUTION = re.compile(r"i(?:['’]?m| am) (?!.*\b(?:you|your|answers?|repl\w+)\b)", re.I)
+A_CLINICIAN_SAYS = re.compile(r"(?:my|the) (?:doctor|gp|physio|therapist)\b.*\b(?:me|i|my)\b", re.I)
 EATS = _any_word(f"{DIET}, halal, kosher, gluten, dairy-free, teetotal, sober")
 AILS = re.compile(
     rf"{HEALTH.pattern}|\b(?:doctor|gp\b|physio|therap|hospital|clinic|tablet|pills?\b|meds\b|dose|takes?\b"

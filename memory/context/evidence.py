@@ -1,5 +1,6 @@
 """Finds the current memories that answer a question, as opposed to those that are only on its subject."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -7,6 +8,7 @@ from agents.access.actor import Actor
 from agents.models import Agent
 from agents.scope import release_connection
 from memory.context.items import has_ended
+from memory.context.quoting import is_code
 from memory.context.selection import is_worth_a_line
 from memory.models import LEARNED_KINDS, Kind, Memory, Status
 from memory.reader.relations import chance_of_answering
@@ -19,9 +21,11 @@ from memory.text.traits import Trait, is_question
 from memory.text.wishes import asks_what_was
 
 MOST_FACTS, MOST_EXCERPTS = 16, 4  # that the answerer reads
-ANSWERS = 0.42  # the least chance
+ANSWERS = 0.47  # the least chance
 SAID_IN_PASSING = 0.7  # of its chance, for a sentence that the reader did not keep
-AS_GOOD = 0.75  # of the best one's chance
+AS_GOOD, AS_SURE = 0.62, 0.8  # of the best one's chance
+SUPPOSES = re.compile(r"\b(?:if|wish|imagine|suppose|pretend)\b", re.I)
+WHAT_IS_MY = re.compile(r"wh(?:at|o)(?:['’]?s| is| are) ((?:my|our) [^?]{1,80})\?*", re.I)
 UNREAD_ANSWERS = 0.6  # the recall score that stands in for it where it cannot read the language
 
 
@@ -57,7 +61,8 @@ def find_evidence(actor: Actor, user: str, agent: Agent, question: str, now: dat
     said = [
         hit
         for hit in search(4 * MOST_EXCERPTS, kinds=[Kind.EXCERPT])[0]
-        if not hit.memory.outdated and (asks_assistant or not hit.memory.traits & Trait.BY_ASSISTANT)
+        if not (hit.memory.outdated or is_code(hit.memory.text))
+        and (asks_assistant or not hit.memory.traits & Trait.BY_ASSISTANT)
     ]
     release_connection()
     clues = [Clue(hit, hit.memory.summary or hit.memory.text) for hit in facts]
@@ -74,7 +79,7 @@ def find_evidence(actor: Actor, user: str, agent: Agent, question: str, now: dat
 def _best_sentence(hit: Hit, question: str, facts: list[Hit]) -> Clue | None:
     """Unless a fact was learned from that message, and says it better."""
     memory, wanted = hit.memory, set(terms(question))
-    told = [span.of(memory.text) for span in sentences(memory.text) if not is_question(span.of(memory.text))]
+    told = [span.of(memory.text) for span in sentences(memory.text) if _asserts(span.of(memory.text))]
     best = max(told, key=lambda sentence: len(wanted.intersection(terms(sentence))), default="")
     own = [
         fact.memory
@@ -85,9 +90,16 @@ def _best_sentence(hit: Hit, question: str, facts: list[Hit]) -> Clue | None:
     return None if is_covered or not best else Clue(hit, best)
 
 
+def _asserts(sentence: str) -> bool:
+    return not (is_question(sentence) or SUPPOSES.search(sentence))
+
+
 def _chance(clue: Clue, question: str) -> float:
     """The answerer learned from near misses, and can be fooled by what is far off. Recall's score rules that out."""
-    chance = chance_of_answering(clue.memory.attributed(clue.words), question) * clue.hit.score**0.5
+    asked = WHAT_IS_MY.fullmatch(question.strip())
+    is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
+    chance = 1 if is_literal else chance_of_answering(clue.memory.attributed(clue.words), question)
+    chance *= clue.hit.score**0.25
     return chance * SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else chance
 
 
@@ -105,6 +117,9 @@ def _current(clues: list[Clue]) -> list[Clue]:
 def _answering(near: list[Clue], *, wants_ended: bool) -> list[Clue]:
     """The latest first, since it may have replaced another unnoticed."""
     good = [clue for clue in near if clue.chance >= max(ANSWERS, AS_GOOD * near[0].chance)]
+    good = [clue for clue in good if clue.memory.kind != Kind.EXCERPT] or good[:1]
+    # A second answer is on the first one's topic, or nearly as sure.
+    good = [one for one in good if one.memory.topic == good[0].memory.topic or one.chance >= AS_SURE * good[0].chance]
     return sorted(
         good[:4], key=lambda clue: (has_ended(clue.memory) == wants_ended, clue.memory.stated_at), reverse=True
     )

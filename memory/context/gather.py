@@ -17,7 +17,7 @@ from memory.context.blocks import Filler, Item
 from memory.context.follow_ups import queries_for
 from memory.context.moments import moment_for
 from memory.context.profile import profile_items
-from memory.context.selection import Selected, facts_before_words, is_worth_a_line, select
+from memory.context.selection import Selected, facts_before_words, is_worth_a_line, select, without_amounts
 from memory.context.shares import Material, fill_blocks
 from memory.context.tastes import tastes_for
 from memory.context.totals import total_for
@@ -139,12 +139,13 @@ def _add_recalled(
 ) -> None:
     assert selected.first
     query, vector, hits = selected.first.query, selected.first.vector, selected.hits
+    if suggests := wants_suggestions(query.text):
+        hits = without_amounts(hits)
     material.is_plain = is_plain(query.text) and not (query.speakers or query.asks_assistant)
     if material.is_plain:
         hits = facts_before_words(hits, query.terms)[:MOST_FOR_A_PLAIN_MESSAGE]
     else:
         hits = facts_before_words(hits, query.terms, but_first=WORD_FOR_WORD)
-    suggests = wants_suggestions(query.text)
     with actor.transaction():
         is_a_request = suggests or not is_question(query.text)
         tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []

@@ -77,7 +77,7 @@ def _weight(memory: Memory) -> tuple[bool, float, datetime, int]:
     is_basic = _names_them(memory) or (category == "work" and cues.JOB.search(text)) or cues.EATS.search(text)
     importance = memory.full_importance or memory.importance
     weight = 0 if _is_going_on(memory) or _is_home(memory) else sum(importance >= step for step in (0.6, WEIGHTY, 0.8))
-    return bool(is_basic), weight, memory.stated_at, memory.pk
+    return bool(is_basic) or memory.sort == Sort.PLAN, weight, memory.stated_at, memory.pk
 
 
 def _names_them(memory: Memory) -> bool:
@@ -155,6 +155,8 @@ def _section(memory: Memory) -> Section | None:
         return GOING_ON
     if _names_them(memory):
         return WHO
+    if cues.A_CLINICIAN_SAYS.match(text):
+        return HEALTH
     if cues.ABOUT_ANOTHER.match(text) or (
         category in ("people", "") and (cues.HAS_PEOPLE.search(text) or _opens_with_a_name(text))
     ):

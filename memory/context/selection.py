@@ -11,7 +11,7 @@ from agents.models import Agent
 from memory.context.items import has_ended
 from memory.context.quoting import is_code
 from memory.editing import procedures
-from memory.models import Kind, Memory, Status
+from memory.models import Kind, Memory, Sort, Status
 from memory.recall import Hit, Recalled, recall
 from memory.store.filters import Filters
 from memory.text.small_talk import tells_nothing
@@ -88,6 +88,17 @@ def is_worth_a_line(memory: Memory) -> bool:
     """Nor do another person's words, which a model would take for the user's. It can still ask for them."""
     is_borrowed = memory.traits & Trait.BORROWED and not memory.pinned and not is_code(memory.text)
     return not is_borrowed and tells_something(memory)
+
+
+def without_amounts(hits: list[Hit]) -> list[Hit]:
+    """What lunch cost is no help in choosing dinner."""
+    said = {(hit.memory.session_id, hit.memory.position) for hit in hits if hit.memory.sort == Sort.AMOUNT}
+    return [
+        hit
+        for hit in hits
+        if hit.memory.sort != Sort.AMOUNT
+        and not (hit.memory.kind == Kind.EXCERPT and (hit.memory.session_id, hit.memory.position) in said)
+    ]
 
 
 def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str], *, but_first: int = 0) -> list[Hit]:

@@ -11,6 +11,11 @@ BARE_CORRECTION = re.compile(
     r"(?:,? not \S+)?[.!]*\s*",
     re.I,
 )
+# "Actually the petrol was £54", "it came to £54, not £45"
+CORRECTS_AN_AMOUNT = re.compile(
+    r"\b(?:actually|sorry|correction|oops|turns out|in fact)\b[^.!?]{0,60}\b(?:was|were|came to) \W?\d|\d,? not \W?\d",
+    re.I,
+)
 DAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)})s?\b", re.I)
 NUMBER = re.compile(r"\S*\d[^\s,.]*(?:[,.]\d+\w*)?")
 NAME = re.compile(r"(?<= )(?!I\b)[A-Z][\w'’-]*(?: [A-Z][\w'’-]*)*")

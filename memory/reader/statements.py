@@ -32,6 +32,7 @@ class Statement:
     sort: str
     category: str
     importance: float
+    only_ends: bool = False  # it is worth keeping only if it ends something
 
 
 @dataclass(frozen=True)

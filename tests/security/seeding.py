@@ -99,6 +99,7 @@ def _victims_rows(api):
         "waiting_import": api.upload(f"Sings in {MARKER}", wait=False, **own).json()["id"],
         "key": api.ok("keys", name=MARKER, **own)["id"],
     }
+    api.remember(f"I need to post the parcel to {MARKER}", **own)
     call_command("decay", f"--tenant={api.tenant}")
     with all_tenants("sweep"):
         Memory.objects.filter(uuid=ids["memory"]).update(labels=[f"app_id={MARKER}"])  # as Mem0's clients do

@@ -6,19 +6,18 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import zip_longest
 
+from memory.consolidation.builtin.second_look import with_second_look
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import PASSING, apply_sort
 from memory.models import Memory, Message, Role, Sort
-from memory.reader.corrections import BARE_CORRECTION
+from memory.reader.corrections import BARE_CORRECTION, CORRECTS_AN_AMOUNT
 from memory.reader.labels import OTHERS_WORDS
-from memory.reader.phrasing import standing_alone
 from memory.reader.statements import LeftOut, Statement, read_message
 from memory.reader.windows import Utterance
 from memory.store.graph.extraction import read_graph
-from memory.text.amounts import quantities
 from memory.text.echoes import BLANK, without_blanks
-from memory.text.schedule import ASKS_FOR_A_REMINDER, closes_something, is_owed
+from memory.text.schedule import is_owed
 from memory.text.sentences import Span, gist, trimmed
 from memory.text.traits import is_question
 
@@ -41,11 +40,6 @@ ENCLOSED = re.compile(
 )
 FEW_SHOT_NAMES = ("example_user", "example_assistant")
 THAT_IS_WHY = re.compile(r"\W*(?:that(?:['’]?s| is| was) why|this is why|because of (?:that|this)|as a result)\b", re.I)
-LONGEST_SECOND_LOOK = 200  # characters
-I_SPENT = re.compile(
-    r"\b(?:i|we|me)\b.*\b(?:spent|paid|bought|grabb(?:ed|ing)|picked up|treated myself)\b|\bcost me\b", re.I
-)
-SUPPOSES = re.compile(r"\b(?:if|say|suppose|imagine|wish|would)\b", re.I)
 SO = re.compile(r",? so\b")
 
 
@@ -83,12 +77,15 @@ def _from_message(message: Message, before: list[Utterance], transcript: Transcr
     for found in ENCLOSED.finditer(message.content):
         yield _ignored(message, LeftOut(Span(*found.span()), "context" if found[1] else "pasted"))
     previous: Candidate | None = None
-    for read in _with_reasons(message.content, list(read_message(_line(message), before))):
+    line = _line(message)
+    for read in with_second_look(line.text, list(_with_reasons(message.content, list(read_message(line, before))))):
         if isinstance(read, LeftOut):
-            yield _second_look(message, read, transcript.local_time(message)) or _ignored(message, read)
+            yield _ignored(message, read)
         elif text := without_blanks(read.text) if BLANK in read.text else read.text:
             candidate = _candidate(message, read, text, transcript.local_time(message))
-            candidate.is_correction = bool(BARE_CORRECTION.fullmatch(message.content[:200]))
+            candidate.is_correction = bool(
+                BARE_CORRECTION.fullmatch(opening := message.content[:200]) or CORRECTS_AN_AMOUNT.search(opening)
+            )
             if previous and any(link.match(message.content, previous.said_in[0][1].end) for link in (THAT_IS_WHY, SO)):
                 candidate.caused_by = previous
             if transcript.agent.categories:
@@ -105,28 +102,6 @@ def _with_reasons(text: str, found: list[Statement | LeftOut]) -> Iterator[State
         if is_own and isinstance(following, Statement) and THAT_IS_WHY.match(text, read.span.end):
             read = replace(following, span=read.span, text=read.span.of(text), sort=Sort.EVENT, importance=PASSING)
         yield read
-
-
-def _second_look(message: Message, left_out: LeftOut, now: datetime) -> Candidate | None:
-    """The agenda and totals are wrong if they miss one, and the reader takes these for talk or a request."""
-    text = left_out.span.of(message.content)
-    if left_out.reason not in ("talk", "request") or len(text) > LONGEST_SECOND_LOOK or BLANK in text:
-        return None
-    if ASKS_FOR_A_REMINDER.match(text):
-        sort = Sort.TASK
-    elif is_question(text):
-        return None
-    elif I_SPENT.search(text) and any(one.is_money for one in quantities(text)) and not SUPPOSES.search(text):
-        sort = Sort.AMOUNT
-    elif closes_something(text):
-        sort = Sort.EVENT
-    else:
-        return None
-    candidate = _candidate(
-        message, Statement(left_out.span, text, 0.5, sort, "activities", PASSING), standing_alone(text), now
-    )
-    candidate.only_ends = sort == Sort.EVENT
-    return candidate
 
 
 def _whole(message: Message) -> list[Span]:
@@ -152,4 +127,6 @@ def _candidate(message: Message, statement: Statement, text: str, now: datetime)
     is_no_task = statement.sort == Sort.TASK and not is_owed(text)
     apply_sort(memory, Sort.FACT if is_no_task else statement.sort, now)
     memory.text = f"{message.name}: {memory.text}" if message.name else memory.text
-    return Candidate(memory, [(message, statement.span)], read_graph(memory.text, message.name))
+    return Candidate(
+        memory, [(message, statement.span)], read_graph(memory.text, message.name), only_ends=statement.only_ends
+    )

@@ -4,8 +4,10 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from agents.scope import all_tenants
 from memory.consolidation import rereading, worker
 from memory.consolidation.builtin import extractor, judge
+from memory.models import Memory
 from memory.reader.relations import Chances
 from tests.support import tables_holding, texts
 
@@ -16,7 +18,7 @@ def learn_poorly(api, monkeypatch):
 
     def learn(*messages, blind=False):
         with monkeypatch.context() as patch:
-            patch.setattr(judge, "compare", lambda *pair: Chances())
+            patch.setattr(judge, "compare", lambda *pair, strict: Chances())
             if blind:
                 patch.setattr(extractor, "read_message", lambda *lines: [])
             return api.learn(*messages)
@@ -91,3 +93,14 @@ def test_it_is_refused_for_an_agent_that_learns_with_a_model(api, model):
 
     with pytest.raises(CommandError, match="built-in reader"):
         again()
+
+
+def test_memories_from_before_there_were_sorts_join_the_agenda(api):
+    api.learn("I need to renew my passport")
+    with all_tenants("sweep"):
+        Memory.objects.exclude(kind="excerpt").update(sort="", topic=0)
+    assert api.get("agenda", user="a").json()["tasks"] == []
+
+    again()
+
+    assert texts(api.get("agenda", user="a").json()["tasks"]) == ["I need to renew my passport"]

@@ -33,6 +33,14 @@ def test_what_was_never_told_is_unknown(api, life):
         assert answer(api, query) == {"known": False, "answer": "I don't know.", "memories": [], "degraded": []}
 
 
+def test_neither_code_nor_a_daydream_is_an_answer(api):
+    api.learn(
+        "If we ever won the lottery I would live in Tuscany", "fix this:\n```python\n# I live in Paris\nx = 1\n```"
+    )
+
+    assert not answer(api, "Where do I live?")["known"]
+
+
 def test_the_past_is_told_with_its_end(api, life):
     assert answer(api, "Where did I live before?")["answer"].startswith("I live in Porto (until ")
 

@@ -100,6 +100,12 @@ def test_a_total_is_over_every_fact_in_the_period(api):
     assert prompt.count("on coffee") == 20
 
 
+def test_an_amount_at_the_end_of_another_statement_counts(api):
+    tell(api, 18, "I finally beat my own record today; I walked 12,400 steps.")
+
+    assert answer(api, "how many steps have I taken this week?")["answer"].startswith("12,400 steps in 1 item")
+
+
 def test_currencies_are_never_mixed(api):
     tell(api, 18, "spent £3 on a coffee", "spent €4 on a coffee")
 
@@ -122,6 +128,13 @@ def test_a_corrected_amount_counts_once(api):
     tell(api, 18, "spent £45 on petrol", "sorry, make that £54")
 
     assert answer(api, "how much have I spent on petrol?")["answer"].startswith("£54.00 in 1 item")
+
+
+def test_so_does_one_that_is_corrected_the_next_day(api):
+    tell(api, 18, "paid £45 for petrol", "spent £12 on lunch")
+    tell(api, 19, "actually the petrol was £54")
+
+    assert answer(api, "how much did I spend on 18 March?")["answer"].startswith("£66.00 in 2 items")
 
 
 def test_nothing_reported_is_unknown_and_not_zero(api):

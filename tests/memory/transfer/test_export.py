@@ -96,10 +96,8 @@ def test_every_table_and_column_is_exported_or_knowingly_left_out():
     assert others(ConsolidationRun, *layout.RUN) == {"shown", "attempts", "bulk", "lease", "due_at"}
     derived = {
         "position",
-        "traits",
         "length",
         "fingerprint",
-        "topic",
         "embedding",
         "spare_embedding",
         "sketch",
