@@ -67,10 +67,11 @@ def answer_from_memory(
     with actor.transaction():
         total = total_for(reach, question, now, filters)
         entries = agenda_of(reach.own_ids, now).answering(wish) if wish and not total else []
+    clues: list[Clue] = []  # for a model
     if total:
-        reply, clues = _from_total(total), []  # a model could only get the sum wrong
+        reply = _from_total(total)  # a model could only get the sum wrong
     elif sum_asked_for(question) and any(find_periods(question, now)):
-        reply, clues = Reply(False, NOTHING_REPORTED), []  # or an amount from another day would answer
+        reply = Reply(False, NOTHING_REPORTED)  # or an amount from another day would answer
     elif entries or (wish and not wish.about):
         clues = [Clue(Hit(entry.memory, 1, reasons=("on_agenda",)), _planned(entry)) for entry in entries]
         reply = _from_clues(clues, agent_settings, counts_the_rest=True) if clues else Reply(False, NOTHING_AHEAD)

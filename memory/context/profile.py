@@ -115,7 +115,7 @@ def _candidates(reach: Reach, now: datetime, filters: Filters) -> list[Memory]:
         When(in_a_section, then=F("topic")),
         output_field=IntegerField(),
     )
-    order = [Case(When(pinned=True, then="importance"), default=0.0).desc(), "-stated_at", "-pk"]
+    order = [Case(When(pinned=True, then="importance"), default=0.0).desc(), F("stated_at").desc(), F("pk").desc()]
     owned = Q(collection__in=reach.own_ids, topic__isnull=False) | Q(
         IN_PROFILE, collection__in=reach.collection_ids, pinned=True
     )
@@ -135,4 +135,4 @@ def _vital_words(theirs: QuerySet[Memory]) -> list[Memory]:
     facts = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
     vital = theirs.filter(IN_PROFILE, _has(Trait.VITAL), ~Exists(facts), kind=Kind.EXCERPT, pinned=False)
     said = vital.annotate(is_read=Exists(runs)).order_by("-stated_at", "-pk")[:LOOKED_AT]
-    return [words for words in said if not words.is_read or VITAL_ABROAD.search(words.text)]  # type: ignore[attr-defined]
+    return [words for words in said if not words.is_read or VITAL_ABROAD.search(words.text)]
