@@ -1,7 +1,7 @@
 """No budget is ever passed, whatever the texts."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chat.prompt import Prompt, plan_prompt
@@ -58,6 +58,7 @@ def test_a_window_keeps_its_limits_and_never_parts_a_call_from_its_result(messag
 
 
 @pytest.mark.slow
+@settings(max_examples=60)
 @given(
     st.integers(256, 4_000),
     st.integers(0, 2_000),

@@ -14,7 +14,12 @@ def test_the_tools_and_the_profile(server, user):
             return (await client.call_tool(name, arguments)).structured_content
 
         hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
-        assert {name for name in hints if hints[name].read_only_hint} == {"recall", "get_context", "list_memories"}
+        assert {name for name in hints if hints[name].read_only_hint} == {
+            "recall",
+            "get_context",
+            "answer",
+            "list_memories",
+        }
         assert {name for name in hints if hints[name].destructive_hint} == {"correct_memory", "forget"}
         key = (await call("remember", text="I am allergic to nuts."))["id"]
         await call("correct_memory", id=key, text="I am allergic to kiwis.")
@@ -23,6 +28,7 @@ def test_the_tools_and_the_profile(server, user):
         await call("forget", query="kiwis", dry_run=True)
         assert (await client.call_tool("forget", {"query": "kiwis", "dryRun": True})).is_error
         assert [memory["id"] for memory in (await call("recall", query="allergic"))["memories"]] == [key]
+        assert (await call("answer", query="What am I allergic to?"))["memories"][0]["id"] == key
         await call("forget", id=key)
         return await call("list_memories")
 

@@ -12,6 +12,7 @@ QUESTION = {"query": "Where do I live?"}
 SAMPLES = {
     "recall": (QUESTION, False),
     "get_context": (QUESTION, False),
+    "answer": (QUESTION, False),
     "list_memories": ({}, False),
     "remember": ({"text": "Likes jam"}, True),
     "correct_memory": ({"id": None, "text": "Likes jam"}, True),

@@ -39,7 +39,7 @@ def test_a_slow_model_holds_no_connection(installation, stub):
     )
 
     with ThreadPoolExecutor(4) as pool:
-        adds = [pool.submit(installation.post, "memories", user="a", text=f"Plays {hobby}") for hobby in HOBBIES[:4]]
+        adds = [pool.submit(installation.post, "memories", user=hobby, text=f"Plays {hobby}") for hobby in HOBBIES[:4]]
         try:
             assert all(arrived.acquire(timeout=60) for _ in adds)
             assert installation.request("GET", "/api/v1/memories?user=a")[0] == 200

@@ -52,7 +52,7 @@ def unsure(monkeypatch):
     """Which pairs leave the networks unsure changes with each training, so this makes them so."""
     compare = judge.compare
     monkeypatch.setattr(
-        judge, "compare", lambda *pair: Chances(0.4, ends=0.6) if compare(*pair).ends > 0.5 else Chances()
+        judge, "compare", lambda *pair, strict: Chances(0.4, ends=0.6) if compare(*pair).ends > 0.5 else Chances()
     )
 
 
