@@ -24,6 +24,7 @@ def _end_with_supervisor(lifeline: int) -> None:
 
 def main(role: str, *handles: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it logs to the terminal from the background
     threading.Thread(target=_end_with_supervisor, args=[os.dup(0)], daemon=True).start()
     metrics.reuse_files()
     django.setup()

@@ -23,6 +23,7 @@ from agents.jobs.slices import SharedFlag, stopping
 from memory.recall.warmup import warm_up
 
 IDLE = -1  # a worker's timer
+NICENESS = {LIVE: 8, BULK: 12}  # someone is waiting for each request, so those get the processor first
 
 
 class Guard(Sentinel):
@@ -61,8 +62,7 @@ def run_cluster() -> None:
 
 
 def _run_lane(lane: str, size: int) -> None:
-    if lane == BULK:
-        os.nice(10)
+    os.nice(NICENESS[lane])
     broker = broker_for()
     broker.lanes = (lane,)
     guard = Guard(stopping, SharedFlag(), uuid4(), broker, start=False)

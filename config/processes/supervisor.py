@@ -88,7 +88,8 @@ class Child:
             stdin=subprocess.PIPE,  # the child ends when this closes, even if we were killed
             env=environment,
             pass_fds=handles,
-            start_new_session=True,
+            # Not a session of its own: Linux shares the processor evenly between sessions, whatever their niceness.
+            process_group=0,
         )
 
     def ask_to_stop(self) -> None:

@@ -12,6 +12,7 @@ from agents.access.actor import Actor
 from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
 from agents.models import Permission
+from agents.runtime.writers import after_other_writes
 from memory.forgetting.candidates import Offer, as_candidates, plausible, rank, similar
 from memory.forgetting.descriptions import Fit, read_description, read_each
 from memory.forgetting.matches import Match, beyond_doubt, distinct, find_matches
@@ -172,8 +173,9 @@ def forgetting(
             transaction.set_rollback(True)
     if forgotten.counts.total() and not dry_run:
         # What is left of a few messages gets its vectors now. The sweep sees to a long tail within a minute.
-        for collection_id in collections:
-            next(fill_missing(collection_id, actor.tenant_id), None)
+        with after_other_writes(actor.tenant_id, user):
+            for collection_id in collections:
+                next(fill_missing(collection_id, actor.tenant_id), None)
 
 
 def _reach(actor: Actor, user: str | None, agent: str | None) -> list[int]:
