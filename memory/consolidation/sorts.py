@@ -7,7 +7,14 @@ from agents.models.agents import CRITICAL
 from memory.models import Kind, Memory, Sort
 from memory.text.amounts import MEASURES, REPORTS, quantities
 from memory.text.dates import find_periods, is_arranged, spell_out
-from memory.text.schedule import ASKS_FOR_A_REMINDER, LEAVES_THE_LIST, day_for, day_surely_ahead, opens_a_ticket
+from memory.text.schedule import (
+    ASKS_FOR_A_REMINDER,
+    LEAVES_THE_LIST,
+    day_for,
+    day_surely_ahead,
+    is_an_appointment,
+    opens_a_ticket,
+)
 from memory.text.traits import is_vital
 
 OCCASIONS = (Sort.EVENT, Sort.AMOUNT)
@@ -47,7 +54,9 @@ def corrected_sort(text: str, sort: str, now: datetime) -> str:
     if sort in (Sort.FACT, Sort.EVENT) and is_arranged(text, now):
         return Sort.PLAN
     is_measured = sort == Sort.EVENT and any(one.is_money or one.unit in MEASURES for one in quantities(text))
-    return Sort.AMOUNT if is_measured and REPORTS.search(text) else sort
+    if is_measured:
+        return Sort.AMOUNT if REPORTS.search(text) else sort
+    return Sort.PLAN if sort == Sort.EVENT and is_an_appointment(text, now) else sort
 
 
 def date_written(memory: Memory, now: datetime) -> None:

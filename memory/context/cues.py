@@ -31,7 +31,8 @@ HOME = _any_word(
 JOB = _any_word(
     f"""(?:i|we|user) (?:\\w+ )?works?, work(?:s|ing)? (?:at|for|as|in|from), job,
     career, employ\\w+, {OUT_OF_WORK}, stud(?:y|ies|ying), {OCCUPATION}, apprentice\\w*,
-    (?:i['’]?m|i am|user is) an?, (?:i|we) (?:run|own|teach|manage|lead), promoted, for a living"""
+    (?:i['’]?m|i am|user is) an?, (?:i|we) (?:run|own|teach|manage|lead), promoted, for a living,
+    i do \\w+(?: \\w+)? (?:for|at) (?:an?|the)"""
 )
 WORK = _any_word(
     """company, firm, business, team, office, shifts?, role, position, projects?, clients?, school, uni, university,

@@ -26,6 +26,9 @@ SAID_IN_PASSING = 0.7  # of its chance, for a sentence that the reader did not k
 AS_GOOD, AS_SURE = 0.62, 0.8  # of the best one's chance
 SUPPOSES = re.compile(r"\b(?:if|wish|imagine|suppose|pretend)\b", re.I)
 WHAT_IS_MY = re.compile(r"wh(?:at|o)(?:['’]?s| is| are) ((?:my|our) [^?]{1,80})\?*", re.I)
+KIN = {"gf": "girlfriend", "bf": "boyfriend", "hubby": "husband", "missus": "wife", "sis": "sister", "bro": "brother"}
+KIN |= {"lad": "son", "mam": "mum", "other half": "partner"}
+SHORT_FOR_KIN = re.compile(rf"(?<=\bmy )(?:{'|'.join(KIN)})\b", re.I | re.A)
 UNREAD_ANSWERS = 0.6  # the recall score that stands in for it where it cannot read the language
 
 
@@ -98,9 +101,13 @@ def _chance(clue: Clue, question: str) -> float:
     """The answerer learned from near misses, and can be fooled by what is far off. Recall's score rules that out."""
     asked = WHAT_IS_MY.fullmatch(question.strip())
     is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
-    chance = 1 if is_literal else chance_of_answering(clue.memory.attributed(clue.words), question)
+    chance = 1 if is_literal else chance_of_answering(_in_full(clue.memory.attributed(clue.words)), _in_full(question))
     chance *= clue.hit.score**0.25
     return chance * SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else chance
+
+
+def _in_full(text: str) -> str:
+    return SHORT_FOR_KIN.sub(lambda found: KIN[found[0].lower()], text)
 
 
 def _current(clues: list[Clue]) -> list[Clue]:

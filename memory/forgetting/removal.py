@@ -6,6 +6,7 @@ from collections.abc import Collection as Ids
 from django.db.models import Q
 
 from memory.forgetting.blanking import blank
+from memory.forgetting.leads import take_back_lent_words
 from memory.forgetting.logs import clear_log, clear_model_text, clear_notes
 from memory.forgetting.plans import Plan
 from memory.forgetting.receipts import BLANKED, SHORTENED, Blanked, Forgotten
@@ -90,11 +91,13 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
 
 
 def _blank(owner: Collection, messages: list[Message], traces: Traces, forgotten: Forgotten) -> None:
-    for message in messages:
-        forgotten.blanked.append(
-            Blanked(message.session.external_id, message.external_id, _words_going(message, traces))
-        )
+    going = {message: _words_going(message, traces) for message in messages}
+    for message, words in going.items():
+        forgotten.blanked.append(Blanked(message.session.external_id, message.external_id, words))
         if message.pk in traces.calls:
             Message.objects.filter(pk=message.pk).update(tool_calls=traces.calls[message.pk])
     forgotten.counts.update(blank(owner, {message: traces.spans.get(message.pk, []) for message in messages}))
     forgotten.counts[BLANKED] += len(messages)
+    for shortened in take_back_lent_words(going):
+        forgotten.shortened.append(shortened)
+        forgotten.counts[SHORTENED] += 1

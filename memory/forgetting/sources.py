@@ -15,14 +15,23 @@ from memory.forgetting.receipts import BLANKED, Blanked, Forgotten
 from memory.forgetting.removal import remove_only
 from memory.forgetting.rewording import reword
 from memory.forgetting.values import Passage
-from memory.models import Decision, Kind, Memory, Message, ScratchEntry, Session, Source, Trigger, Verdict
+from memory.models import (
+    TOLD_DIRECTLY,
+    Decision,
+    Kind,
+    Memory,
+    Message,
+    ScratchEntry,
+    Session,
+    Source,
+    Trigger,
+    Verdict,
+)
 from memory.store import tombstones
 from memory.store.reads import for_display
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
 from memory.text.terms import terms
-
-TOLD_DIRECTLY = [Trigger.WRITE, Trigger.IMPORT, Trigger.TOOL]
 
 
 def forget_messages(collections: Ids[int], messages: QuerySet[Message], forgotten: Forgotten) -> None:

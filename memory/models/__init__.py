@@ -1,4 +1,13 @@
-from memory.models.audit import UNFINISHED, ConsolidationRun, DecayRun, Decision, RunStatus, Trigger, Verdict
+from memory.models.audit import (
+    TOLD_DIRECTLY,
+    UNFINISHED,
+    ConsolidationRun,
+    DecayRun,
+    Decision,
+    RunStatus,
+    Trigger,
+    Verdict,
+)
 from memory.models.collections import Collection, Tombstone
 from memory.models.conversations import Message, Role, ScratchEntry, Session
 from memory.models.graph import Entity, EntityType, Link, LinkType, Mention, Relation
@@ -9,6 +18,7 @@ from memory.models.procedures import Procedure, ToolRun
 __all__ = [
     "IN_PROFILE",
     "LEARNED_KINDS",
+    "TOLD_DIRECTLY",
     "UNFINISHED",
     "Collection",
     "ConsolidationRun",

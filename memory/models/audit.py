@@ -31,6 +31,9 @@ class Trigger(models.TextChoices):
     FEEDBACK = "feedback"
 
 
+TOLD_DIRECTLY = [Trigger.WRITE, Trigger.IMPORT, Trigger.TOOL]
+
+
 class RunStatus(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"

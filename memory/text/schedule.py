@@ -9,6 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from memory.text.dates import COUNTS, Period, find_periods
 from memory.text.english import WEEKDAYS
+from memory.text.grammar.lexicon import PAST_VERB
 from memory.text.sentences import Span
 
 DAY = timedelta(days=1)
@@ -33,6 +34,9 @@ LATER_BY = re.compile(rf"\b(?:(?P<count>{_COUNT}) weeks? (?:on |from )?|day afte
 RANGE_FROM = re.compile(r"\b([12]?\d|30)(?:st|nd|rd|th)? ?(?:to|-|–|until) ?$", re.I | re.A)
 MOVED = re.compile(r"\b(?:moved?|pushed|shifted|reschedul\w*|postponed|brought forward|changed|rebooked)\b", re.I)
 OLD_DATE = re.compile(r"\b(?:not|instead of|was|were|can['’]?t (?:do|make))(?: (?:on|for|in|the))* $", re.I)
+LOOKS_BACK = re.compile(
+    rf"\b(?:{PAST_VERB}|(?:was|were|did)n['’]?t|been|last|ago|since|yesterday|back from|beat|hit|let|cost|shut)\b", re.I
+)
 NOT_YET = re.compile(
     r"\b(?:still|yet|(?<!no )(?<!n't )(?<!nt )needs? to|have to|got to|must|should|if|until|unless|hope|remind|wants?"
     r"|will|gonna|(?<!not )going to|almost|nearly|half|might|may|maybe|trying)\b|['’]ll\b|\?"
@@ -103,6 +107,12 @@ def day_for(text: str, said_at: datetime) -> Period | None:
         return one.start <= said_at, not is_for, one.end - one.start > 1.5 * DAY, one.phrase not in named
 
     return min(periods, key=doubt, default=None)
+
+
+def is_an_appointment(text: str, said_at: datetime) -> bool:
+    """A later day with no word of the past, as in "dentist on tuesday"."""
+    period = None if LOOKS_BACK.search(text) else day_for(text, said_at)
+    return bool(period and period.start > said_at and period.end - period.start < 2.5 * DAY)
 
 
 def _with_what_precedes(text: str, period: Period) -> Period:

@@ -63,13 +63,13 @@ COMPANION = any_of(
     """sister, brother, sibling, son, daughter, kid, child, children, baby, twin, mum, mom, mother, dad, father,
     parent, grand\\w+, granny, nan, aunt, uncle, cousin, niece, nephew, friend, colleague, co-?worker, neighbou?r,
     flatmate, roommate, client, student, eldest, youngest, oldest, \\w+-in-law, family, dog, cat, puppy, kitten,
-    pet, horse, rabbit"""
+    pet, horse, rabbit, lad, lass, boy, girl, sis, bro, toddler, nana, mam, mate"""
 )
 # People of whom one has one at a time.
 ROLE = any_of(
     """wife, husband, partner, spouse, girlfriend, boyfriend, fianc[eé]+, manager, boss, supervisor, lead, mentor,
     advis[eo]r, doctor, gp, dentist, therapist, physio, vet, landlord, landlady, accountant, lawyer, coach, trainer,
-    teacher, tutor"""
+    teacher, tutor, gf, bf, hubby, missus, other half"""
 )
 PERSON = f"(?:{COMPANION}|{ROLE})s?"
 # Things that have one value at a time, whatever it looks like.

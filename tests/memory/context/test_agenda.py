@@ -152,3 +152,13 @@ def test_tomorrow_is_the_users_own(api):
     tell(api, "haircut tomorrow at 10", at="2026-03-02T20:00:00Z")  # 3 March there
 
     assert agenda(api, "2026-03-02T21:00:00Z")[1] == [("2026-03-04", "Haircut")]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_upcoming"),
+    [("dentist on tuesday ugh", True), ("parents evening thursday", True), ("went to the dentist on tuesday", False)],
+)
+def test_a_day_with_no_word_of_the_past_lies_ahead(api, said, is_upcoming):
+    tell(api, said)
+
+    assert bool(agenda(api)[1]) == is_upcoming

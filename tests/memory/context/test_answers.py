@@ -87,3 +87,9 @@ def test_chat_says_what_it_learned_and_admits_what_it_does_not_know(api):
 
     api.ok("forget", user="a", ids=[api.facts()[0]["id"]])
     assert tables_holding("Graz") == tables_holding("Porto") == []
+
+
+def test_a_short_word_for_a_relative_answers_the_long_one(api):
+    api.learn("my gf is a paramedic")
+
+    assert answer(api, "what does my girlfriend do for work?")["answer"] == "My gf is a paramedic."

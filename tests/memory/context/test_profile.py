@@ -75,3 +75,9 @@ def test_it_stays_short_and_keeps_the_name(api):
 
     assert len(profile(api)["memories"]) < 10
     assert lines(api)["identity"] == ["My name is Ana"]
+
+
+def test_everyday_words_for_a_job_and_a_child_count(api):
+    api.learn("I do payroll for a boatyard", "My lad Idris is 6")
+
+    assert lines(api) == {"work": ["I do payroll for a boatyard"], "people": ["My lad Idris is 6"]}

@@ -100,3 +100,26 @@ def test_an_import_goes_on_and_skips_what_was_forgotten(api, body, left_out):
     assert set(texts(api.facts())) == set(facts) - set(left_out)
     api.load("- Ines plays chess")  # a later import is the user's own choice
     assert "Ines plays chess" in texts(api.facts())
+
+
+@pytest.mark.parametrize("way", ["message", "fact"])
+def test_a_name_that_another_fact_borrowed_goes_with_its_source(api, way):
+    api.say({"content": "My grandad Osric lives in Perth", "id": "m"}, "hes on warfarin btw")
+    api.end()
+    [home] = [fact["id"] for fact in api.facts() if "Perth" in fact["text"]]
+    assert "My grandad Osric: hes on warfarin" in texts(api.facts())
+
+    api.ok("forget", user="a", **{"session": "s", "message": "m"} if way == "message" else {"ids": [home]})
+
+    assert texts(api.facts()) == ["My grandad [forgotten]: hes on warfarin"]
+    assert tables_holding("osric") == []
+
+
+def test_a_borrowed_name_stays_while_the_user_has_said_it_elsewhere(api):
+    api.say({"content": "My grandad Osric lives in Perth", "id": "m"}, "hes on warfarin btw")
+    api.end()
+    api.learn("Osric turns ninety in May")
+
+    api.ok("forget", user="a", session="s", message="m")
+
+    assert "My grandad Osric: hes on warfarin" in texts(api.facts())
