@@ -1,6 +1,7 @@
 # Paths stay relative, so the checkout may sit in a folder with a space in its name.
 PYTHON ?= python3
 VENV := .venv/bin/python
+FRAMEWORKS := .venv/frameworks/bin/python
 SOURCE := agents memory chat config benchmarks training manage.py
 
 .PHONY: run install test quick lint
@@ -10,16 +11,19 @@ run: install
 
 install: .venv/installed
 
+# Bytecode is compiled first, because the tests start dozens of processes.
 test: lint
+	@$(VENV) -m compileall -q $(SOURCE)
 	$(VENV) -m pytest -n 2 --dist loadfile --no-loadscope-reorder -rs $(ARGS)
 
 quick: lint
 	$(VENV) -m pytest -n 2 --dist loadfile -m 'not slow' $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev .venv/installed-frameworks
 	$(VENV) -m ruff check .
 	$(VENV) -m ruff format --check .
 	SECRET_KEY=only-for-mypy $(VENV) -m mypy $(SOURCE)
+	cd clients/python && ../../$(VENV) -m mypy --python-executable ../../$(FRAMEWORKS) recallery_client
 	.venv/bin/lint-imports --no-cache
 
 .venv/installed: requirements.txt
@@ -34,4 +38,9 @@ lint: .venv/installed-dev
 .venv/installed-dev: .venv/installed pyproject.toml
 	$(VENV) -m pip install --quiet 'pip>=25.1'
 	$(VENV) -m pip install --quiet --group dev -r requirements.txt
+	@touch $@
+
+.venv/installed-frameworks: .venv/installed-dev clients/python/pyproject.toml
+	$(VENV) -m venv --without-pip .venv/frameworks
+	$(VENV) -m pip --python $(FRAMEWORKS) install --quiet --group frameworks --editable clients/python
 	@touch $@

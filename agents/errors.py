@@ -66,6 +66,12 @@ class ProviderTimeout(ProviderError):
     pass
 
 
+class PromptTooLong(ProviderError):
+    def __init__(self, upstream_status: int | None = None) -> None:
+        message = "The prompt is longer than the language model's window. Set the agent's context_window to it."
+        super().__init__(message, transient=False, upstream_status=upstream_status)
+
+
 class RateLimited(RecalleryError):
     code = "rate_limited"
     status = 429

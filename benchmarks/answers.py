@@ -23,7 +23,8 @@ def token_f1(given: str, correct: str) -> float:
 def score(server: Server, user: str, conversation: Conversation, question: dict[str, Any], budget: int) -> list[float]:
     from django.conf import settings
 
-    from agents.providers.language import Completion, complete
+    from agents.providers.completions import Completion
+    from agents.providers.language import complete
 
     def ask(system: str, text: str) -> Completion:
         return complete(settings.CHAT_MODEL, [{"role": "system", "content": system}, {"role": "user", "content": text}])

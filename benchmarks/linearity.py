@@ -71,10 +71,10 @@ def parsers() -> Iterator[Parser]:
     from django.conf import settings
 
     from agents.models import Agent
+    from agents.providers.schemas import read_answer
     from chat.commands.recognition import read_command
     from memory.consolidation.builtin.extractor import ReaderExtractor
     from memory.consolidation.candidates import Transcript
-    from memory.consolidation.model.asking import read_answer
     from memory.models import Message, Role
     from memory.text.dates import spell_out
     from memory.text.secrets import mask_secrets

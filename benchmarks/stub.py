@@ -9,6 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from uuid import uuid4
 
+HEAD = {"id": "chatcmpl-scripted", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+USAGE = {"prompt_tokens": 70, "completion_tokens": 30, "total_tokens": 100}
+
 
 @dataclass
 class Raw:
@@ -24,7 +27,7 @@ def completion(content: str | None, finish_reason: str = "stop", **message: Any)
         "finish_reason": finish_reason,
         "message": {"role": "assistant", "content": content, **message},
     }
-    return Raw({"choices": [choice], "usage": {"prompt_tokens": 70, "completion_tokens": 30}})
+    return Raw(HEAD | {"object": "chat.completion", "choices": [choice], "usage": USAGE})
 
 
 def calls(*wanted: tuple[str, Any], content: str | None = None) -> Raw:
@@ -49,10 +52,10 @@ class Stream:
 
     def events(self) -> Iterator[dict[str, Any]]:
         for chunk in self.chunks:
-            yield {"choices": [{"index": 0, "delta": {"content": chunk} if isinstance(chunk, str) else chunk}]}
+            yield HEAD | {"choices": [{"index": 0, "delta": {"content": chunk} if isinstance(chunk, str) else chunk}]}
         if self.finish:
-            yield {"choices": [{"index": 0, "delta": {}, "finish_reason": self.finish}]}
-            yield {"choices": [], "usage": {"prompt_tokens": 70, "completion_tokens": 30}}
+            yield HEAD | {"choices": [{"index": 0, "delta": {}, "finish_reason": self.finish}]}
+            yield HEAD | {"choices": [], "usage": USAGE}
 
 
 def word_vector(text: str, dimensions: int = 32) -> list[float]:
@@ -69,6 +72,8 @@ class Stub:
         self.chat: Any = "Noted."
         self.embeddings: Any = lambda request: [word_vector(text) for text in request["input"]]
         self.rerank: Any = None
+        self.mode: Any = None  # one of `provider_modes`
+        self.refused: list[Any] = []  # the requests that it objected to
         self.requests: MutableSequence[Any] = []
         self.headers: MutableSequence[Any] = []
         self.hung_up = threading.Event()
@@ -108,6 +113,14 @@ class Stub:
 
     def answer(self, path: str, request: dict[str, Any]) -> Raw | Stream:
         route = {"/v1/chat/completions": "chat", "/v1/embeddings": "embeddings", "/v1/rerank": "rerank"}[path]
+        mode = self.mode if route == "chat" else None
+        if mode and (objection := mode.objection(request)):
+            self.refused.append(request)
+            return objection
+        answer = self._scripted(route, request)
+        return mode.answer(request, answer) if mode and isinstance(answer, Raw) and answer.status == 200 else answer
+
+    def _scripted(self, route: str, request: dict[str, Any]) -> Raw | Stream:
         script = getattr(self, route)
         if isinstance(script, list):
             script = script.pop(0)

@@ -12,20 +12,24 @@ from django.utils import timezone
 from agents.access.directory import time_zone_of
 from agents.errors import ProviderError
 from agents.models import Agent
-from agents.providers.language import Completion, PromptMessage, ToolCall, chat_model, complete, stream
+from agents.providers.completions import Completion, PromptMessage, ToolCall
+from agents.providers.language import chat_model, complete, quirks_of, stream
+from agents.providers.own_fields import storable_fields_of
+from agents.providers.quirks import Quirk
+from agents.providers.schemas import is_refusal
 from chat.prompt import Prompt, build_prompt
 from chat.tools.execution import READING, Outcome, Toolbox, offered
 from memory.buffers.window import Said, tokens_of
 from memory.conversations.drafts import NewMessage
 from memory.conversations.run_queue import queue_evicted
 from memory.conversations.sessions import is_paused
+from memory.conversations.tool_calls import function_calls
 from memory.models import Message, Role
 from memory.recall import Hit
 from memory.replies import Work, forgotten_since
 from memory.text.tokens import count_tokens
 
 MOST_CALLS = 8  # in one round
-REFUSED = (400, 422, 501)
 NO_TOOLS = "The language model refused the request with tools, so it was asked without them."
 
 
@@ -52,30 +56,38 @@ def converse(
     work = Work(prompt.plan.history, "\n".join(prompt.plan.summary), model=chat_model(agent))
     answer = Answer(hits=list(prompt.context.hits), degraded=prompt.degraded, work=work)
     steps: list[Said] = []
+    earlier: list[PromptMessage] = []  # of this turn, as the provider wrote them
     for rounds_left in range(agent.tool_rounds if tools else 0, -1, -1):
         # With no tools in its last round, the model has to answer.
-        said = yield from _ask(
-            agent, answer, replace(prompt, steps=steps).messages(), tools if rounds_left else [], streaming
-        )
-        calls = list({call["id"]: call for call in said.tool_calls[:MOST_CALLS]}.values())
-        if not (calls and rounds_left):
+        messages = replace(prompt, steps=steps).messages(earlier)
+        said = yield from _ask(agent, answer, messages, tools if rounds_left else [], streaming)
+        work.provider_fields = fields_to_store(said, work.model)
+        calls = function_calls(said.tool_calls[:MOST_CALLS])
+        if not (calls and rounds_left) or said.shortfall:
             break
         if sum(len(call["function"]["arguments"]) for call in calls) > settings.MAX_MESSAGE_CHARS:
             raise ProviderError("The language model's tool calls are too long.")
+        earlier.append(said.message)
         steps.append(Said(0, "", 0, Role.ASSISTANT, said.text, tool_calls=calls))
-        _keep(answer, asked, Role.ASSISTANT, "", tool_calls=calls)
+        _keep(answer, asked, Role.ASSISTANT, "", tool_calls=calls, provider_fields=work.provider_fields)
         for call in calls:
             outcome = _run(toolbox, asked, answer, call)
             steps.append(Said(0, "", 0, Role.TOOL, outcome.content, tool_call_id=call["id"]))
             yield StreamEvent("tool", {"name": call["function"]["name"], "ok": outcome.ok})
     if not answer.text.strip():
+        if said.shortfall:
+            raise ProviderError(f"{said.shortfall} It has no text.", transient=False)
         raise ProviderError(
             "The language model kept calling tools." if said.tool_calls else "The language model's reply was empty."
         )
-    if said.cut_short:
-        answer.degraded.append("The reply was cut off at the model's token limit.")
+    work.shortfall = said.shortfall
     answer.text = answer.text[: settings.MAX_MESSAGE_CHARS]
     return answer
+
+
+def fields_to_store(said: Completion, model: str) -> dict[str, Any]:
+    """With the model's name, since another provider would refuse them."""
+    return kept | {"model": model} if (kept := storable_fields_of(said.message)) else {}
 
 
 def _tools_for(toolbox: Toolbox, agent: Agent, asked: Message) -> tuple[list[dict[str, Any]], int]:
@@ -100,16 +112,18 @@ def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Pr
 def _ask(
     agent: Agent, answer: Answer, messages: list[PromptMessage], tools: list[dict[str, Any]], streaming: bool
 ) -> Generator[StreamEvent, None, Completion]:
-    extras: dict[str, Any] = {"tools": tools} if tools else {}
+    quirks = quirks_of(agent, answer.work.model)
+    extras: dict[str, Any] = {"tools": tools} if tools and Quirk.NO_TOOLS not in quirks else {}
     if streaming:
         extras["stream_options"] = {"include_usage": True}
     try:
         said = yield from _call(answer, messages, extras | {"agent": agent}, streaming)
     except ProviderError as error:
-        if not extras or error.upstream_status not in REFUSED or answer.work.steps:
+        if not extras or not is_refusal(error) or answer.work.steps:
             raise
         said = yield from _call(answer, messages, {"agent": agent}, streaming)
-        answer.degraded += [NO_TOOLS] * bool(tools)
+        quirks.add(Quirk.NO_TOOLS if "tools" in extras else Quirk.NO_STREAM_OPTIONS)
+    answer.degraded += [NO_TOOLS] * (bool(tools) and Quirk.NO_TOOLS in quirks)
     answer.work.prompt_tokens += said.prompt_tokens or sum(map(tokens_of, messages))
     answer.work.completion_tokens += said.completion_tokens or count_tokens(said.text)
     return said
@@ -119,20 +133,22 @@ def _call(
     answer: Answer, messages: list[PromptMessage], extras: dict[str, Any], streaming: bool
 ) -> Generator[StreamEvent, None, Completion]:
     gap = "\n\n" if answer.text else ""  # after what it wrote before calling a tool
-    if not streaming:
+    if streaming:
+        said = yield from _tokens(stream(answer.work.model, messages, **extras), gap)
+    else:
         said = complete(answer.work.model, messages, **extras)
-        answer.text += said.text and gap + said.text
-        return said
-    with closing(stream(answer.work.model, messages, **extras)) as pieces:
+    answer.text += said.text and gap + said.text
+    return said
+
+
+def _tokens(pieces: Generator[str, None, Completion], gap: str) -> Generator[StreamEvent, None, Completion]:
+    with closing(pieces):
         while True:
             try:
-                piece = next(pieces)
+                yield StreamEvent("token", {"text": gap + next(pieces)})
             except StopIteration as end:
                 return end.value
-            if piece:
-                answer.text += gap + piece
-                yield StreamEvent("token", {"text": gap + piece})
-                gap = ""
+            gap = ""
 
 
 def _run(toolbox: Toolbox, asked: Message, answer: Answer, call: ToolCall) -> Outcome:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +13,10 @@ from agents.access.actor import Actor
 from agents.access.directory import access_agent, time_zone_of
 from agents.base.validation import check_time, clean_text
 from agents.models import Agent, Permission
-from agents.providers.language import PromptMessage
+from agents.providers.completions import PromptMessage
+from agents.providers.language import chat_model
+from agents.providers.own_fields import restored
+from agents.providers.roles import NOTHING_SAID, alternating, joined_content
 from memory.buffers.strategies import window_of
 from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
 from memory.context import Context, build_context
@@ -29,7 +32,9 @@ from memory.text.terms import fold
 from memory.text.tokens import count_tokens, shorten
 
 INCOGNITO = "This chat is incognito: you will remember nothing of it afterwards."
+MESSAGE_SHORTENED = "The message was shortened to fit the agent's context_window."
 SYSTEM_OVERHEAD = MESSAGE_OVERHEAD + 4  # and the blank lines between its parts
+DROPPED_AT_ONCE = 10  # messages
 
 
 @dataclass(frozen=True)
@@ -63,14 +68,23 @@ class Prompt:
         """All that is remembered, for a caller who has a system prompt and a message of their own."""
         return "\n\n".join(filter(None, [self.remembered, block("conversation", _transcript(self.plan.history))]))
 
-    def messages(self) -> list[PromptMessage]:
-        """The steps push out history, and are then shortened."""
-        system = {"role": "system", "content": "\n\n".join(filter(None, [self.plan.system, self.remembered]))}
-        room = self.plan.budget - tokens_of(system) - self.plan.message.tokens
+    def messages(self, originals: Sequence[PromptMessage] = ()) -> list[PromptMessage]:
+        """What is remembered goes with the newest message, so that providers can cache all that comes before it.
+
+        The steps push out history, and are then shortened. `originals` are the steps as the provider wrote them.
+        """
+        system, asked = {"role": "system", "content": self.plan.system}, self.plan.message.for_prompt
+        has_message = bool(self.plan.message.content or self.steps) or MESSAGE_SHORTENED in self.plan.shortened
+        if has_message:
+            asked["content"] = joined_content(self.remembered, asked["content"])
+        else:
+            system["content"] = joined_content(self.plan.system, self.remembered)
+        room = self.plan.budget - tokens_of(system) - tokens_of(asked)
         later = squeeze(self.steps, room) or Limits(room).fit(self.steps)
-        history = answered(Limits(room - total(later)).fit(self.plan.history)) if later else self.plan.history
-        asked = [self.plan.message] if self.plan.message.content or self.plan.shortened else []
-        return [system, *(said.for_prompt for said in (*history, *asked, *later))]
+        history = _history(self.plan.history, room - total(later), as_text=False) if later else self.plan.history
+        past, steps = ([said.for_prompt for said in part] for part in (history, later))
+        messages = [system, *past, *[asked] * has_message, *restored(steps, originals)]
+        return alternating(restored(messages, [said.provider_fields for said in (*history, *later)]))
 
     @property
     def degraded(self) -> list[str]:
@@ -90,7 +104,7 @@ def plan_prompt(
     left = budget - count_tokens(fitted) - SYSTEM_OVERHEAD
     asked = next(iter(squeeze([message], left - min(memory_tokens, left // 3))), replace(message, name="", content=""))
     if asked != message:
-        shortened.append("The message was shortened to fit the agent's context_window.")
+        shortened.append(MESSAGE_SHORTENED)
     left -= asked.tokens
     left = left if text_tokens is None else min(left, text_tokens)
     past = left - min(memory_tokens, left // 2)
@@ -119,7 +133,9 @@ def _history(messages: Sequence[Said], room: int, *, as_text: bool) -> list[Said
 
 def _history_cost(history: Sequence[Said], *, as_text: bool) -> int:
     written = count_tokens(block("conversation", _transcript(history))) + 2 if as_text and history else 0
-    return max(total(history), written)
+    roles = ["system", *(said.role for said in history), "user"]
+    filled_in = sum(pair in (("system", "assistant"), ("tool", "user")) for pair in pairwise(roles))
+    return max(total(history) + filled_in * (MESSAGE_OVERHEAD + count_tokens(NOTHING_SAID)), written)
 
 
 def _transcript(history: Sequence[Said]) -> list[str]:
@@ -161,6 +177,8 @@ def build_prompt(
         message=message,
         text_tokens=max_tokens,
     )
+    history = plan.history if plan.summary or max_tokens else _from_a_round_place(plan.history, session)
+    plan = replace(plan, history=[_for_model(said, chat_model(agent)) for said in history])
     # The rest of a shortened message can still be recalled.
     in_view = [said for said in plan.history if not said.shortened] + [message]
     context = build_context(
@@ -179,6 +197,18 @@ def build_prompt(
         touch=touch,
     )
     return Prompt(plan, context)
+
+
+def _from_a_round_place(history: list[Said], session: Session | None) -> list[Said]:
+    """A long history that lost a message with each turn would never be cached, so it loses several at once."""
+    if not session or len(history) < 3 * DROPPED_AT_ONCE or history[0].position < session.opening + 2:
+        return history
+    start = -(-history[0].position // DROPPED_AT_ONCE) * DROPPED_AT_ONCE
+    return list(dropwhile(lambda said: said.position < start or said.role != Role.USER, history)) or history
+
+
+def _for_model(said: Said, model: str) -> Said:
+    return said if said.provider_fields.get("model", model) == model else replace(said, provider_fields={})
 
 
 def prompt_for_query(

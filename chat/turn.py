@@ -14,7 +14,7 @@ from agents.access.directory import access_agent
 from agents.base.validation import check_id, clean_text
 from agents.errors import Conflict, DeletedMeanwhile, RecalleryError
 from agents.models import Agent, Permission
-from agents.providers.language import ToolCall
+from agents.providers.completions import ToolCall
 from chat import direct
 from chat.commands.forgetting import is_asking
 from chat.commands.recognition import Intent, MemoryCommand, read_command
@@ -104,7 +104,7 @@ def open_turn(
     new = NewMessage(Role.USER, text, check_id(id, "id"), recallable=is_talk, off_record=not is_told)
     record_messages(actor, **where, messages=[new], incognito=incognito, after=after)
     asked = find_message(actor, **where, id=id)
-    known = find_message(actor, **where, id=f"reply-{_digest(id)}")
+    known = find_message(actor, **where, id=id_of_reply_to(id))
     if asked is None:
         raise DeletedMeanwhile
     if not known and asked.content != text and was_forgotten(asked, asked.session):
@@ -119,6 +119,10 @@ def read_message(message: str) -> tuple[str, MemoryCommand | None]:
     if command and command.intent == Intent.REMEMBER:
         clean_fields({"text": command.subject})
     return text, command
+
+
+def id_of_reply_to(message_id: str) -> str:
+    return f"reply-{_digest(message_id)}"
 
 
 def _digest(message_id: str) -> str:
@@ -154,7 +158,8 @@ def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[StreamEvent, 
     if opened.known_reply or not reply.model:
         yield StreamEvent("token", {"text": reply.content})
     given = given_to(actor, [reply])[reply.pk]
-    return Turn(asked.session.external_id, asked, reply, given, answer.degraded, bool(answer.unstored))
+    degraded = [*answer.degraded, *filter(None, [reply.error])]
+    return Turn(asked.session.external_id, asked, reply, given, degraded, bool(answer.unstored))
 
 
 def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[StreamEvent, None, tuple[Message, Answer]]:
@@ -166,14 +171,12 @@ def _make_reply(opened: OpenTurn, streaming: bool) -> Generator[StreamEvent, Non
     return store_reply(opened, agent, answer), answer
 
 
-def store_reply(
-    opened: OpenTurn, agent: Agent, answer: Answer, calls: Sequence[ToolCall] = (), id: str | None = None
-) -> Message:
+def store_reply(opened: OpenTurn, agent: Agent, answer: Answer, calls: Sequence[ToolCall] = ()) -> Message:
     asked, is_listing = opened.asked, not answer.work.model
     reply = NewMessage(
         Role.ASSISTANT,
         answer.text[: settings.MAX_MESSAGE_CHARS],
-        id or f"reply-{_digest(asked.external_id)}",
+        id_of_reply_to(asked.external_id),
         recallable=not is_listing,
         off_record=asked.off_record,
         listing=is_listing,

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import environ
 from csp.constants import NONE, SELF
@@ -69,6 +70,9 @@ DATABASES: dict[str, dict[str, Any]] = {
 }
 if DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
     raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name")
+if not EMBEDDED_DATABASE and DATABASES["default"]["HOST"].lower().startswith("%2f"):
+    # A socket's folder, which django-environ leaves encoded and puts in lower case.
+    DATABASES["default"]["HOST"] = unquote(urlsplit(setting("DATABASE_URL", "")).netloc.split("@")[-1].split(":")[0])
 DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 if setting("RECALLERY_PREPARED_STATEMENTS", True):
     # Django's own queries are never prepared; this lets agents.prepared do it for the hot ones.
@@ -95,6 +99,7 @@ OPENAI_API_KEY = setting("OPENAI_API_KEY", "")
 OPENAI_BASE_URL = setting("OPENAI_BASE_URL", "")
 CHAT_MODEL = setting("RECALLERY_CHAT_MODEL", "")
 MEMORY_MODEL = setting("RECALLERY_MEMORY_MODEL", "")
+ALLOWED_MODELS = setting("RECALLERY_ALLOWED_MODELS", [])
 EXTRACTOR = setting("RECALLERY_EXTRACTOR", "")
 DAILY_TOKEN_CAP = setting("RECALLERY_DAILY_TOKEN_CAP", 2_000_000)
 MODEL_TIMEOUT = setting("RECALLERY_MODEL_TIMEOUT", 60.0)

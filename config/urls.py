@@ -17,7 +17,7 @@ urlpatterns = [
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     # Swagger UI styles itself inline.
     path("api/docs", csp_update({"style-src": [SELF, UNSAFE_INLINE]})(reference), name="reference"),
-    path("openai/", include("chat.proxy.views")),
+    path("", include("chat.proxy.urls")),
     path("mem0/", include("memory.mem0.urls")),
     path("connect/", connect, name="connect"),
     path("admin/", admin.site.urls),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, QuerySet
@@ -35,6 +36,8 @@ class Work:
     model: str = ""
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    shortfall: str = ""  # why the reply is not whole
+    provider_fields: dict[str, Any] = field(default_factory=dict)  # to be stored with it
 
 
 def record_reply(
@@ -50,6 +53,7 @@ def record_reply(
         mask_drafts(drafts, after=to.content)
     draft = drafts[-1]
     draft.model, draft.prompt_tokens, draft.completion_tokens = work.model, work.prompt_tokens, work.completion_tokens
+    draft.error, draft.provider_fields = work.shortfall, work.provider_fields
     cut = excerpts.cut(draft, mask=mask)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with locked_collection(actor.tenant_id, to.session.collection_id) as collection:

@@ -28,7 +28,8 @@ class DailyUseAdmin(ScopedAdmin):
 
 
 AGENT_GROUPS = {
-    "Chat": "system_prompt chat_model provider_url provider_key context_window reply_tokens tool_rounds",
+    "Chat": """system_prompt chat_model provider_url provider_key request_parameters allowed_models context_window
+        reply_tokens tool_rounds""",
     "Recall": "memory_tokens min_score ranking weights rerank",
     "Short-term memory": """buffer buffer_tokens buffer_messages buffer_turns buffer_tiers buffer_reads
         summary_tokens summary_model summary_prompt""",

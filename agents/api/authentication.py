@@ -15,11 +15,15 @@ from agents.access.rates import count_request
 
 class BearerKey(BaseAuthentication):
     schemes: tuple[str, ...] = ("bearer",)
+    how_to_send = "`Authorization: Bearer KEY`"
+
+    def secret_in(self, request: Request) -> str | None:
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        return secret if scheme.lower() in self.schemes else None
 
     def authenticate(self, request: Request) -> tuple[None, Actor]:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() not in self.schemes:
-            raise AuthenticationFailed("Send an API key as `Authorization: Bearer KEY`. `create_key` makes one.")
+        if (secret := self.secret_in(request)) is None:
+            raise AuthenticationFailed(f"Send an API key as {self.how_to_send}. `create_key` makes one.")
         if actor := actor_for_key(secret.strip()):
             return None, actor
         raise AuthenticationFailed("This API key is unknown or revoked.")

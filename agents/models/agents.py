@@ -8,6 +8,7 @@ from django.db import models
 
 from agents.base.outbound import check_url
 from agents.base.sealing import seal
+from agents.base.validation import check_json
 from agents.base.weights import Ranking, validate_weights
 from agents.errors import Invalid
 from agents.models.tenants import TenantOwned
@@ -15,6 +16,7 @@ from agents.models.tenants import TenantOwned
 CRITICAL = 0.8  # the importance from which a memory counts as critical
 
 DEFAULT_AGENT = "default"
+OWN_PARAMETERS = {"model", "messages", "stream", "stream_options", "tools", "tool_choice", "response_format", "n"}
 
 
 class Consolidation(models.TextChoices):
@@ -59,6 +61,16 @@ class Agent(TenantOwned):
         max_length=2_000, blank=True, help_text="Its own OpenAI-compatible base URL. Blank: the installation's."
     )
     sealed_provider_key = models.TextField(blank=True, editable=False)
+    request_parameters = models.JSONField(
+        default=dict, blank=True, help_text='Added to each request to the chat model, as in {"temperature": 0.2}.'
+    )
+    allowed_models = ArrayField(
+        models.CharField(max_length=255),
+        size=100,
+        default=list,
+        blank=True,
+        help_text="Other models that the proxies' clients may name; * is a wildcard. Blank: the installation's.",
+    )
     ranking = models.CharField(
         max_length=16,
         choices=Ranking,
@@ -189,10 +201,22 @@ class Agent(TenantOwned):
                 check_url(self.provider_url, "provider_url")
         except Invalid as error:
             raise ValidationError(error.fields) from error
+        self._clean_request_parameters()
         # A tenant may name only the classes that the installation has listed.
         for field, chosen, built_in in (("buffer", [self.buffer], BUFFERS), ("buffer_tiers", self.buffer_tiers, TIERS)):
             if set(chosen or ()) - set(known := [*built_in, *settings.BUFFERS]):
                 raise ValidationError({field: f"Must be one of: {', '.join(known)}."})
+
+    def _clean_request_parameters(self) -> None:
+        given = self.request_parameters = {} if self.request_parameters is None else self.request_parameters
+        if not isinstance(given, dict):
+            raise ValidationError({"request_parameters": "Must be a JSON object."})
+        if ours := sorted(given.keys() & OWN_PARAMETERS):
+            raise ValidationError({"request_parameters": f"Recallery sets these itself: {', '.join(ours)}."})
+        try:
+            check_json(given, "request_parameters")
+        except Invalid as error:
+            raise ValidationError(error.fields) from error
 
     def set_provider_key(self, key: str | None, *, earlier_url: str) -> None:
         """None keeps it, but never for another address: whoever can change that could collect the key there."""

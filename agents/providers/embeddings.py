@@ -68,7 +68,7 @@ class LocalEmbedder(LocalModel):
 
 
 class OpenAIEmbedder:
-    BATCH = 64
+    BATCH = 32  # the most that Text Embeddings Inference takes by default
 
     def __init__(self) -> None:
         self.name = settings.EMBEDDING_MODEL or "text-embedding-3-small"

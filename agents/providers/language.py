@@ -1,37 +1,37 @@
 """The optional language model."""
 
 import json
-import re
-from collections.abc import Generator
-from dataclasses import dataclass, field
-from typing import Any
-from uuid import uuid4
+import math
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
-from agents.base import metrics
 from agents.base.sealing import unseal
-from agents.base.validation import CONTROL, storable
-from agents.errors import ProviderError
 from agents.models import Agent
 from agents.providers import remote
+from agents.providers.completions import Completion, Gathering, PromptMessage, chunks_in, read_whole
+from agents.providers.quirks import Quirk, Quirks
 
-PromptMessage = dict[str, Any]
-ToolCall = dict[str, Any]  # as OpenAI writes it
-
-
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    cut_short: bool
-    prompt_tokens: int
-    completion_tokens: int
-    tool_calls: list[ToolCall] = field(default_factory=list)
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 
 def chat_model(agent: Agent) -> str:
     """The model's name, or '' when none is connected. The installation's names mean nothing to another provider."""
     return agent.chat_model or ("" if agent.has_own_provider else settings.CHAT_MODEL)
+
+
+def allowed_models(agent: Agent) -> list[str]:
+    """Patterns for the names that a client of the proxies may ask for, in place of the agent's own."""
+    listed = agent.allowed_models or ([] if agent.has_own_provider else settings.ALLOWED_MODELS)
+    return list(dict.fromkeys(filter(None, [chat_model(agent), *listed])))
+
+
+def allows_model(agent: Agent, name: str) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in allowed_models(agent))
 
 
 def memory_model(agent: Agent) -> str:
@@ -49,121 +49,100 @@ def summary_model(agent: Agent) -> str:
     return agent.summary_model or memory_model(agent)
 
 
+def quirks_of(agent: Agent | None, model: str) -> Quirks:
+    return Quirks(endpoint_of(agent), model)
+
+
 def complete(model: str, messages: list[PromptMessage], *, agent: Agent | None = None, **options: Any) -> Completion:
-    endpoint = endpoint_of(agent)
-    with remote.calling("language model"):
-        return _read_whole(_create(endpoint, model, messages, options))
+    with remote.calling("language model"), closing(_post_own(agent, model, messages, options)) as response:
+        return read_whole(json.loads(response.read()))
 
 
 def stream(
     model: str, messages: list[PromptMessage], *, agent: Agent | None = None, **options: Any
 ) -> Generator[str, None, Completion]:
     """Yields the text as it is written. Closing the generator hangs up on the provider."""
-    endpoint, gathering = endpoint_of(agent), Gathering()
-    with remote.calling("language model"), _create(endpoint, model, messages, options | {"stream": True}) as chunks:
-        if "json" in chunks.response.headers.get("content-type", ""):  # a server that cannot stream
-            whole = read_whole(json.loads(chunks.response.read()))
-            yield whole.text
-            return whole
-        for chunk in chunks:
-            if piece := gathering.add(chunk):
-                yield piece
-            if gathering.size > settings.MAX_MESSAGE_CHARS:
-                gathering.finish = "length"
-                break
-        return gathering.completion()
+    options |= {"stream": True}
+    with remote.calling("language model"), closing(_post_own(agent, model, messages, options)) as response:
+        return (yield from text_of_reply(response, quirks_of(agent, model), most=settings.MAX_MESSAGE_CHARS))
 
 
-@dataclass
-class Gathering:
-    """The first choice of a stream, so far."""
+def _post_own(agent: Agent | None, model: str, messages: list[PromptMessage], options: dict[str, Any]) -> "Response":
+    # OpenAI may log by default; other servers may refuse the parameter.
+    unlogged = {} if endpoint_of(agent).url else {"store": False}
+    return post(agent, {"model": model, "messages": messages} | unlogged | options, retries=settings.MODEL_RETRIES)
 
-    text: str = ""
-    finish: str | None = None
-    usage: Any = None
-    calls: dict[int, dict[str, str]] = field(default_factory=dict)
 
-    @property
-    def size(self) -> int:
-        return len(self.text) + sum(len(call["arguments"]) for call in self.calls.values())
+def _without_reasoning(request: dict[str, Any]) -> dict[str, Any]:
+    """GPT-5.6 reasons by default, and then takes no tools on this route."""
+    return {"reasoning_effort": "none"} | request if request.get("tools") else request
 
-    def add(self, chunk: Any) -> str:
-        """Returns its text."""
-        self.usage, piece = chunk.usage or self.usage, ""
-        for choice in (choice for choice in chunk.choices or () if not choice.index):
-            self.finish = choice.finish_reason or self.finish
-            _add_call_pieces(self.calls, choice.delta and choice.delta.tool_calls)
-            piece += storable((choice.delta and (choice.delta.content or choice.delta.refusal)) or "")
-        self.text += piece
-        return piece
 
-    def add_json(self, chunk: dict[str, Any]) -> None:
-        from openai.types.chat import ChatCompletionChunk
+def _without_stream_options(request: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in request.items() if name != "stream_options"}
 
-        self.add(ChatCompletionChunk.construct(**chunk))
+
+# By the parameter that a provider's refusal names.
+REMEDIES = {
+    "reasoning_effort": (Quirk.TOOLS_ONLY_WITHOUT_REASONING, _without_reasoning),
+    "stream_options": (Quirk.NO_STREAM_OPTIONS, _without_stream_options),
+}
+
+
+def post(agent: Agent | None, request: dict[str, Any], *, retries: int) -> "Response":
+    """Sends a chat completion with the agent's own parameters, within `remote.calling`. A stream's body is unread."""
+    import httpx2
+    import openai
+
+    client, quirks = endpoint_of(agent).client().with_options(max_retries=retries), quirks_of(agent, request["model"])
+    if agent and request["model"] == chat_model(agent):
+        request = agent.request_parameters | request
+    for quirk, remedy in REMEDIES.values():
+        request = remedy(request) if quirk in quirks else request
+    try:
+        return client.post(
+            "/chat/completions", cast_to=httpx2.Response, body=request, stream=bool(request.get("stream"))
+        )
+    except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+        for parameter, (quirk, remedy) in REMEDIES.items():
+            if parameter in str(error.body) and remedy(request) != request:
+                response = post(agent, remedy(request), retries=retries)
+                quirks.add(quirk)
+                return response
+        raise
+
+
+def is_streamed(response: "Response") -> bool:
+    """Some servers answer whole, whatever was asked."""
+    return "json" not in response.headers.get("content-type", "")
+
+
+class Streamed:
+    """A stream's chunks, tidied, each with its text. `completion` has the whole once they have been read."""
+
+    def __init__(self, response: "Response", quirks: Quirks) -> None:
+        self._response, self._quirks = response, quirks
+        self.gathering = Gathering(may_begin_inside=Quirk.OMITS_OPENING_THINK_TAG in quirks)
+
+    def __iter__(self) -> Iterator[tuple[dict[str, Any], str]]:
+        return ((chunk, self.gathering.add(chunk)) for chunk in chunks_in(self._response.iter_text()))
 
     def completion(self) -> Completion:
-        if self.finish is None:
-            raise ProviderError("The language model's reply broke off.")
-        return _completion(self.text, self.finish, self.usage, [_tool_call(**call) for call in self.calls.values()])
+        completion = self.gathering.completion()
+        if completion.text != self.gathering.first.text:
+            self._quirks.add(Quirk.OMITS_OPENING_THINK_TAG)
+        return completion
 
 
-def _create(endpoint: remote.Endpoint, model: str, messages: list[PromptMessage], options: dict[str, Any]) -> Any:
-    if not endpoint.url:
-        options["store"] = False  # OpenAI may log by default; other servers may refuse the parameter
-    return endpoint.client().chat.completions.create(model=model, messages=messages, **options)  # type: ignore[arg-type]
-
-
-def read_whole(reply: dict[str, Any]) -> Completion:
-    from openai.types.chat import ChatCompletion
-
-    return _read_whole(ChatCompletion.construct(**reply))
-
-
-def _read_whole(reply: Any) -> Completion:
-    choice = reply.choices[0]
-    message = choice.message
-    functions = [call for call in message.tool_calls or () if getattr(call, "function", None)]
-    calls = [_tool_call(call.id, call.function.name, call.function.arguments) for call in functions]
-    return _completion(storable(message.content or message.refusal or ""), choice.finish_reason, reply.usage, calls)
-
-
-def _completion(text: str, finish: str | None, usage: Any, calls: list[ToolCall]) -> Completion:
-    completion = Completion(
-        text=text,
-        cut_short=finish == "length",
-        prompt_tokens=max(int((usage and usage.prompt_tokens) or 0), 0),
-        completion_tokens=max(int((usage and usage.completion_tokens) or 0), 0),
-        tool_calls=calls,
-    )
-    metrics.tokens.labels("prompt").inc(completion.prompt_tokens)
-    metrics.tokens.labels("completion").inc(completion.completion_tokens)
-    return completion
-
-
-def _add_call_pieces(calls: dict[int, dict[str, str]], pieces: Any) -> None:
-    for piece in pieces or ():
-        # Some servers number no call, and send each one whole.
-        call = calls.setdefault(
-            len(calls) if piece.index is None else piece.index, {"id": "", "name": "", "arguments": ""}
-        )
-        call["id"] = piece.id or call["id"]
-        if piece.function:
-            call["name"] = piece.function.name or call["name"]
-            call["arguments"] += piece.function.arguments or ""
-
-
-def _tool_call(id: Any, name: Any, arguments: Any) -> ToolCall:
-    written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
-    function = {"name": CONTROL.sub("", name or "").strip()[:64] or "unnamed", "arguments": storable(written) or "{}"}
-    return {"id": CONTROL.sub("", id or "").strip()[:64] or uuid4().hex[:9], "type": "function", "function": function}
-
-
-def without_reasoning(text: str) -> str:
-    """Some servers drop the opening tag. A tag inside a well-formed answer is only text."""
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        text = re.split(r"</think(?:ing)?>", text, maxsplit=1)[-1]
-        return re.split(r"^\s*<think(?:ing)?>", text)[0]
-    return text
+def text_of_reply(response: "Response", quirks: Quirks, *, most: float = math.inf) -> Generator[str, None, Completion]:
+    """Yields it as it is written. A stream is cut off after `most` characters."""
+    if not is_streamed(response):
+        whole = read_whole(json.loads(response.read()))
+        yield from filter(None, [whole.text])
+        return whole
+    for _, text in (streamed := Streamed(response, quirks)):
+        yield from filter(None, [text])
+        if streamed.gathering.size > most:
+            streamed.gathering.first.finish = "length"
+            break
+    return streamed.completion()

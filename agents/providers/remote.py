@@ -1,5 +1,6 @@
 """OpenAI-compatible endpoints: clients, and their failures in our terms."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,10 +10,11 @@ from django.conf import settings
 
 from agents.base import metrics
 from agents.base.outbound import PRIVATE, guarded_client
-from agents.errors import ProviderError, ProviderTimeout
+from agents.errors import PromptTooLong, ProviderError, ProviderTimeout
 from agents.scope import release_connection
 
 if TYPE_CHECKING:
+    from httpx2 import Response
     from openai import OpenAI
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -23,6 +25,10 @@ ADVICE = {
     403: "Check the API key.",
     404: "Check the base URL and the model's name.",
 }
+NO_QUOTA = "insufficient_quota"
+TOO_LONG = re.compile(
+    r"context[_ ](?:length|size|window)|prompt is too long|exceeds the maximum number of tokens|max_model_len", re.I
+)
 failing: set[str] = set()  # the kinds of model whose last call from this process failed
 
 
@@ -43,13 +49,20 @@ def client(base_url: str, api_key: str) -> "OpenAI":
 @lru_cache(maxsize=256)
 def _client(base_url: str, api_key: str, timeout: float, retries: int, guard: tuple[bool] | None) -> "OpenAI":
     """`guard` is given for a tenant's address, and holds the setting that its client depends on."""
-    from openai import OpenAI  # takes a second, which installations with no model need not pay
+    import openai  # takes a second, which installations with no model need not pay
 
+    transport = guarded_client(timeout) if guard else openai.DefaultHttpxClient()
+    transport.event_hooks["response"].append(_give_up_without_quota)
     # The SDK demands a key even for a local server that has none.
-    transport = guarded_client(timeout) if guard else None
-    return OpenAI(
+    return openai.OpenAI(
         base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries, http_client=transport
     )
+
+
+def _give_up_without_quota(response: "Response") -> None:
+    """The SDK would wait and try again, as for any other 429."""
+    if response.status_code == 429 and NO_QUOTA.encode() in response.read():
+        response.headers["x-should-retry"] = "false"
 
 
 @contextmanager
@@ -70,6 +83,11 @@ def calling(what: str) -> Iterator[None]:
         failing.discard(what)
     except openai.APIStatusError as error:
         status = error.status_code
+        if status == 429 and NO_QUOTA in str(error.body):
+            message = f"The {what}'s account has used up its quota. Check its plan and billing."
+            raise ProviderError(message, transient=False, upstream_status=status) from None
+        if what == "language model" and status in (400, 413, 422) and TOO_LONG.search(str(error.body)):
+            raise PromptTooLong(status) from None
         transient = status in (408, 409, 429) or status >= 500
         message = f"The {what} answered HTTP {status}. {ADVICE.get(status, '')}".strip()
         raise ProviderError(message, transient=transient, upstream_status=status) from None
@@ -79,7 +97,7 @@ def calling(what: str) -> Iterator[None]:
         if str(error.__cause__) == PRIVATE:
             raise ProviderError(f"The {what}'s URL was refused. {PRIVATE}", transient=False) from None
         raise ProviderError(f"The {what} could not be reached. Check its base URL.") from None
-    except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
+    except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError, RecursionError):
         # The SDK does not validate replies, so rubbish surfaces as any of these.
         raise ProviderError(f"The {what} answered with something unusable.") from None
 

@@ -1,1 +1,1 @@
-"""An OpenAI-compatible endpoint that adds memory to any client."""
+"""Memory for clients of OpenAI's and Anthropic's APIs. `exchange` is the core, and `protocols` only translate."""

@@ -1,116 +1,177 @@
 """One proxied request: store what is new, add the context, and store the reply that comes back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 from uuid import uuid4
 
 from agents.access.actor import Actor
-from agents.access.directory import access_agent
-from agents.errors import DeletedMeanwhile
+from agents.errors import DeletedMeanwhile, Invalid
 from agents.models import Agent, Permission
-from agents.providers.language import Completion, chat_model
+from agents.providers.completions import Completion, PromptMessage
+from agents.providers.language import chat_model
+from agents.providers.own_fields import restored
+from agents.providers.roles import INSTRUCTING, alternating, joined_content
 from chat import direct
-from chat.dialogue import Answer
+from chat.dialogue import Answer, fields_to_store
 from chat.prompt import query_from
-from chat.proxy.history import function_calls, read_messages, text_of
+from chat.proxy.history import check_shape, read_messages
+from chat.proxy.open_webui import is_housekeeping
+from chat.proxy.references import Earlier, new_token, resume_after
 from chat.proxy.resuming import Headers, Resumed, resume
+from chat.proxy.versions import replies_to
 from chat.tools.execution import Toolbox
 from chat.turn import OpenTurn, open_turn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
+from memory.conversations.dialects.parts import has_attachment, text_of
 from memory.conversations.drafts import NewMessage, draft_message
 from memory.conversations.replays import same_words, was_forgotten
-from memory.conversations.resent_words import Unkept, screen_history
+from memory.conversations.resent_words import Unkept, screen_history, turn_start
 from memory.conversations.sessions import LOOKED_BACK, check_message_count, find_message, record_messages
+from memory.conversations.tool_calls import function_calls
+from memory.forgetting.withdrawal import withdraw
 from memory.models import Role
 from memory.replies import Work
 from memory.store.filters import Filters
 from memory.text.secrets import mask_conversation
 
-# Open WebUI asks for titles, tags and follow-ups with prompts of its own, sent as if by the user.
-HOUSEKEEPING = "### Task:"
+
+@dataclass(frozen=True)
+class ClientRequest:
+    """In the shape of chat completions, whichever protocol brought it."""
+
+    user: str
+    agent: Agent
+    headers: Headers
+    messages: Any
+    instructions: str = ""  # a system prompt for this request alone
+    earlier: Earlier | None = None  # what precedes `messages`, if the client named it in place of sending it
+    may_be_named: bool = False  # a later request may do so, and then needs this one's system messages too
 
 
 @dataclass
 class Exchange:
     agent: Agent
-    messages: list[dict[str, Any]]  # for the provider
+    messages: list[PromptMessage]  # for the provider
     answer: str | None = None  # if no model is needed
+    token: str = field(default_factory=new_token)  # names the reply
+    naming: dict[str, Any] = field(default_factory=dict)  # stored with a reply that may be named
     opened: OpenTurn | None = None
     context: Context = field(default_factory=Context)
     history: list[Said] = field(default_factory=list)
     unkept: Unkept = field(default_factory=Unkept)
 
     def finish(self, said: Completion) -> None:
-        opened = self.opened
+        """Stores the reply, in place of any earlier one to the same message."""
+        opened, model = self.opened, chat_model(self.agent)
         if not opened or not (said.text.strip() or said.tool_calls):
             return
-        work = Work(self.history, "", [], chat_model(self.agent), said.prompt_tokens, said.completion_tokens)
+        fields = fields_to_store(said, model) | self.naming
+        work = Work(self.history, "", [], model, said.prompt_tokens, said.completion_tokens, said.shortfall, fields)
         text, calls = self.unkept.blanked(said.text, function_calls(said.tool_calls))
-        known = opened.known_reply
-        is_regenerated = known and (calls or not same_words(known.content, text))
-        reply_id = f"reply-{uuid4().hex}" if is_regenerated else None
+        actor = opened.toolbox.actor
+        with actor.transaction():
+            earlier = replies_to(opened.asked)
+        if earlier and (calls or self.naming or len(earlier) > 1 or not same_words(earlier[0].content, text)):
+            withdraw(actor, opened.asked.session, [reply.pk for reply in earlier])
         if self.agent.mask_secrets:  # the model read the client's own history, so it may repeat a secret from there
             seen = [text_of(one.get("content")) for one in self.messages[-LOOKED_BACK:]]
             text = mask_conversation([*seen, text])[-1]
-        store_reply(opened, self.agent, Answer(text, self.context.hits, work=work), calls, id=reply_id)
+        store_reply(opened, self.agent, Answer(text, self.context.hits, work=work), calls)
 
 
-def begin(actor: Actor, *, user: str, agent: str, sent: Any, headers: Headers) -> Exchange:
+def begin(actor: Actor, request: ClientRequest) -> Exchange:
     """Store what is new in a client's history, and add memory to the messages for the provider."""
     actor.require(Permission.READ, Permission.WRITE)
-    actor.check_user(user)
-    settings, messages = access_agent(actor, agent), read_messages(sent)
+    actor.check_user(request.user)
+    check_shape(request.messages)
+    agent, sent = request.agent, [*(request.earlier.messages if request.earlier else ()), *request.messages]
+    messages = read_messages(sent)
     question = next(said for said in reversed(messages) if said.role == Role.USER)
     # If the last message will be refused, nothing before it may be stored.
     draft_message(messages[-1], len(messages) - 1)
     if messages[-1] is question:
         read_message(question.content)
-    if question.content.startswith(HOUSEKEEPING):
-        return Exchange(settings, sent, None if chat_model(settings) else direct.NO_MODEL)
-    resumed = resume(actor, user, agent, messages, headers)
-    where: dict[str, Any] = {"user": user, "agent": agent, "session": resumed.session}
-    incognito = headers.incognito or None
-    exchange = Exchange(settings, sent, unkept=resumed.unkept)
+    exchange = Exchange(
+        agent, [{"role": "system", "content": request.instructions}] * bool(request.instructions) + sent
+    )
+    if is_housekeeping(question.content, sent):
+        return replace(exchange, messages=alternating(exchange.messages), answer=_without_a_model(agent))
+    resumed = _resume(actor, request, messages)
+    exchange.unkept = resumed.unkept
     if not resumed.stores_last:
-        if not chat_model(settings):
-            return Exchange(settings, sent, direct.NO_MODEL)
-        query = query_from(question.content)
-        return _with_context(exchange, build_context(actor, user=user, agent=agent, query=query, incognito=incognito))
-    if resumed.missed:
-        _catch_up(actor, where, resumed, incognito, after=_said_before(resumed.missed[0], messages))
-    if messages[-1] is question:
-        turn_id = None if resumed.is_said_again else question.id
-        after = _said_before(question, messages)
-        opened = open_turn(actor, **where, message=question.content, id=turn_id, incognito=incognito, after=after)
-    else:
-        opened = _carry_on(actor, where, resumed.unkept.from_replies(messages[-1:])[0], incognito)
-    if opened.known_reply and opened.known_reply.listing and (opened.command or not chat_model(settings)):
-        return Exchange(settings, sent, opened.known_reply.content)
-    if answer := direct.answer(opened.toolbox, settings, opened.asked, opened.command):
-        return Exchange(settings, sent, store_reply(opened, settings, answer).content)
+        where: dict[str, Any] = {"user": request.user, "agent": agent.name, "incognito": request.headers.incognito}
+        context = build_context(actor, **where, query=query_from(question.content)) if chat_model(agent) else Context()
+        return replace(_with_context(exchange, context), answer=_without_a_model(agent))
+    opened = _store_what_is_new(actor, request, messages, resumed)
+    exchange.token = new_token(opened.asked)
+    if request.may_be_named:
+        exchange.naming = {"token": exchange.token, "is_partial": _is_partial(request, resumed, messages)}
+    if (known := opened.known_reply) and known.listing and (opened.command or not chat_model(agent)):
+        return replace(exchange, answer=known.content, token=known.provider_fields.get("token", exchange.token))
+    if answer := direct.answer(opened.toolbox, agent, opened.asked, opened.command):
+        answer.work.provider_fields = exchange.naming
+        return replace(exchange, answer=store_reply(opened, agent, answer).content)
     # A reply to forgotten words is not stored, since it could bring them back.
     is_forgotten = was_forgotten(opened.asked, opened.asked.session) and opened.asked.content != messages[-1].content
     exchange.opened = None if is_forgotten else opened
     with actor.transaction():
         exchange.history = latest(opened.asked.session, len(messages) - 1, opened.asked.position)
+    exchange.messages = _with_own_fields(exchange, request.earlier)
     return _with_context(exchange, _context_of(opened, question.content, exchange.history))
+
+
+def _without_a_model(agent: Agent) -> str | None:
+    return None if chat_model(agent) else direct.NO_MODEL
+
+
+def _resume(actor: Actor, request: ClientRequest, messages: list[NewMessage]) -> Resumed:
+    if not request.earlier:
+        return resume(actor, request.user, request.agent.name, messages, request.headers)
+    count = sum(message["role"] not in INSTRUCTING for message in request.messages)
+    if not count:
+        raise Invalid("There must be a new message, or a tool's output.", field="input")
+    # Their place is known, so they need no ids by which to be recognised.
+    messages[-count:] = [replace(said, id=uuid4().hex) for said in messages[-count:]]
+    return resume_after(actor, request.earlier, messages[-count:])
+
+
+def _is_partial(request: ClientRequest, resumed: Resumed, messages: Sequence[NewMessage]) -> bool:
+    """Whether the model is shown more than is stored."""
+    has_other_history = resumed.unkept.unrecorded or (resumed.is_new and turn_start(messages))
+    return bool(has_other_history) or any(has_attachment(message.get("content")) for message in request.messages)
+
+
+def _store_what_is_new(actor: Actor, request: ClientRequest, messages: list[NewMessage], resumed: Resumed) -> OpenTurn:
+    where: dict[str, Any] = {"user": request.user, "agent": request.agent.name, "session": resumed.session}
+    incognito = request.headers.incognito or (request.earlier and request.earlier.reply.session.incognito) or None
+    last, missed = messages[-1], resumed.missed
+    if request.may_be_named and (resumed.is_new or request.earlier):
+        system = (text_of(one.get("content")) for one in request.messages if one["role"] in INSTRUCTING)
+        missed = [*(NewMessage(Role.SYSTEM, text, uuid4().hex) for text in system), *missed]
+    # Only what is new counts towards the limit on messages, or a long conversation could not go on.
+    check_message_count(len(missed) + 1)
+    for place, said in enumerate(missed):
+        draft_message(said, place)
+    if resumed.replaced:
+        withdraw(actor, resumed.replaced[0].session, [message.pk for message in resumed.replaced])
+    if missed:
+        screened = resumed.unkept.from_replies(screen_history(actor, request.user, missed))
+        after = _said_before(resumed.missed[0], messages) if resumed.missed else ""
+        record_messages(actor, **where, messages=screened, incognito=incognito, after=after)
+    if last.role != Role.USER:
+        return _carry_on(actor, where, resumed.unkept.from_replies([last])[0], incognito)
+    turn_id = None if resumed.is_said_again and not resumed.replaced else last.id
+    return open_turn(
+        actor, **where, message=last.content, id=turn_id, incognito=incognito, after=_said_before(last, messages)
+    )
 
 
 def _said_before(message: NewMessage, history: Sequence[NewMessage]) -> str:
     """For masking, since the question that a secret answers may be in a history that is not stored."""
     return next((before.content for before, said in pairwise(history) if said.id == message.id), "")
-
-
-def _catch_up(actor: Actor, where: dict[str, Any], resumed: Resumed, incognito: bool | None, *, after: str) -> None:
-    """Only what is new counts towards the limit on messages, or a long conversation could not go on."""
-    check_message_count(len(resumed.missed) + 1)
-    for place, said in enumerate(resumed.missed):
-        draft_message(said, place)
-    screened = resumed.unkept.from_replies(screen_history(actor, where["user"], resumed.missed))
-    record_messages(actor, **where, messages=screened, incognito=incognito, after=after)
 
 
 def _carry_on(actor: Actor, where: dict[str, Any], last: NewMessage, incognito: bool | None) -> OpenTurn:
@@ -135,16 +196,18 @@ def _context_of(opened: OpenTurn, query: str, history: list[Said]) -> Context:
     )
 
 
+def _with_own_fields(exchange: Exchange, earlier: Earlier | None) -> list[PromptMessage]:
+    """Many clients drop what a provider wants back with its tool calls."""
+    stored = [said.provider_fields for said in (earlier.history if earlier else exchange.history)]
+    return restored(exchange.messages, [one for one in stored if one.get("model") == chat_model(exchange.agent)])
+
+
 def _with_context(exchange: Exchange, context: Context) -> Exchange:
-    exchange.context = context
-    # Joined to the caller's own system message, since some chat templates take only one.
-    first, *rest = exchange.messages
-    if first["role"] not in ("system", "developer"):
-        first, rest = {"role": "system", "content": exchange.agent.system_prompt}, exchange.messages
-    content, text = first.get("content"), exchange.context.text
-    if isinstance(content, list):
-        content = content + [{"type": "text", "text": text}] * bool(text)
-    else:
-        content = "\n\n".join(filter(None, [text_of(content), text]))
-    exchange.messages = [first | {"content": content}, *rest] if content else rest
-    return exchange
+    """It goes with the user's newest message, so that providers can cache all that comes before."""
+    messages = list(exchange.messages)
+    if exchange.agent.system_prompt and messages[0]["role"] not in INSTRUCTING:
+        messages.insert(0, {"role": "system", "content": exchange.agent.system_prompt})
+    newest = max(place for place, message in enumerate(messages) if message["role"] == "user")
+    if context.text:
+        messages[newest] = messages[newest] | {"content": joined_content(context.text, messages[newest].get("content"))}
+    return replace(exchange, context=context, messages=alternating(messages))

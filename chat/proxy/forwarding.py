@@ -1,48 +1,55 @@
-"""Passes a request to the provider and its answer back untouched, reading along to store the reply."""
+"""Passes a request to the provider and its answer back, reading along to store the reply."""
 
 import json
 import logging
-import time
 from collections.abc import Generator
-from contextlib import closing, suppress
-from typing import Any
-from uuid import uuid4
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from agents.errors import RecalleryError
-from agents.providers import remote
-from agents.providers.language import Completion, Gathering, chat_model, endpoint_of, read_whole
+from agents.providers import language, remote
+from agents.providers.completions import Completion, read_whole
 from chat.proxy.exchange import Exchange
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 logger = logging.getLogger(__name__)
 
-DONE = "data: [DONE]\n\n"
-UNREADABLE = (ValueError, TypeError, AttributeError, LookupError)
+Writing = Generator[str, None, Completion]  # yields a reply's text, and returns the whole once it is stored
 
 
 class Refused(Exception):
     """The provider's own error, for the caller who wrote the request."""
 
-    def __init__(self, status: int, body: Any, retry_after: str | None) -> None:
-        self.status, self.body, self.retry_after = status, body, retry_after
+    def __init__(self, status: int, body: Any, headers: Any) -> None:
+        self.status = status if status >= 400 else 502
+        self.headers = {name: headers[name] for name in ("Retry-After", "X-Should-Retry") if name in headers}
+        body = (
+            body[0].get("error") if isinstance(body, list) and body and isinstance(body[0], dict) else body
+        )  # Gemini's
+        if isinstance(body, str) and status < 500:  # as Ollama words it
+            body = {"message": body[:1_000]}
+        # A provider quotes the key that it refuses, and that key is not the caller's.
+        if status in (401, 403) or not (isinstance(body, dict) and isinstance(body.get("message"), str)):
+            body = {"message": f"The agent's provider answered HTTP {status}."}
+        self.body: dict[str, Any] = body
 
 
-def send(exchange: Exchange, request: dict[str, Any]) -> Any:
+def send(exchange: Exchange, parameters: dict[str, Any]) -> "Response":
     """The provider's response, with its body unread if it is a stream."""
-    import httpx2
     import openai
 
-    client = endpoint_of(exchange.agent).client().with_options(max_retries=0)  # the caller's client retries
-    body = request | {"model": chat_model(exchange.agent), "messages": exchange.messages}
+    body = parameters | {"model": language.chat_model(exchange.agent), "messages": exchange.messages}
     with remote.calling("language model"):
         try:
-            return client.post(
-                "/chat/completions", cast_to=httpx2.Response, body=body, stream=bool(request.get("stream"))
-            )
+            return language.post(exchange.agent, body, retries=0)  # the caller's client retries
         except openai.APIStatusError as error:
-            raise Refused(error.status_code, error.body, error.response.headers.get("retry-after")) from None
+            raise Refused(error.status_code, error.body, error.response.headers) from None
 
 
-def whole(exchange: Exchange, response: Any) -> dict[str, Any]:
+def whole(exchange: Exchange, response: "Response") -> dict[str, Any]:
     with closing(response), remote.calling("language model"):
         answer = json.loads(response.read())
         said = read_whole(answer)
@@ -50,32 +57,46 @@ def whole(exchange: Exchange, response: Any) -> dict[str, Any]:
     return answer
 
 
-def relay(exchange: Exchange, response: Any) -> Generator[str, None, None]:
-    """The end is held back until the reply is stored, so that the client's next request finds it."""
-    gathering, event = Gathering(), ""
+def relay(exchange: Exchange, response: "Response") -> Generator[dict[str, Any], None, None]:
+    """The provider's chunks. It ends when the reply is stored, so that the client's next request finds it."""
+    streamed = language.Streamed(response, language.quirks_of(exchange.agent, language.chat_model(exchange.agent)))
     with closing(response), remote.calling("language model"):
-        for line in _lines(response):
-            if line.removeprefix("data:").strip() == "[DONE]":
-                break
-            event += f"{line}\n"
-            if line.startswith("data:"):
-                with suppress(*UNREADABLE):
-                    gathering.add_json(json.loads(line[5:]))
-            elif not line:
-                yield event
-                event = ""
-        said = gathering.completion()
+        yield from (chunk for chunk, _ in streamed)
+        said = streamed.completion()
     _store(exchange, said)
-    yield f"{event}\n{DONE}" if event else DONE
 
 
-def _lines(response: Any) -> Generator[str, None, None]:
-    """At line feeds only: a reply may hold U+2028, where the client library would split too."""
-    unread = ""
-    for text in response.iter_text():
-        *lines, unread = (unread + text).split("\n")
-        yield from (line.removesuffix("\r") for line in lines)
-    yield from [unread] * bool(unread)
+def write(exchange: Exchange, parameters: dict[str, Any], *, streaming: bool, most_tokens: Any) -> Writing:
+    """For a protocol that words the reply in its own way. A refusal is raised at once, before anything is yielded."""
+    if exchange.answer is not None:
+        return _written(exchange.answer)
+    host = urlsplit(language.endpoint_of(exchange.agent).url or remote.OPENAI_URL).hostname or ""
+    is_openai = host.endswith((".openai.com", ".azure.com"))
+    # OpenAI's reasoning models take only the newer name, and many other servers only the older.
+    limit = {} if most_tokens is None else {"max_completion_tokens" if is_openai else "max_tokens": most_tokens}
+    stream = {"stream": True, "stream_options": {"include_usage": True}} if streaming else {}
+    return _writing(exchange, send(exchange, parameters | limit | stream))
+
+
+def _written(text: str) -> Writing:
+    yield text
+    return Completion(text)
+
+
+def _writing(exchange: Exchange, response: "Response") -> Writing:
+    quirks = language.quirks_of(exchange.agent, language.chat_model(exchange.agent))
+    with closing(response), remote.calling("language model"):
+        said = yield from language.text_of_reply(response, quirks)
+    _store(exchange, said)
+    return said
+
+
+def finished(writing: Writing) -> Completion:
+    while True:
+        try:
+            next(writing)
+        except StopIteration as end:
+            return end.value
 
 
 def _store(exchange: Exchange, said: Completion) -> None:
@@ -84,34 +105,3 @@ def _store(exchange: Exchange, said: Completion) -> None:
         exchange.finish(said)
     except RecalleryError as error:
         logger.warning("A proxied reply was not stored: %s", error.code)
-
-
-def completion_of(text: str, model: str) -> dict[str, Any]:
-    """For an answer that took no model."""
-    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-    usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
-    head = {"id": f"chatcmpl-{uuid4().hex}", "object": "chat.completion", "created": int(time.time()), "model": model}
-    return head | {"choices": [choice], "usage": usage}
-
-
-def as_stream(completion: dict[str, Any], *, with_usage: bool) -> Generator[str, None, None]:
-    head = completion | {"object": "chat.completion.chunk", "usage": None}
-    choices = completion["choices"]
-    deltas = [_delta(choice["message"]) for choice in choices]
-    chunks: list[dict[str, Any]] = [
-        {"choices": [{"index": place, "delta": delta, "finish_reason": None} for place, delta in enumerate(deltas)]},
-        {
-            "choices": [
-                {"index": place, "delta": {}, "finish_reason": one.get("finish_reason")}
-                for place, one in enumerate(choices)
-            ]
-        },
-        *[{"choices": [], "usage": completion.get("usage")}] * with_usage,
-    ]
-    yield from (f"data: {json.dumps(head | chunk)}\n\n" for chunk in chunks)
-    yield DONE
-
-
-def _delta(message: dict[str, Any]) -> dict[str, Any]:
-    calls = [call | {"index": place} for place, call in enumerate(message.get("tool_calls") or ())]
-    return message | {"tool_calls": calls or None}

@@ -8,29 +8,26 @@ from django.conf import settings
 
 from agents.base.digests import digests
 from agents.errors import Invalid
+from agents.providers.thoughts import without_thoughts
+from chat.proxy.open_webui import own_words
+from memory.conversations.dialects.parts import text_of
 from memory.conversations.drafts import NewMessage
+from memory.conversations.tool_calls import function_calls
 from memory.models import Role
-from memory.transfer.formats.messages import read_call
 
 LONGEST_HISTORY = 20_000  # messages and tool calls together; more than any model's context holds
 ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "tool": Role.TOOL, "function": Role.TOOL}
 
 
-def text_of(content: Any) -> str:
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
-    parts = [part for part in content if isinstance(part, dict)]
-    texts = [part["text"] for part in parts if isinstance(part.get("text"), str)]
-    return "\n".join(texts) or "[attachment]" * bool(parts)
-
-
 def read_messages(sent: Any) -> list[NewMessage]:
-    """Without system prompts, which are never stored. An id follows from a message and the one before it."""
-    _check_shape(sent)
+    """Without system prompts. An id follows from a message and the one before it."""
+    check_shape(sent)
     messages, before = [], ""
     seen: Counter[str] = Counter()
     for one in (one for one in sent if one["role"] in ROLES):
-        role, text = ROLES[one["role"]], text_of(one.get("content"))
+        role, content = ROLES[one["role"]], one.get("content")
+        text = own_words(content) if role == Role.USER else text_of(content)
+        text = without_thoughts(text) if role == Role.ASSISTANT else text
         calls = _calls_in(one) if role == Role.ASSISTANT else []
         answers = one.get("tool_call_id") if role == Role.TOOL and isinstance(one.get("tool_call_id"), str) else None
         own = json.dumps([role, text.strip(), answers])
@@ -46,7 +43,7 @@ def read_messages(sent: Any) -> list[NewMessage]:
     return messages
 
 
-def _check_shape(sent: Any) -> None:
+def check_shape(sent: Any) -> None:
     """Counts before anything is read, since a body has room for hundreds of thousands of messages."""
     limit = max(LONGEST_HISTORY, settings.MAX_MESSAGES)
     too_long = Invalid(f"Over the limit of {limit:,} messages and tool calls in a history.", field="messages")
@@ -62,8 +59,3 @@ def _check_shape(sent: Any) -> None:
 
 def _calls_in(message: dict[str, Any]) -> list[Any]:
     return calls if isinstance(calls := message.get("tool_calls"), list) else []
-
-
-def function_calls(calls: Any) -> list[dict[str, Any]]:
-    read = [read_call(call) for call in calls or () if isinstance(call, dict)]
-    return list({call["id"]: call for call in read if call["id"] and call["function"]["name"]}.values())

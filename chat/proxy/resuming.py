@@ -14,6 +14,7 @@ from django.db.models import Count, Max, QuerySet
 from agents.access.actor import Actor
 from chat.commands.recognition import Intent, read_command
 from chat.proxy.unkept import unkept_in
+from chat.proxy.versions import replaced_turn, said_after
 from memory.conversations.drafts import NewMessage
 from memory.conversations.replays import same_words, tells_nothing, was_forgotten
 from memory.conversations.resent_words import Unkept, turn_start
@@ -31,12 +32,14 @@ class Headers:
     session: str | None = None
     incognito: bool = False
     repeats: bool = False  # the same request again is a retry or a regeneration, and never a new turn
+    is_whole: bool = False  # the client always sends the whole chat, and sends nothing else under its name
 
 
 @dataclass(frozen=True)
 class Conversation:
     messages: Sequence[NewMessage]
     repeats: bool
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,13 @@ class Resumed:
     missed: Sequence[NewMessage] = ()  # to be stored before the last message
     stores_last: bool = True
     is_said_again: bool = False  # the last message is a new turn, though its id is known
+    is_new: bool = False  # there is no record of the conversation
+    replaced: Sequence[Message] = ()  # the earlier version of the last message, with its replies
     unkept: Unkept = field(default_factory=Unkept)
 
 
 def resume(actor: Actor, user: str, agent: str, messages: Sequence[NewMessage], headers: Headers) -> Resumed:
-    conversation, name = Conversation(messages, headers.repeats), headers.session
+    conversation, name = Conversation(messages, headers.repeats, headers.is_whole), headers.session
     with actor.transaction():
         sessions = sessions_of(actor, user, agent)
         if name and headers.incognito and sessions.filter(external_id=name, incognito=False).exists():
@@ -69,8 +74,10 @@ def _recognise(sessions: QuerySet[Session], conversation: Conversation) -> Sessi
     )
     earlier = conversation.messages[:-1]
     sharing = _sharing_most(recent, conversation)
+    # A session that ends so is likelier than an edit of another that opened with the same words.
+    is_edit = sharing and _continue(sharing, conversation).replaced
     for session in recent[:COMPARED_ENDINGS]:
-        if session == sharing or _ends_with(session, earlier):
+        if (session == sharing and not is_edit) or _ends_with(session, earlier):
             return session
     return sharing
 
@@ -123,8 +130,8 @@ def _without_record(session: str, messages: Sequence[NewMessage]) -> Resumed:
         start == 0 and all(message.role == Role.USER for message in messages[:-1]) and not messages[-1].tool_calls
     )
     if messages[-1].role == Role.USER or is_prefill:
-        return Resumed(session, messages[start:-1])
-    return Resumed(session, stores_last=False)
+        return Resumed(session, messages[start:-1], is_new=True)
+    return Resumed(session, stores_last=False, is_new=True)
 
 
 def _continue(session: Session, conversation: Conversation) -> Resumed:
@@ -134,18 +141,26 @@ def _continue(session: Session, conversation: Conversation) -> Resumed:
     known = {one.external_id: one for one in stored.filter(external_id__in=[message.id for message in recent])}
     if last := known.get(messages[-1].id or ""):
         is_said_again = last.role == Role.USER and _is_said_again(last, session, conversation)
+        if is_said_again and conversation.is_whole and not read_command(messages[-1].content):
+            # Another reply to a message further up. The turn moves to the end.
+            return Resumed(name, is_said_again=True, replaced=said_after(session, last.position - 1))
         return Resumed(name, is_said_again=is_said_again)
     if messages[-1].role == Role.USER and _ends_with(session, messages[:-1]):
         return Resumed(name)
     anchor = max((place for place, message in enumerate(messages) if message.id in known), default=None)
     if anchor is None:
-        return _without_record(name, messages)
+        opens_anew = conversation.is_whole and len(messages) == 1
+        replaced = replaced_turn(session, -1, messages[0].content, is_sure=True) if opens_anew else []
+        return replace(_without_record(name, messages), is_new=False, replaced=replaced)
     missed = messages[anchor + 1 : -1]
+    reached = known[messages[anchor].id or ""].position
     if missed and missed[0].role == Role.ASSISTANT:
         # Our own reply, which the client may have changed, is stored already.
-        following = known[messages[anchor].id or ""].position + 1
-        missed = missed[stored.filter(position=following, role=Role.ASSISTANT).exists() :]
-    return Resumed(name, missed)
+        reply = stored.filter(position=reached + 1, role=Role.ASSISTANT).first()
+        missed, reached = (missed[1:], reply.position) if reply else (missed, reached)
+    if missed or messages[-1].role != Role.USER:
+        return Resumed(name, missed)
+    return Resumed(name, replaced=replaced_turn(session, reached, messages[-1].content, is_sure=conversation.is_whole))
 
 
 def _is_said_again(known: Message, session: Session, conversation: Conversation) -> bool:

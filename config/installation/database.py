@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import call_command
@@ -15,6 +15,12 @@ from config.errors import StartupError
 from config.postgres.server import EmbeddedServer
 
 MIGRATION_LOCK = 7_265_636_001
+WHERE_PGVECTOR_IS = """
+    SELECT to_regtype('vector') IS NOT NULL,
+           extnamespace::regnamespace::text, quote_ident(session_user), quote_ident(current_database()),
+           current_setting('search_path')
+    FROM pg_extension WHERE extname = 'vector'
+"""
 
 
 def embedded_server() -> EmbeddedServer | None:
@@ -79,7 +85,28 @@ def check_pgvector() -> str:
                 f"The database at DATABASE_URL has pgvector {available[0]}. Install 0.7 or newer and run "
                 "ALTER EXTENSION vector UPDATE; as a superuser."
             )
-        return str(available[0])
+    _reach_pgvector()
+    return str(available[0])
+
+
+def _reach_pgvector() -> None:
+    """Hosts may keep extensions in a schema of their own. It joins the role's search path, for this database."""
+    with connection.cursor() as cursor:
+        cursor.execute(WHERE_PGVECTOR_IS)
+        is_reached, schema, role, database, path = cursor.fetchone()
+        if is_reached:
+            return
+        if schema not in path.split(", "):
+            with suppress(DatabaseError):
+                cursor.execute(f"ALTER ROLE {role} IN DATABASE {database} SET search_path = {path}, {schema}")
+    connection.close()
+    with connection.cursor() as cursor:
+        cursor.execute(WHERE_PGVECTOR_IS)
+        if not cursor.fetchone()[0]:
+            raise StartupError(
+                f"pgvector is in the schema {schema}, which this role does not see. As a superuser, run "
+                f"GRANT USAGE ON SCHEMA {schema} TO {role}; and put the schema on its search_path, then start again."
+            )
 
 
 def is_behind_pooler() -> bool:

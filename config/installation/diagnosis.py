@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial
 
 from django.apps import apps
 from django.conf import settings
@@ -19,9 +18,8 @@ from agents.errors import ProviderError
 from agents.jobs.brokers import LIVE, PostgresBroker, RedisBroker, broker_for
 from agents.models import Agent, Tenant, TenantOwned
 from agents.providers.embeddings import embed
-from agents.providers.language import chat_model, complete, memory_model
 from agents.providers.rerankers import get_reranker, rerank
-from agents.providers.trial import GREETING
+from agents.providers.trial import try_language_models
 from agents.runtime import caching
 from agents.runtime.checks import check_role_obeys_policies
 from agents.runtime.other_roles import tables_open_to_other_roles
@@ -157,10 +155,12 @@ def reranker() -> str:
 
 def language_model() -> str:
     """The installation's. The admin tests a tenant's own."""
-    names = dict.fromkeys(filter(None, (chat_model(Agent()), memory_model(Agent()))))
-    advice = "RECALLERY_CHAT_MODEL, RECALLERY_MEMORY_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY"
-    answers = [_timed(name, partial(complete, name, GREETING), advice) for name in names]
-    return " ".join(answers) or "None is set, so the built-in reader learns and chat answers from memory."
+    try:
+        reports = try_language_models(Agent())
+    except ProviderError as error:
+        names = "RECALLERY_CHAT_MODEL, RECALLERY_MEMORY_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY"
+        raise Failure(f"{error} Its settings are {names}.") from None
+    return " ".join(reports) or "None is set, so the built-in reader learns and chat answers from memory."
 
 
 def vectors() -> str:

@@ -12,6 +12,7 @@ from agents.api.schema import page_of
 from agents.base.validation import parse_json
 from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
 from memory.editing.adding import add_memory, replaced_by
+from memory.editing.putting import put_memory
 from memory.editing.revising import restore_memory, revise_memory
 from memory.forgetting import forget_memory
 from memory.models import LEARNED_KINDS, Kind, LinkType, Status
@@ -45,6 +46,12 @@ class NewMemoryInput(OwnerInput, MemoryFields):
     user = Text(required=False, allow_null=True, help_text="`null` makes it the agent's own knowledge.")
     agent = Text(required=False, allow_null=True, help_text="`null` shares it with all of the tenant's agents.")
     id = Text(source="external_id", required=False, help_text="Your own id, which makes the request repeatable.")
+
+
+class PutMemoryInput(OwnerInput, MemoryFields):
+    user = Text(required=False, allow_null=True, help_text="`null` makes it the agent's own knowledge.")
+    agent = Text(required=False, allow_null=True, help_text="`null` shares it with all of the tenant's agents.")
+    id = Text(source="external_id", help_text="Your own id.")
 
 
 class AddedOutput(MemoryOutput):
@@ -87,6 +94,12 @@ class Memories(View):
         replaced = replaced_by(self.actor, memory) if is_new or memory.external_id else []
         shown["replaced"] = [show_if_readable(self.actor, old) for old in replaced]
         return Response(shown, 201 if is_new else 200)
+
+    @extend_schema(operation_id="put_memory", request=PutMemoryInput, responses={201: MemoryOutput, 200: MemoryOutput})
+    def put(self, request: Request) -> Response:
+        """Store a memory under your own id, in place of what that id holds. It is compared with nothing."""
+        memory, is_new = put_memory(self.actor, **self.body(PutMemoryInput))
+        return Response(show_memory(memory) if is_new else show_if_readable(self.actor, memory), 201 if is_new else 200)
 
 
 class MemoryDetail(View):

@@ -10,6 +10,7 @@ from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, 
 from agents.api.schema import page_of
 from agents.errors import Invalid, NotFound
 from memory.api.shapes import IncognitoInput, ReceiptOutput, UsageOutput
+from memory.conversations.dialects.held import plain_messages
 from memory.conversations.drafts import NewMessage
 from memory.conversations.sessions import (
     begin_session,
@@ -21,6 +22,7 @@ from memory.conversations.sessions import (
 )
 from memory.conversations.tool_calls import MOST_CALLS
 from memory.forgetting import forget
+from memory.forgetting.withdrawal import withdraw_message
 from memory.models import Role, Session
 from memory.replies import with_given
 from memory.signals import announce_read
@@ -66,12 +68,22 @@ class NewSessionInput(SessionInput, IncognitoInput):
 
 
 class MessagesInput(NewSessionInput):
-    messages = serializers.ListField(child=MessageInput(), allow_empty=False)
+    messages = serializers.ListField(
+        child=MessageInput(),
+        allow_empty=False,
+        help_text="Also takes content parts, the role `developer`, Responses items and Anthropic's blocks.",
+    )
 
     def to_internal_value(self, data: object) -> object:
-        if isinstance(data, dict) and isinstance(data.get("messages"), list):
-            _check_counts(data["messages"])
-        return super().to_internal_value(data)
+        if not (isinstance(data, dict) and isinstance(data.get("messages"), list)):
+            return super().to_internal_value(data)
+        _check_counts(data["messages"])
+        plain = plain_messages(data["messages"])
+        _check_counts(messages := [message for message, _ in plain])
+        self.fields["messages"].allow_empty = bool(data["messages"])  # type: ignore[attr-defined]  # only thoughts
+        body = super().to_internal_value(data | {"messages": messages})
+        checked = zip(body["messages"], plain, strict=True)
+        return body | {"messages": [NewMessage(**one, provider_fields=fields) for one, (_, fields) in checked]}
 
 
 def _check_counts(messages: list[Any]) -> None:
@@ -88,6 +100,10 @@ class SessionsQuery(OwnerInput, PageQuery):
 
 class MessagesQuery(SessionInput, PageQuery):
     pass
+
+
+class MessageQuery(SessionInput):
+    id = Text()
 
 
 class AnyAgentQuery(UserInput):
@@ -113,7 +129,7 @@ class MessageOutput(SaidOutput):
     id = serializers.CharField(source="external_id")
     memories = serializers.ListField(source="given", child=serializers.UUIDField(), help_text="What a reply was given.")
     usage = UsageOutput(source="*")
-    error = serializers.CharField(help_text="Why a message in chat has no reply.")
+    error = serializers.CharField(help_text="Why a message in chat has no reply, or why a reply is not whole.")
 
 
 class SessionOutput(serializers.Serializer):
@@ -126,7 +142,7 @@ class SessionOutput(serializers.Serializer):
     ended_at = serializers.DateTimeField(allow_null=True)
 
     def get_messages(self, session: Session) -> int:
-        return session.message_count - session.forgotten_count
+        return session.message_count - session.forgotten_count - session.withdrawn_count
 
 
 class Messages(View):
@@ -141,8 +157,13 @@ class Messages(View):
     def post(self, request: Request) -> Response:
         """Store messages. They can be recalled as soon as this returns."""
         body = self.body(MessagesInput)
-        body["messages"] = [NewMessage(**message) for message in body["messages"]]
         return Response({"session": body["session"], "stored": len(record_messages(self.actor, **body))}, 201)
+
+    @extend_schema(operation_id="withdraw_message", parameters=[MessageQuery], responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Take a message back, as if it had never been sent. Needs the `erase` scope."""
+        withdraw_message(self.actor, **self.query(MessageQuery))
+        return Response(status=204)
 
 
 class Sessions(View):

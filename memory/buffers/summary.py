@@ -11,7 +11,7 @@ from agents.errors import RecalleryError
 from agents.jobs.queue import Job
 from agents.jobs.slices import TimeSlice
 from agents.models import Agent
-from agents.providers.language import complete, summary_model, without_reasoning
+from agents.providers.language import complete, summary_model
 from agents.runtime.usage import check_token_cap, record_tokens
 from agents.scope import tenant_scope
 from memory.buffers.extract import extend
@@ -102,8 +102,10 @@ def _window_start(agent: Agent, session: Session) -> int:
 
 def _by_model(agent: Agent, summary: str, messages: Sequence[Said]) -> str:
     """Empty if the model fails."""
+    room = max((agent.prompt_budget - 2 * summary_budget(agent)) * 3 // 4, agent.prompt_budget // 4)
+    each = min(MESSAGE_TOKENS, room // max(len(messages), 1))
     said = [
-        {"from": message.name or message.role, "text": shorten(message.content, MESSAGE_TOKENS)}
+        {"from": message.name or message.role, "text": shorten(message.content, each)}
         for message in messages
         if message.role != Role.TOOL and message.content and not message.listing
     ]
@@ -118,4 +120,4 @@ def _by_model(agent: Agent, summary: str, messages: Sequence[Said]) -> str:
         return ""
     used = answer.prompt_tokens + answer.completion_tokens
     record_tokens(agent.tenant_id, used or count_tokens(instructions + material + answer.text))
-    return shorten(mask_secrets(without_reasoning(answer.text)).strip(), summary_budget(agent))
+    return shorten(mask_secrets(answer.text).strip(), summary_budget(agent))

@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from agents.models import Agent
-from agents.providers.language import PromptMessage, ToolCall
+from agents.providers.completions import PromptMessage, ToolCall
 from memory.models import Message, Role, Session
 from memory.text.secrets import safe_for_prompt
 from memory.text.tokens import count_tokens, shorten
@@ -33,10 +34,21 @@ class Said:
     tool_call_id: str = ""
     listing: bool = False
     shortened: bool = False
+    provider_fields: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, message: Message) -> "Said":
-        copied = ("pk", "position", "role", "content", "name", "tool_calls", "tool_call_id", "listing")
+        copied = (
+            "pk",
+            "position",
+            "role",
+            "content",
+            "name",
+            "tool_calls",
+            "tool_call_id",
+            "listing",
+            "provider_fields",
+        )
         return cls(id=message.external_id, at=message.at.isoformat(), **{key: getattr(message, key) for key in copied})
 
     @property

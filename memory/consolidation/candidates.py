@@ -13,6 +13,7 @@ from memory.text.sentences import Span
 
 PIECE_CHARACTERS = 12_000
 ASSISTANT_CHARACTERS = 600  # of each reply that a model is shown
+GUIDANCE = "custom_instructions"  # the name of a system message that tells a model what to learn from its session
 
 
 @dataclass(eq=False)
@@ -53,6 +54,7 @@ class Transcript:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     collection_id: int = 0  # whose memory it is for
+    guidance: str = ""  # the caller's, on what to learn
 
     def local_time(self, message: Message) -> datetime:
         return message.at.astimezone(self.time_zone) if message.utc_offset is None else message.local_time

@@ -7,7 +7,14 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from agents.scope import tenant_scope
-from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Extractor, Transcript
+from memory.consolidation.candidates import (
+    ASSISTANT_CHARACTERS,
+    GUIDANCE,
+    PIECE_CHARACTERS,
+    Candidate,
+    Extractor,
+    Transcript,
+)
 from memory.consolidation.categories import nearest_category
 from memory.consolidation.choice import judge_for
 from memory.consolidation.reconcile import Prepared, date_and_place
@@ -33,6 +40,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
             earlier = list(said.filter(position__lt=start).order_by("-position")[:EARLIER_MESSAGES])
             if not messages:
                 return
+            guidance = messages_in(session).filter(position=0, role=Role.SYSTEM, name=GUIDANCE).first()
             facts = Memory.objects.filter(collection=collection, topic__isnull=False, status=Status.ACTIVE)
             latest = facts.filter(occurred_at__range=(messages[0].at - CORRECTS_WITHIN, messages[0].at))
             latest_facts = dict(list(latest.order_by("-occurred_at", "-pk").values_list("speaker", "text")[:10])[::-1])
@@ -53,6 +61,7 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
             ZoneInfo(collection.user.time_zone),
             latest_facts,
             collection_id=collection.pk,
+            guidance=guidance.content if guidance else "",
         )
 
 

@@ -1,7 +1,7 @@
 """A message on its way in: what the caller sent, and the checked row that is built from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agents.base.validation import check_id, check_time, clean_text
 from agents.errors import Invalid
-from agents.providers.language import ToolCall
+from agents.providers.completions import ToolCall
 from memory.conversations.tool_calls import change_arguments, clean_calls
 from memory.models import Message, Role
 from memory.text.secrets import mask_conversation, mask_secrets, mask_within
@@ -28,6 +28,7 @@ class NewMessage:
     listing: bool = False
     tool_calls: Sequence[ToolCall] = ()
     tool_call_id: str | None = None
+    provider_fields: dict[str, Any] = field(default_factory=dict)
     stamp: dict[str, Any] | None = None  # fields for its excerpts, which what is learned from it inherits
     identified_by: "NewMessage | None" = None  # as it was sent, if its words were blanked on the way in
     place: int | None = None  # for an import: its place among the file's messages of that session
@@ -56,6 +57,7 @@ def draft_message(message: NewMessage, place: int) -> Message:
         recallable=message.recallable and not message.off_record and message.role != Role.SYSTEM,
         off_record=message.off_record,
         listing=message.listing,
+        provider_fields=message.provider_fields,
         tool_calls=clean_calls(message.tool_calls, f"{field}.tool_calls", mask=False),
         tool_call_id=check_id(message.tool_call_id, f"{field}.tool_call_id") if message.tool_call_id else "",
     )

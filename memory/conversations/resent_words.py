@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from agents.access.actor import Actor
-from agents.providers.language import ToolCall
+from agents.providers.completions import ToolCall
 from memory.conversations.drafts import NewMessage
 from memory.conversations.replays import lost_from
 from memory.conversations.tool_calls import change_arguments

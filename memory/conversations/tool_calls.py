@@ -8,7 +8,7 @@ from django.conf import settings
 
 from agents.base.validation import check_id, storable
 from agents.errors import Invalid
-from agents.providers.language import ToolCall
+from agents.providers.completions import ToolCall
 from memory.text.secrets import mask_within
 
 MOST_CALLS = 128
@@ -26,6 +26,20 @@ def clean_calls(calls: Sequence[ToolCall], field: str, *, mask: bool) -> list[To
         for call in calls
     ]
     return change_arguments(cleaned, mask_within) if mask else cleaned
+
+
+def function_calls(calls: Any) -> list[ToolCall]:
+    """Those that have an id and a name, each once and with no other field, from whatever a client or a model sent."""
+    named = {}
+    for call in calls if isinstance(calls, list) else ():
+        function = call.get("function") if isinstance(call, dict) else None
+        if isinstance(function, dict) and all(
+            isinstance(one, str) and one for one in (call.get("id"), function.get("name"))
+        ):
+            arguments = function.get("arguments", "{}")
+            written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            named[call["id"]] = _call(call["id"], function["name"], written)
+    return list(named.values())
 
 
 def change_arguments(calls: Sequence[ToolCall], change: Callable[[Any], Any]) -> list[ToolCall]:

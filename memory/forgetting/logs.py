@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection as Ids
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, JSONField, Q, QuerySet, Value
+from django.db.models.expressions import CombinedExpression
 
 from agents.access.keys import clear_key_names
 from memory.buffers.copies import drop_copies
-from memory.models import Collection, ConsolidationRun, Decision, ScratchEntry, Session, Trigger, Verdict
+from memory.models import Collection, ConsolidationRun, Decision, Message, ScratchEntry, Session, Trigger, Verdict
 from memory.store import tombstones
 from memory.text.echoes import Closeness, Echoes
 
@@ -54,6 +55,9 @@ def clear_model_text(sessions: QuerySet[Session], runs: Q) -> Counter[str]:
         reason="The model's reason was removed with words that it had seen."
     )
     counts["model_outputs"] = by_model.exclude(raw_output=[]).update(raw_output=[])
+    # A signature is the model's thoughts, encrypted. Providers check only those of the turn in hand.
+    signed = Message.objects.filter(session__in=sessions, provider_fields__has_key="tool_calls")
+    signed.update(provider_fields=CombinedExpression(F("provider_fields"), "-", Value("tool_calls"), JSONField()))
     readers = by_model.filter(session__isnull=False).values("session")
     counts["summaries"] = drop_copies(Session.objects.filter(Q(pk__in=sessions) | Q(pk__in=readers)))
     return counts

@@ -36,7 +36,7 @@ from memory.text.terms import terms
 
 def forget_messages(collections: Ids[int], messages: QuerySet[Message], forgotten: Forgotten) -> None:
     """They stay in their sessions as `[forgotten]`."""
-    plan = _plan_for(messages)
+    plan = resting_on(messages)
     plan.said = [Passage(message, Span(0, len(message.content))) for message in messages]
     remove_only(collections, plan, forgotten)
 
@@ -59,7 +59,7 @@ def forget_opening(
     If they were never true, what they replaced is current again, and they leave no mark that would stop an import.
     """
     messages = Message.objects.filter(session=session, position__lt=count)
-    plan = _plan_for(messages)
+    plan = resting_on(messages)
     if count == session.message_count:  # and whatever rested on messages that retention has emptied
         left = Memory.objects.filter(session=session).exclude(pk__in=plan.memories)
         plan.memories |= {memory.pk: memory for memory in for_display(left)}
@@ -70,16 +70,22 @@ def forget_opening(
     for rows in (Source.objects.filter(message__in=messages), Decision.objects.filter(message__in=messages)):
         forgotten.counts.update(rows.delete()[1])
     if not was_true:
-        _hand_back_replaced(plan)
+        hand_back_replaced(plan)
     remove_only(collections, plan, forgotten, for_good=was_true)
     sessions = Session.objects.filter(pk=session.pk)
     forgotten.counts.update(clear_model_text(sessions, Q(session=session)))
     sessions.update(
-        forgotten_count=Greatest(F("forgotten_count"), count), claimed_count=Greatest(F("claimed_count"), count)
+        forgotten_count=Greatest(F("forgotten_count"), count),
+        claimed_count=Greatest(F("claimed_count"), count),
+        withdrawn_count=gaps_in(session, max(count, session.forgotten_count), session.message_count),
     )
 
 
-def _hand_back_replaced(plan: Plan) -> None:
+def gaps_in(session: Session, start: int, end: int) -> int:
+    return end - start - Message.objects.filter(session=session, position__gte=start, position__lt=end).count()
+
+
+def hand_back_replaced(plan: Plan) -> None:
     staying = Memory.objects.exclude(kind=Kind.EXCERPT).exclude(pk__in=plan.memories)
     # One that is handed on to a later fact, which goes as well, comes round again.
     for _ in plan.memories:
@@ -88,7 +94,7 @@ def _hand_back_replaced(plan: Plan) -> None:
             hand_back(old.collection, old, old.replaced_by)
 
 
-def _plan_for(messages: QuerySet[Message]) -> Plan:
+def resting_on(messages: QuerySet[Message]) -> Plan:
     """What rests on these messages alone. A fact that has other support lets go of them instead."""
     cited = Source.objects.filter(message__in=messages).values("memory")
     told_in = Q(session__in=messages.values("session"), position__in=messages.values("position"))

@@ -37,7 +37,9 @@ def _admit(method: str, headers: dict[str, str]) -> Actor:
     finally:
         connection.close()
     if actor is None:
-        raise AuthenticationFailed("Send an API key as `Authorization: Bearer KEY`. The Connect page makes one.")
+        refusal = AuthenticationFailed("Send an API key as `Authorization: Bearer KEY`. The Connect page makes one.")
+        refusal.auth_header = "Bearer"  # type: ignore[attr-defined]
+        raise refusal
     count_request(actor)
     if method != "POST":  # with no sessions there is no stream to open
         raise MethodNotAllowed(method)

@@ -4,18 +4,22 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
+from django.conf import settings
 from django.db.models import Q
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.access.directory import access_agent
-from agents.api.fields import Input
+from agents.api.fields import Input, Text
+from agents.base.validation import clean_text
 from agents.errors import Invalid
 from agents.models import Permission
+from memory.consolidation.candidates import GUIDANCE
 from memory.consolidation.runs import access_run, consolidate_session, decisions_of, visible_runs
 from memory.conversations.drafts import NewMessage
 from memory.conversations.resent_words import screen_conversation
+from memory.conversations.run_queue import uses_model
 from memory.conversations.sessions import check_message_count, record_messages
 from memory.editing.fields import clean_fields
 from memory.editing.verbatim import store_verbatim
@@ -35,6 +39,7 @@ STATUSES = {
     RunStatus.RUNNING: "RUNNING",
     RunStatus.FAILED: "FAILED",
 }
+NOT_FOLLOWED = "No language model learns for this agent, so custom_instructions were not followed."
 EVENTS = {Verdict.ADD: "ADD", Verdict.SUPERSEDE: "ADD", Verdict.UPDATE: "UPDATE"}
 
 
@@ -46,6 +51,7 @@ class AddInput(Input):
     metadata = serializers.DictField(default=dict)
     timestamp, expiration_date = anything(), anything()
     async_mode = serializers.BooleanField(default=True)
+    custom_instructions = Text(required=False, allow_null=True, allow_blank=True)
     # These choose between things of which we have one.
     version, output_format, enable_graph = anything(), anything(), anything()
 
@@ -82,12 +88,19 @@ class Add(Mem0View):
         said = [
             NewMessage(one.role, one.content, name=one.name, at=one.at, stamp=clean_fields(stamp)) for one in messages
         ]
+        notice = {}
+        if guidance := body.get("custom_instructions"):
+            clean_text(guidance, "custom_instructions", limit=settings.MAX_MEMORY_CHARS, allow_blank=True)
+            if uses_model(access_agent(self.actor, owner["agent"])):
+                said.insert(0, NewMessage(Role.SYSTEM, guidance, name=GUIDANCE))
+            else:
+                notice = {"message": NOT_FOLLOWED}
         record_messages(self.actor, **where, messages=said, after=previous)
         run = consolidate_session(self.actor, **where, end=True, wait=not body["async_mode"])
         if body["async_mode"]:
-            return Response({"event_id": run.uuid, "status": "PENDING"})
+            return Response({"event_id": run.uuid, "status": "PENDING"} | notice)
         event = show_event(self, run)
-        return Response({"event_id": run.uuid, "status": event["status"], "results": event["results"]})
+        return Response({"event_id": run.uuid, "status": event["status"], "results": event["results"]} | notice)
 
     def _last_added(self, owner: dict[str, Any]) -> str:
         """How the previous call ended. Calls share no session, yet one may answer the question that ended the last."""

@@ -48,6 +48,12 @@ class Mem0View(View):
     def get_exception_handler(self) -> Any:
         return _in_mem0s_shape
 
+    def read(self, shape: type[serializers.BaseSerializer], data: Any, partial: bool = False) -> dict[str, Any]:
+        """Mem0's plugins and command line say on any request which of them made it."""
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if name != "source"}
+        return super().read(shape, data, partial)
+
     def paged(self, rows: QuerySet | list[Any], show: Callable[[list[Any]], list[Any]]) -> dict[str, Any]:
         paging = self.fields(Paging, self.request.query_params.lists())
         page, size = paging["page"], check_limit(paging["page_size"], "page_size")

@@ -17,6 +17,9 @@ class Session(TenantOwned):
     claimed_count = models.PositiveIntegerField(default=0, help_text="Leading messages that a run has taken.")
     summary = models.TextField(blank=True, help_text="By the extracting model, for its next run.")
     forgotten_count = models.PositiveIntegerField(default=0, help_text="Leading messages of which only ids remain.")
+    withdrawn_count = models.PositiveIntegerField(
+        db_default=0, default=0, help_text="Gaps that withdrawn messages left."
+    )
     cleared_count = models.PositiveIntegerField(default=0, help_text="Leading messages that prompts leave out.")
     running_summary = models.TextField(blank=True, help_text="Of what has left the window, for prompts.")
     summarized_count = models.PositiveIntegerField(default=0, help_text="Leading messages that it covers.")
@@ -69,10 +72,13 @@ class Message(TenantOwned):
     listing = models.BooleanField(default=False, help_text="A reply that lists memories, and may be out of date.")
     tool_calls = models.JSONField(default=list)
     tool_call_id = models.TextField(blank=True)
+    provider_fields = models.JSONField(
+        default=dict, db_default={}, help_text="What its provider wants back with it, such as signatures. No words."
+    )
     model = models.TextField(blank=True, help_text="The one that wrote this reply in chat.")
     prompt_tokens = models.PositiveBigIntegerField(default=0)
     completion_tokens = models.PositiveBigIntegerField(default=0)
-    error = models.TextField(blank=True, help_text="Why it has no reply.")
+    error = models.TextField(blank=True, help_text="Why it has no reply, or why a reply is not whole.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     stamp: dict | None = None  # of a draft: fields for its excerpts

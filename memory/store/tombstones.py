@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from agents.base.digests import digests
 from agents.base.validation import storable
-from agents.providers.language import ToolCall
+from agents.providers.completions import ToolCall
 from memory.models import UNFINISHED, Collection, Decision, ImportJob, Kind, Memory, Tombstone, ToolRun
 from memory.text.echoes import BLANK, Echoes, is_identifier
 from memory.text.grammar.clauses import clauses
@@ -113,6 +113,10 @@ def of_record(collection: Collection, draft: Memory) -> Tombstone | None:
     if draft.external_id is None or collection.forgot_at is None:
         return None
     return Tombstone.objects.filter(collection=collection, digest__in=_digests(draft.text, draft.external_id)).first()
+
+
+def take_back_record(collection: Collection, draft: Memory) -> None:
+    Tombstone.objects.filter(collection=collection, digest__in=_digests(draft.text, draft.external_id or "")).delete()
 
 
 def of_report(collection: Collection, procedure: Memory, report: str) -> Tombstone | None:

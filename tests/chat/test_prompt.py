@@ -88,7 +88,7 @@ def test_no_budget_is_passed(budget, memory_tokens, text_tokens, written, histor
     for messages in (prompt.messages(), Prompt(plan, prompt.context, steps).messages()):
         assert sum(map(tokens_of, messages)) <= budget
         assert is_paired(messages)
-    assert bool(prompt.messages()[-1]["content"]) == bool(message)
+    assert not message or prompt.messages()[-1]["content"].endswith(plan.message.content)
     tags = [
         line
         for line in prompt.text.splitlines()

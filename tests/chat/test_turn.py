@@ -36,9 +36,10 @@ def test_the_model_gets_memories_history_and_the_message_once(api, model):
 
     system, *turns = model.prompts[-1]
     assert system["content"].startswith("Be brief.")
-    assert "[2024-05-01] My dog is called Biscuit." in system["content"]
-    assert "needs a walk" not in system["content"]
-    assert [turn["content"] for turn in turns] == ["My dog needs a walk.", "Hello!", "What is my dog called?"]
+    remembered, _, asked = turns.pop()["content"].rpartition("\n\n")
+    assert "[2024-05-01] My dog is called Biscuit." in remembered
+    assert "needs a walk" not in remembered
+    assert [*(turn["content"] for turn in turns), asked] == ["My dog needs a walk.", "Hello!", "What is my dog called?"]
     assert (answer["reply"], api.transcript()[-1]) == ("Biscuit.", "Biscuit.")
     assert (model.requests[-1]["model"], model.headers[-1]["Authorization"]) == ("scripted", "Bearer chat-key")
 

@@ -88,7 +88,7 @@ def test_with_no_model_it_answers_from_memory(server, user):
     assert "default" in [model.id for model in client.models.list()]
 
 
-def test_words_said_again_later_and_a_regenerated_reply_are_stored(stub, ask, stored):
+def test_words_said_again_later_and_the_latest_reply_are_stored(stub, ask, stored):
     stub.chat = ["One.", "Two.", "Three.", "Four."]
 
     for text in ("yes", "no", "yes"):
@@ -97,7 +97,7 @@ def test_words_said_again_later_and_a_regenerated_reply_are_stored(stub, ask, st
     stub.chat = "Rome."
     ask(said("Name a city"), extra_headers={"X-OpenWebUI-Chat-Id": "c"})
 
-    assert sorted(stored()) == [["Name a city", "Four.", "Rome."], ["yes", "One.", "no", "Two.", "yes", "Three."]]
+    assert sorted(stored()) == [["Name a city", "Rome."], ["yes", "One.", "no", "Two.", "yes", "Three."]]
 
 
 def test_a_command_runs_each_time_it_is_sent(server, user, ask):

@@ -77,6 +77,8 @@ API = [
     reads(f"GET messages?{OF_TALK}", **NAMED),
     writes("POST messages", TALK | {"messages": SAID}, **CREATED),
     reads(f"GET memories?{OF_USER}", **BY_USER),
+    writes(f"DELETE messages?{OF_TALK}&id=asked", **NAMED),
+    writes("PUT memories", USER | {"id": "jam", "text": "Likes jam"}, **CREATED),
     writes("POST memories", USER | {"text": "Likes jam"}, **CREATED),
     reads("GET memories/$memory", **BY_ID),
     writes("PATCH memories/$memory", {"pinned": True}, **BY_ID),
@@ -157,8 +159,17 @@ API = [
 COMPLETION = USER | {"model": "default", "messages": [{"role": "user", "content": HOME}]}
 OPENAI = [
     writes("POST chat/completions", COMPLETION, **OWN, shows=MARKER),
+    writes("POST responses", USER | {"model": "default", "input": HOME}, **OWN, shows=MARKER),
     reads("GET models", **OWN, shows=TENANT_MARKER),
     reads(f"GET models/{TENANT_MARKER}", neighbour=200, rival=404, shows=TENANT_MARKER),
+]
+ANTHROPIC = [
+    writes(
+        "POST messages",
+        {"metadata": {"user_id": VICTIM}, "model": "default", "messages": COMPLETION["messages"]},
+        **OWN,
+        shows=MARKER,
+    )
 ]
 
 FILTERED, MEMORY = {"filters": {"user_id": VICTIM}}, {"memory_id": "$memory"}
@@ -184,8 +195,13 @@ MEM0 = [
 ]
 
 KEYED = under("/api/v1/", API) + under("/openai/v1/", OPENAI) + under("/mem0/", MEM0)
+KEYED += under("/anthropic/v1/", ANTHROPIC)
 # These only say that there is no such route, and only to a valid key.
-UNSUPPORTED = [(method, address) for method in ("GET", "POST") for address in ("/openai/v1/files", "/mem0/v1/exports/")]
+UNSUPPORTED = [
+    (method, address)
+    for method in ("GET", "POST")
+    for address in ("/openai/v1/files", "/anthropic/v1/files", "/mem0/v1/exports/")
+]
 
 # On a page, the neighbour is signed in or has a link of their own. A form that worked answers with a redirect.
 OWN_FORM = {"neighbour": 302, "rival": 302}

@@ -2,18 +2,20 @@
 
 import json
 import re
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any
 
 from agents.base.validation import storable
-from agents.errors import ProviderError
+from agents.errors import PromptTooLong, ProviderError
 from agents.models import Agent
-from agents.providers.language import Completion, complete, endpoint_of, memory_model, without_reasoning
+from agents.providers.language import memory_model
+from agents.providers.schemas import complete_with_schema, read_answer
 from agents.runtime.usage import check_token_cap, record_tokens
 from memory.consolidation.candidates import Transcript
 from memory.text.tokens import count_tokens
 
-MOST_STARTS = 50  # places tried as the start of the JSON
-_without_schemas: set[tuple[str, str]] = set()  # servers and models that have refused one
+PROMPT_SHARE = 0.65  # of the window. The rest is for the answer, which is longer than a reply in chat.
 
 
 class CutShort(ProviderError):
@@ -21,62 +23,42 @@ class CutShort(ProviderError):
         super().__init__("The language model's answer was cut off at its token limit.")
 
 
+def room_for_material(agent: Agent, instructions: str) -> int:
+    """In tokens. Ollama cuts a longer prompt without saying so."""
+    return int(agent.context_window * PROMPT_SHARE) - count_tokens(instructions)
+
+
+def size_of(material: Any) -> int:
+    return count_tokens(json.dumps(material, ensure_ascii=False))
+
+
+def as_many_as_fit(items: list[Any], tokens: int) -> list[Any]:
+    return items[: bisect_right(list(accumulate(map(size_of, items))), tokens)]
+
+
 def ask(transcript: Transcript, instructions: str, material: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """The answer has the list that the schema's first property names."""
     agent = transcript.agent
     check_token_cap(agent.tenant_id)
+    if size_of(material) > room_for_material(agent, instructions):
+        raise PromptTooLong
     # As JSON, the conversation cannot pose as part of the instructions.
     prompt = [
         {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
     ]
-    answer = _complete(agent, prompt, schema)
+    answer, _ = complete_with_schema(agent, memory_model(agent), prompt, schema)
     asked = answer.prompt_tokens or count_tokens(instructions + prompt[1]["content"])
     written = answer.completion_tokens or count_tokens(answer.text)
     transcript.prompt_tokens += asked
     transcript.completion_tokens += written
-    transcript.raw_output.append(without_reasoning(answer.text))
+    transcript.raw_output.append(answer.text)
     record_tokens(agent.tenant_id, asked + written)
     if answer.cut_short:
         raise CutShort
+    if answer.shortfall:
+        raise ProviderError(answer.shortfall, transient=False)
     return read_answer(answer.text, next(iter(schema["properties"])))
-
-
-def _complete(agent: Agent, prompt: list[dict[str, str]], schema: dict[str, Any]) -> Completion:
-    model = memory_model(agent)
-    server = endpoint_of(agent).url, model
-    if server not in _without_schemas:
-        try:
-            shape = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-            return complete(model, prompt, agent=agent, response_format=shape)
-        except ProviderError as error:
-            if error.upstream_status not in (400, 422, 501):
-                raise
-    answer = complete(model, prompt, agent=agent)
-    _without_schemas.add(server)
-    return answer
-
-
-def read_answer(text: str, key: str) -> dict[str, Any]:
-    """The last object that has the list, wherever prose or a fence puts it. An unreadable answer is an error."""
-    text = without_reasoning(text)
-    decoder, found, place = json.JSONDecoder(strict=False), None, 0
-    for _ in range(MOST_STARTS):
-        start = re.compile(r"[{\[]").search(text, place)
-        if start is None:
-            break
-        try:
-            value, place = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            place = start.end()
-            continue
-        if isinstance(value, dict) and isinstance(value.get(key), list):
-            found = value
-        elif isinstance(value, list) and text.strip("` \n").removeprefix("json").strip() == text[start.start() : place]:
-            found = {key: value}
-    if found is None:
-        raise ProviderError(f"The language model's answer is not JSON with a list of {key}.")
-    return found
 
 
 def text_in(record: dict[str, Any], key: str, limit: int) -> str:

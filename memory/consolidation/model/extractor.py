@@ -7,10 +7,20 @@ from itertools import pairwise
 from typing import Any
 
 from agents.base.validation import CONTROL
-from agents.errors import ProviderError
+from agents.errors import PromptTooLong, ProviderError
 from memory.consolidation.candidates import ASSISTANT_CHARACTERS, PIECE_CHARACTERS, Candidate, Transcript
 from memory.consolidation.model import prompts
-from memory.consolidation.model.asking import CutShort, ask, index_of, list_in, number_in, text_in
+from memory.consolidation.model.asking import (
+    CutShort,
+    as_many_as_fit,
+    ask,
+    index_of,
+    list_in,
+    number_in,
+    room_for_material,
+    size_of,
+    text_in,
+)
 from memory.consolidation.model.background import standing_facts
 from memory.consolidation.sorts import apply_sort
 from memory.models import EntityType, Kind, Memory, Message, Role, Sort
@@ -20,6 +30,7 @@ from memory.text.grammar.content import content
 from memory.text.secrets import MASK, mask_secrets, safe_for_prompt
 from memory.text.sentences import Span, gist, pieces, sentences
 from memory.text.terms import terms
+from memory.text.tokens import shorten
 
 Part = tuple[Message, Span]
 
@@ -41,22 +52,32 @@ class ModelExtractor:
                 parts += [(message, span) for span in pieces(message.content, PIECE_CHARACTERS)]
             elif message.recallable:
                 parts += [(message, span) for span in pieces(message.content, ASSISTANT_CHARACTERS)[:1]]
-        return _extract(transcript, parts, MOST_HALVINGS)
+        room = room_for_material(transcript.agent, _instructions(transcript))
+        return _extract(transcript, parts, MOST_HALVINGS, max(room // 2, 0))
 
 
-def _extract(transcript: Transcript, parts: list[Part], halvings: int) -> list[Candidate]:
+def _extract(transcript: Transcript, parts: list[Part], halvings: int, room: int) -> list[Candidate]:
+    """`room` is the tokens that what is known and what was said earlier may take."""
     said = [span.of(message.content) for message, span in parts if message.role == Role.USER and message.recallable]
     if not any(set(terms(text)) - PLEASANTRIES or AGREES.match(text) for text in said):
         return []  # with nothing to work on, a model makes facts out of its prompt
     size = sum(map(len, said))
     if size > PIECE_CHARACTERS and len(parts) > 1:
-        return [candidate for half in _halves(parts) for candidate in _extract(transcript, half, halvings)]
+        return [candidate for half in _halves(parts) for candidate in _extract(transcript, half, halvings, room)]
+    material = _material(transcript, parts, room)
     try:
-        answer = ask(transcript, _instructions(transcript), _material(transcript, parts), prompts.facts_schema(size))
+        answer = ask(transcript, _instructions(transcript), material, prompts.facts_schema(size))
     except CutShort:
         if not halvings or not (halves := _halves(parts)):
             raise
-        return [candidate for half in halves for candidate in _extract(transcript, half, halvings - 1)]
+        return [candidate for half in halves for candidate in _extract(transcript, half, halvings - 1, room)]
+    except PromptTooLong:
+        background = size_of(material) - size_of(material["new_messages"])
+        if size_of(material["new_messages"]) > background and (halves := _halves(parts)):
+            return [candidate for half in halves for candidate in _extract(transcript, half, halvings, room)]
+        if not room:
+            raise
+        return _extract(transcript, parts, halvings, min(room, background) // 2)
     transcript.summary = mask_secrets(text_in(answer, "summary", LONGEST_SUMMARY)) or transcript.summary
     records = [fact if isinstance(fact, dict) else {"text": fact} for fact in answer["facts"]]
     candidates = {
@@ -87,10 +108,10 @@ def _instructions(transcript: Transcript) -> str:
     categories = (
         f"Where one fits, use one of these categories: {', '.join(agent.categories)}." if agent.categories else ""
     )
-    return "\n\n".join(filter(None, [prompts.EXTRACT, categories, agent.extraction_instructions]))
+    return "\n\n".join(filter(None, [prompts.EXTRACT, categories, agent.extraction_instructions, transcript.guidance]))
 
 
-def _material(transcript: Transcript, parts: list[Part]) -> dict[str, Any]:
+def _material(transcript: Transcript, parts: list[Part], room: int) -> dict[str, Any]:
     def shown(message: Message, text: str) -> dict[str, str]:
         speaker = {"speaker": message.name} if message.name else {}
         at = f"{transcript.local_time(message):%A %Y-%m-%d %H:%M}"
@@ -98,12 +119,11 @@ def _material(transcript: Transcript, parts: list[Part]) -> dict[str, Any]:
 
     known = standing_facts(transcript.agent.tenant_id, transcript.collection_id, [])
     transcript.shown |= {memory.pk for memory in known}
+    earlier = [shown(message, gist(message.content)) for message in transcript.earlier if message.recallable]
     return {
-        "known": [gist(memory.text) for memory in known],
-        "summary": safe_for_prompt(transcript.summary),
-        "earlier_messages": [
-            shown(message, gist(message.content)) for message in transcript.earlier if message.recallable
-        ],
+        "known": as_many_as_fit([gist(memory.text) for memory in known], room // 2),
+        "summary": shorten(safe_for_prompt(transcript.summary), room // 6),
+        "earlier_messages": as_many_as_fit(earlier[::-1], room // 3)[::-1],
         "new_messages": [
             {"n": place, **shown(message, span.of(message.content))} for place, (message, span) in enumerate(parts)
         ],

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from agents.errors import PromptTooLong
 from agents.scope import tenant_scope
 from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour, Transcript
 from memory.consolidation.model import prompts
@@ -118,9 +119,11 @@ def ask_verdicts(transcript: Transcript, offered: dict[Candidate, list[Memory]])
     candidates = list(offered)
     try:
         answer = ask(transcript, prompts.JUDGE, material, prompts.verdicts_schema(len(candidates)))
-    except CutShort:
+    except (CutShort, PromptTooLong) as error:
         if len(candidates) == 1:
-            raise
+            if isinstance(error, CutShort) or len(known) == 1:
+                raise
+            return ask_verdicts(transcript, {candidates[0]: known[: len(known) // 2]})
         halves = candidates[::2], candidates[1::2]
         first, second = (
             ask_verdicts(transcript, {candidate: offered[candidate] for candidate in half}) for half in halves

@@ -53,6 +53,7 @@ their place. If only a part of one memory has ended, give the part that is still
 
 Answer with JSON only: {"verdicts": [{"candidate": n, "reason": "...", "verdict": "ADD", "known": [the numbers of the \
 known memories that the verdict is about], "text": null}]}"""
+LARGEST_BOUND = 20
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -60,8 +61,8 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def _list(items: dict[str, Any], most: int) -> dict[str, Any]:
-    # Bounded, because a small model may otherwise repeat itself until its context is full.
-    return {"type": "array", "items": items, "maxItems": most}
+    """A small model may repeat itself until its context is full, but Gemini refuses a large bound."""
+    return {"type": "array", "items": items} | ({"maxItems": most} if most <= LARGEST_BOUND else {})
 
 
 TEXT, NUMBER, INTEGER = {"type": "string"}, {"type": "number"}, {"type": "integer"}

@@ -120,7 +120,7 @@ def test_an_interrupted_reembed_switches_nothing_and_goes_on_with_what_was_writt
     api.say(*(f"Note {number}" for number in range(70)))
     use_embedder("b64")
     working = stub.embeddings
-    stub.embeddings = [working, working, Raw({}, 500)]
+    stub.embeddings = [working, working, working, Raw({}, 500)]
     with pytest.raises(CommandError):
         call_command("reembed")
     assert has_vectors_of_another_model()

@@ -104,7 +104,7 @@ def test_a_retry_and_a_regeneration_do_not_repeat_the_question(api, model, heade
     chat.regenerate()
     chat.say("I swim.")
 
-    assert stored(api) == [["I row.", "One.", "I ski.", "Two.", "Three.", "I swim.", "Four."]]
+    assert stored(api) == [["I row.", "One.", "I ski.", "Three.", "I swim.", "Four."]]
 
 
 def test_a_retry_by_an_openai_client_whose_answer_was_lost_is_no_new_turn(api):

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.core.cache import caches
 
 from benchmarks.stub import Raw, calls
 from tests.support import Api, at_once, tables_holding, texts
@@ -73,6 +74,7 @@ def test_a_server_that_refuses_tools_is_asked_without_them(api, model):
 
     assert (answer["reply"], "without them" in answer["degraded"][0]) == ("Hello.", True)
     model.chat = "Hello."
+    caches["local"].clear()  # as after a quarter of an hour
     assert (chat(api, "Two")["degraded"], "tools" in model.requests[-1]) == ([], True)
 
 
@@ -164,7 +166,7 @@ def test_the_models_notes_are_in_its_next_prompt(api, model):
 
     chat(api, "Where were we?")
 
-    assert 'step = {"next": 3}' in model.prompts[-1][0]["content"]
+    assert 'step = {"next": 3}' in model.prompts[-1][-1]["content"]
     assert run(api, "read_scratchpad")["values"] == {"step": {"next": 3}}
     assert (run(api, "set_scratchpad", key="step", value=None), run(api, "read_scratchpad")["values"]) == (
         {"status": "removed"},

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.errors import ProviderError
+from agents.providers.schemas import read_answer
 from benchmarks.stub import Raw, completion
-from memory.consolidation.model.asking import read_answer
 from tests.memory.consolidation.test_jobs import deliver
 from tests.support import at_once, tables_holding, texts, verdicts
 

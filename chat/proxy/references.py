@@ -1,0 +1,88 @@
+"""Stored replies that a client names in place of sending them: Responses' `previous_response_id` and item references.
+
+A reply's token is the hash in its message's id, by which it is found, and a random part that is stored with it.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from secrets import token_hex
+
+from agents.access.actor import Actor
+from agents.errors import Invalid, NotFound
+from agents.providers.completions import PromptMessage
+from chat.proxy.history import LONGEST_HISTORY
+from chat.proxy.resuming import PREFIX, Resumed
+from chat.proxy.versions import are_alike, said_after
+from chat.turn import id_of_reply_to
+from memory.buffers.window import Said
+from memory.conversations.drafts import NewMessage
+from memory.conversations.sessions import messages_in, sessions_of
+from memory.models import Message, Role
+
+TOKEN = re.compile(r"[0-9a-f]{36}")
+RANDOM = 12  # of its characters
+BRANCH = re.compile(rf"{PREFIX}[0-9a-f]+-from-({TOKEN.pattern})")  # a session that goes on from another's reply
+MOST_BRANCHINGS = 50
+PARTIAL = (
+    "That response's input had images, files or a history that Recallery does not store, so it cannot go on from "
+    "there. Send the whole conversation as `input`."
+)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A conversation as it is stored, up to a reply."""
+
+    reply: Message
+    history: list[Message]
+
+    @property
+    def messages(self) -> list[PromptMessage]:
+        return [Said.of(message).for_prompt for message in self.history]
+
+
+def new_token(asked: Message | None = None) -> str:
+    """With nothing `asked`, one that names nothing."""
+    return id_of_reply_to(asked.external_id if asked else token_hex()).removeprefix("reply-") + token_hex(RANDOM // 2)
+
+
+def find_replies(actor: Actor, user: str, agent: str, tokens: Sequence[str]) -> dict[str, Message]:
+    ids = [f"reply-{token[:-RANDOM]}" for token in tokens if TOKEN.fullmatch(token)]
+    with actor.transaction():
+        found = Message.objects.filter(session__in=sessions_of(actor, user, agent), external_id__in=ids)
+        held = [one for one in found.select_related("session") if one.position >= one.session.forgotten_count]
+    return {token: reply for reply in held if (token := reply.provider_fields.get("token")) in tokens}
+
+
+def earlier_of(actor: Actor, user: str, agent: str, token: str, field: str) -> Earlier:
+    history: list[Message] = []
+    for _ in range(MOST_BRANCHINGS):
+        if not (reply := find_replies(actor, user, agent, [token]).get(token)):
+            error = NotFound("No such response. It was not stored, or has been replaced or forgotten.", field=field)
+            error.code = "previous_response_not_found"
+            raise error
+        if reply.provider_fields.get("is_partial"):
+            raise Invalid(PARTIAL, field=field)
+        with actor.transaction():
+            own = messages_in(reply.session).filter(position__lt=reply.position).order_by("-position")
+            history[:0] = [*reversed(own[:LONGEST_HISTORY]), reply]
+        if not (branch := BRANCH.fullmatch(reply.session.external_id)):
+            return Earlier(history[-1], history)
+        token = branch[1]
+    raise Invalid(f"The conversation has branched over {MOST_BRANCHINGS} times. Send it as `input`.", field=field)
+
+
+def resume_after(actor: Actor, earlier: Earlier, new: Sequence[NewMessage]) -> Resumed:
+    """If the session has moved on since that reply, the new messages are an edit, a retry, or a branch of their own."""
+    session, first = earlier.reply.session, new[0]
+    with actor.transaction():
+        turn = said_after(session, earlier.reply.position)
+    carried_on = Resumed(session.external_id, new[:-1])
+    if not turn:
+        return carried_on
+    is_version = turn[0].role == first.role and turn[0].tool_call_id == (first.tool_call_id or "")
+    is_version &= first.role == Role.TOOL or are_alike(turn[0].content, first.content)
+    if is_version and turn[-1].position == session.message_count - 1:
+        return replace(carried_on, replaced=turn)
+    return Resumed(f"{PREFIX}{token_hex(8)}-from-{earlier.reply.provider_fields['token']}", new[:-1])
