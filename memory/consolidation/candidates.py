@@ -54,6 +54,8 @@ class Transcript:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     collection_id: int = 0  # whose memory it is for
+    further_back: Sequence[str] = ()  # how the user's messages before these began
+    rejections: Sequence[str] = ()  # why words of those were not learned
     guidance: str = ""  # the caller's, on what to learn
 
     def local_time(self, message: Message) -> datetime:

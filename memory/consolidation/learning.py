@@ -5,6 +5,7 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.db.models.functions import Left
 
 from agents.scope import tenant_scope
 from memory.consolidation.candidates import (
@@ -20,12 +21,13 @@ from memory.consolidation.choice import judge_for
 from memory.consolidation.reconcile import Prepared, date_and_place
 from memory.consolidation.withholding import extract_without_secrets
 from memory.conversations.sessions import messages_in
-from memory.models import Collection, Kind, Memory, Message, Role, Session, Sort, Source, Status
+from memory.models import Collection, Decision, Kind, Memory, Message, Role, Session, Sort, Source, Status, Verdict
 from memory.store.vectors import embedded_text, vectors_for, with_scale
 from memory.text.secrets import MASK, mask_secrets
 
 PIECE_MESSAGES = 60
 EARLIER_MESSAGES = 4
+FURTHER_BACK, OPENING = 100, 300  # messages; characters of each
 CORRECTS_WITHIN = timedelta(days=7)
 
 
@@ -40,6 +42,10 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
             earlier = list(said.filter(position__lt=start).order_by("-position")[:EARLIER_MESSAGES])
             if not messages:
                 return
+            own = said.filter(position__lt=start, role=Role.USER).order_by("-position")
+            further_back = list(own.values_list(Left("content", OPENING), flat=True)[:FURTHER_BACK])
+            ignored = Decision.objects.filter(message__in=own[:FURTHER_BACK], verdict=Verdict.IGNORE)
+            rejections = list(ignored.values_list("reason", flat=True).distinct())
             guidance = messages_in(session).filter(position=0, role=Role.SYSTEM, name=GUIDANCE).first()
             facts = Memory.objects.filter(collection=collection, topic__isnull=False, status=Status.ACTIVE)
             latest = facts.filter(occurred_at__range=(messages[0].at - CORRECTS_WITHIN, messages[0].at))
@@ -61,6 +67,8 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
             ZoneInfo(collection.user.time_zone),
             latest_facts,
             collection_id=collection.pk,
+            further_back=further_back,
+            rejections=rejections,
             guidance=guidance.content if guidance else "",
         )
 

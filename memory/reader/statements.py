@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from memory.reader.corrections import BARE_CORRECTION, corrected
 from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
+from memory.reader.frames import may_be_made_up, may_pass_on_words, sets_a_scene
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
@@ -51,8 +52,33 @@ class Overview:
     says_several_things: bool
 
 
-def read_message(message: Utterance, before: Sequence[Utterance] = ()) -> Iterator[Statement | LeftOut]:
-    """Its statements, and its sentences that have none, in order. `before` is the conversation so far."""
+def read_message(
+    message: Utterance, before: Sequence[Utterance] = (), *, is_scene_set: bool = False
+) -> Iterator[Statement | LeftOut]:
+    """Its statements, and its sentences that have none, in order.
+
+    `before` is the conversation so far. With `is_scene_set`, a role may have begun before that.
+    """
+    read = list(_read_in_pieces(message, before))
+    is_scene_set = is_scene_set or any(sets_a_scene(line.text) for line in before if line.by_user)
+    baseless = set() if is_scene_set or may_be_made_up(message.text) else {"roleplay"}
+    verdicts = {found.reason if isinstance(found, LeftOut) else "kept" for found in read}
+    if "kept" in verdicts and not may_pass_on_words(message.text):
+        baseless |= {"pasted", "guest"}
+    baseless = set() if "request" in verdicts else baseless
+    again = {found: _read_alone(message, found.span) for found in read if getattr(found, "reason", "") in baseless}
+    # One sentence that is a role or a request even by itself shows that the tagger was right.
+    if any(getattr(one, "reason", "talk") != "talk" for alone in again.values() for one in alone):
+        return iter(read)
+    return (one for found in read for one in again.get(found, [found]))
+
+
+def _read_alone(message: Utterance, span: Span) -> list[Statement | LeftOut]:
+    found = _read(Tagged([replace(message, text=span.of(message.text))]))
+    return [replace(one, span=one.span.moved(span.start)) for one in found]
+
+
+def _read_in_pieces(message: Utterance, before: Sequence[Utterance]) -> Iterator[Statement | LeftOut]:
     if statement := _as_a_correction(message, before):
         yield statement
         return

@@ -12,6 +12,7 @@ from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import PASSING, apply_sort
 from memory.models import Memory, Message, Role, Sort
 from memory.reader.corrections import BARE_CORRECTION, CORRECTS_AN_AMOUNT
+from memory.reader.frames import sets_a_scene
 from memory.reader.labels import OTHERS_WORDS
 from memory.reader.statements import LeftOut, Statement, read_message
 from memory.reader.windows import Utterance
@@ -47,9 +48,12 @@ class ReaderExtractor:
     def extract(self, transcript: Transcript) -> list[Candidate]:
         candidates: list[Candidate] = []
         lines = [_line(message) for message in transcript.earlier if _is_context(message)]
+        in_a_role = REJECTIONS["roleplay"] in transcript.rejections or any(map(sets_a_scene, transcript.further_back))
         for message in transcript.messages:
             if message.role == Role.USER:
-                candidates += _from_message(message, lines or _corrected(message, transcript), transcript)
+                found = list(_from_message(message, lines or _corrected(message, transcript), transcript, in_a_role))
+                in_a_role |= any(candidate.rejection == REJECTIONS["roleplay"] for candidate in found)
+                candidates += found
             lines += [_line(message)] * _is_context(message)
         return candidates
 
@@ -70,7 +74,9 @@ def _corrected(message: Message, transcript: Transcript) -> list[Utterance]:
     return [Utterance(latest, name=message.name)] if latest and BARE_CORRECTION.fullmatch(message.content[:200]) else []
 
 
-def _from_message(message: Message, before: list[Utterance], transcript: Transcript) -> Iterator[Candidate]:
+def _from_message(
+    message: Message, before: list[Utterance], transcript: Transcript, in_a_role: bool
+) -> Iterator[Candidate]:
     if message.name in FEW_SHOT_NAMES:
         yield from (_ignored(message, LeftOut(span, "roleplay")) for span in _whole(message))
         return
@@ -78,7 +84,8 @@ def _from_message(message: Message, before: list[Utterance], transcript: Transcr
         yield _ignored(message, LeftOut(Span(*found.span()), "context" if found[1] else "pasted"))
     previous: Candidate | None = None
     line = _line(message)
-    for read in with_second_look(line.text, list(_with_reasons(message.content, list(read_message(line, before))))):
+    found_in_it = list(read_message(line, before, is_scene_set=in_a_role))
+    for read in with_second_look(line.text, list(_with_reasons(message.content, found_in_it))):
         if isinstance(read, LeftOut):
             yield _ignored(message, read)
         elif text := without_blanks(read.text) if BLANK in read.text else read.text:

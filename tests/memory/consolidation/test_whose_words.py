@@ -60,3 +60,28 @@ def test_a_plan_is_dated_forward(api, said, at, month):
     api.learn({"content": said, "at": f"{at}T12:00:00Z"})
 
     assert [(fact["sort"], fact["occurred_at"][:7]) for fact in api.facts()] == [("plan", month)]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I am allergic to walnuts.", "I work as a welder."],
+        ["I take insulin.", "I am 34 years old."],
+        ["I speak Polish.", "My wife is a teacher."],
+    ],
+)
+def test_plain_statements_in_a_row_are_no_role(api, said):
+    api.learn(" ".join(said))
+    api.learn(*said, user="b")
+
+    assert sorted(texts(api.facts())) == sorted(texts(api.facts("b"))) == sorted(said)
+
+
+def test_a_role_lasts_when_its_start_is_out_of_view(api):
+    api.say("Let's roleplay.", *(f"Go on, number {number}" for number in range(6)))
+    api.end()
+
+    api.say("I am allergic to walnuts. I work as a welder.")
+    api.end()
+
+    assert api.facts() == []

@@ -90,6 +90,6 @@ def test_chat_says_what_it_learned_and_admits_what_it_does_not_know(api):
 
 
 def test_a_short_word_for_a_relative_answers_the_long_one(api):
-    api.learn("my gf is a paramedic")
+    api.remember("My gf is a paramedic")
 
     assert answer(api, "what does my girlfriend do for work?")["answer"] == "My gf is a paramedic."
