@@ -17,7 +17,7 @@ from benchmarks.installation import Installation
 # Mem0's client reads these as it is imported.
 assert "mem0" not in sys.modules
 MEM0_FOLDER = tempfile.TemporaryDirectory()
-os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=MEM0_FOLDER.name)
+os.environ.update(MEM0_TELEMETRY="false", MEM0_DIR=MEM0_FOLDER.name)
 
 
 class Server(Installation):

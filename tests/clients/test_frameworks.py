@@ -4,7 +4,9 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -33,7 +35,13 @@ def run(server, stub, user, tmp_path):
     stub.chat = scripted
     server.post("agents", name=user, provider_url=stub.url, chat_model="scripted", extractor="rules")
     addresses = {"RECALLERY_URL": server.url, "PROVIDER_URL": stub.url, "OPENAI_BASE_URL": stub.url}
-    own = {"RECALLERY_API_KEY": server.key, "AGENT": user, "USER_ID": user, "PATH": os.environ["PATH"]}
+    own = {
+        "RECALLERY_API_KEY": server.key,
+        "AGENT": user,
+        "USER_ID": user,
+        "PATH": os.environ["PATH"],
+        "MEM0_DIR": str(tmp_path),
+    }
 
     def start(*program):
         done = subprocess.run(
@@ -84,3 +92,23 @@ def test_the_client_shares_no_environment_with_the_server(run):
         run(PYTHON, "-c", "from importlib.util import find_spec as has; print(has('django'), has('memory'))")
         == "None None\n"
     )
+
+
+def test_the_recipes_work(run, server, user):
+    recipes = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/integrations.md").read_text(), re.S)
+    # One recipe calls its own model, over Responses. Another user's proxy stands in for that.
+    own_model = [f"OPENAI_BASE_URL={server.url}/openai/v1", f"OPENAI_API_KEY={server.key_for(user)}"]
+
+    assert len(recipes) >= 10
+    for language, code in recipes:
+        program = ["sh", "-ec"] if language == "sh" else [sys.executable if "mem0" in code else PYTHON, "-c"]
+        assert "peanuts" in run("env", *own_model, f"OPENAI_DEFAULT_MODEL={user}", *program, code)
+        assert len(code.splitlines()) < 10
+
+
+def test_the_client_builds_into_a_wheel_of_its_own(tmp_path):
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT / "clients/python"]
+    subprocess.run(build, check=True, capture_output=True)
+
+    [wheel] = tmp_path.glob("*.whl")
+    assert "recallery_client/py.typed" in ZipFile(wheel).namelist()

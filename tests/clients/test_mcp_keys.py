@@ -99,3 +99,9 @@ def test_a_key_reaches_no_further_than_it_should(server, ask, user, name):
 
     assert outcome(owner) == "done"
     assert stored(server, user) != before if changes else MARKER in owner.text
+
+
+def test_a_401_says_how_to_authenticate(server):
+    response = server.native("wrong").post(f"{server.url}/mcp", json={})
+
+    assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")

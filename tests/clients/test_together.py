@@ -1,8 +1,4 @@
-import re
-import subprocess
-import sys
 
-from benchmarks.installation import ROOT
 
 
 def test_a_fact_from_each_surface_reaches_every_other_and_nobody_else(server, user):
@@ -30,14 +26,3 @@ def test_a_fact_from_each_surface_reaches_every_other_and_nobody_else(server, us
     for word in ("trumpets", "bicycles", "lemons", "parrots"):
         assert recalled(server.key, user, word) == [True] * 4, word
         assert recalled(server.key, f"{user}-2", word) == recalled(rival, user, word) == [False] * 4, word
-
-
-def test_the_recipes_work(server):
-    recipes = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/integrations.md").read_text(), re.S)
-    environment = server.environment | {"RECALLERY_URL": server.url, "RECALLERY_API_KEY": server.key}
-
-    assert len(recipes) >= 4
-    for language, code in recipes:
-        program = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
-        done = subprocess.run([*program, code], env=environment, capture_output=True, text=True, timeout=90)
-        assert (done.returncode, "peanuts" in done.stdout) == (0, True), done.stderr

@@ -1,3 +1,6 @@
+import re
+from urllib.parse import quote
+
 import pytest
 from django.conf import settings
 from django.core.management import CommandError, call_command
@@ -33,6 +36,24 @@ def test_a_backup_of_a_newer_release_is_refused(api, tmp_path):
 
     with pytest.raises(CommandError, match="newer Recallery"):
         call_command("restore", path, "--replace")
+
+
+def test_pgvector_in_a_schema_of_its_own_and_an_encoded_socket_path_work(database, installation, tmp_path):
+    url = f"postgres://recallery@{quote(settings.DATABASES['default']['HOST'], safe='')}/hosted"
+    (facts := tmp_path / "facts.md").write_text("- Likes tea")
+    with as_superuser() as server:
+        server.execute("CREATE DATABASE hosted OWNER recallery")
+    with as_superuser("hosted") as hosted:
+        hosted.execute("CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions")
+        refused = installation.run("create_key", DATABASE_URL=url)
+        hosted.execute(re.search("GRANT .*?;", refused.stderr)[0])
+
+        imported = installation.run("import_history", facts, "--user=a", DATABASE_URL=url)
+
+        assert imported.returncode == 0, imported.stderr
+        assert hosted.execute("SELECT text FROM memory_memory WHERE embedding IS NOT NULL").fetchall() == [
+            ("Likes tea",)
+        ]
 
 
 def test_an_external_database_takes_a_backup_of_the_embedded_one(api, installation, tmp_path):
