@@ -103,7 +103,14 @@ def _prompt(toolbox: Toolbox, agent: Agent, asked: Message, reserved: int) -> Pr
     actor, user, session = toolbox.actor, toolbox.user, asked.session
     now = timezone.now().astimezone(time_zone_of(actor, user))
     prompt = build_prompt(
-        actor, user=user, agent=agent, message=Said.of(asked), session=session, now=now, reserved=reserved
+        actor,
+        user=user,
+        agent=agent,
+        message=Said.of(asked),
+        session=session,
+        now=now,
+        model=chat_model(agent),
+        reserved=reserved,
     )
     queue_evicted(session, next((said.position for said in prompt.plan.history), asked.position), "schedule")
     return prompt

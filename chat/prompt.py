@@ -14,7 +14,6 @@ from agents.access.directory import access_agent, time_zone_of
 from agents.base.validation import check_time, clean_text
 from agents.models import Agent, Permission
 from agents.providers.completions import PromptMessage
-from agents.providers.language import chat_model
 from agents.providers.own_fields import restored
 from agents.providers.roles import NOTHING_SAID, alternating, joined_content
 from memory.buffers.strategies import window_of
@@ -154,6 +153,7 @@ def build_prompt(
     message: Said,
     session: Session | None,
     now: datetime,
+    model: str = "",
     reserved: int = 0,
     max_tokens: int | None = None,
     incognito: bool | None = None,
@@ -161,7 +161,10 @@ def build_prompt(
     filters: Filters = Filters(),  # noqa: B008 (frozen)
     min_score: float | None = None,
 ) -> Prompt:
-    """Build the whole prompt for a turn. `reserved` tokens are kept free for the schemas of tools."""
+    """Build the whole prompt for a turn. `reserved` tokens are kept free for the schemas of tools.
+
+    A provider's own fields go only to the `model` that wrote them. With none, it is the caller's.
+    """
     window = window_of(agent, session, message.position).screened(agent) if session else Window()
     if message.pk:  # otherwise the caller sent it only to have it back
         [message] = Window([message]).screened(agent).messages
@@ -178,7 +181,7 @@ def build_prompt(
         text_tokens=max_tokens,
     )
     history = plan.history if plan.summary or max_tokens else _from_a_round_place(plan.history, session)
-    plan = replace(plan, history=[_for_model(said, chat_model(agent)) for said in history])
+    plan = replace(plan, history=[_for_model(said, model) for said in history])
     # The rest of a shortened message can still be recalled.
     in_view = [said for said in plan.history if not said.shortened] + [message]
     context = build_context(
@@ -208,7 +211,7 @@ def _from_a_round_place(history: list[Said], session: Session | None) -> list[Sa
 
 
 def _for_model(said: Said, model: str) -> Said:
-    return said if said.provider_fields.get("model", model) == model else replace(said, provider_fields={})
+    return said if said.provider_fields.get("model", "") == model else replace(said, provider_fields={})
 
 
 def prompt_for_query(

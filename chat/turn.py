@@ -89,6 +89,7 @@ def open_turn(
     id: str | None = None,
     incognito: bool | None = None,
     after: str = "",
+    provider_fields: dict[str, Any] | None = None,
 ) -> OpenTurn:
     """Store the user's message, and read any command in it. `finish_turn` then answers."""
     actor.require(Permission.READ, Permission.WRITE)
@@ -101,7 +102,14 @@ def open_turn(
     # A memory holds all that "remember" says, so an excerpt would only double it. Other commands tell nothing.
     is_talk = command is None or (command.intent == Intent.CHOOSE and not is_asking(actor, **where))
     is_told = is_talk or bool(command and command.intent == Intent.REMEMBER)
-    new = NewMessage(Role.USER, text, check_id(id, "id"), recallable=is_talk, off_record=not is_told)
+    new = NewMessage(
+        Role.USER,
+        text,
+        check_id(id, "id"),
+        recallable=is_talk,
+        off_record=not is_told,
+        provider_fields=provider_fields or {},
+    )
     record_messages(actor, **where, messages=[new], incognito=incognito, after=after)
     asked = find_message(actor, **where, id=id)
     known = find_message(actor, **where, id=id_of_reply_to(id))

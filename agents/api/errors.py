@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
-from agents.base.validation import storable
+from agents.base.validation import storable, storable_json
 from agents.errors import RecalleryError
 from agents.runtime.outages import as_outage
 from agents.runtime.races import as_lost_race
@@ -16,7 +16,7 @@ MOST_FIELDS = 20
 
 
 def error_body(code: str, message: str, fields: dict[str, list[str]] | None = None) -> dict[str, Any]:
-    return {"error": {"code": code, "message": storable(message), "fields": fields or {}}}
+    return {"error": {"code": code, "message": storable(message), "fields": storable_json(fields or {})}}
 
 
 def show_error(error: RecalleryError) -> dict[str, Any]:

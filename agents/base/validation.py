@@ -117,3 +117,8 @@ def check_limit(limit: int, field: str = "limit") -> int:
     if not 1 <= limit <= settings.MAX_RESULTS:
         raise Invalid(f"Must be from 1 to the limit of {settings.MAX_RESULTS}.", field=field)
     return limit
+
+
+def storable_json(value: Any) -> Any:
+    """With U+FFFD in place of any half of a surrogate pair."""
+    return json.loads(storable(json.dumps(value, ensure_ascii=False)))

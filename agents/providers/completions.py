@@ -24,6 +24,12 @@ SHORTFALLS = {
 }
 
 
+class FailedMidway(ProviderError):
+    def __init__(self, chunk: dict[str, Any]) -> None:
+        super().__init__("The language model failed in the middle of its reply.")
+        self.chunk = chunk  # the provider's own words, which may quote the request
+
+
 @dataclass(frozen=True)
 class Completion:
     text: str  # without thoughts
@@ -139,7 +145,7 @@ class Gathering:
     def add(self, chunk: dict[str, Any]) -> str:
         """Tidies the chunk in place, and returns the text of its first choice."""
         if chunk.get("error"):
-            raise ProviderError("The language model failed in the middle of its reply.")
+            raise FailedMidway(chunk)
         self._usage, text = chunk.get("usage") or self._usage, ""
         for choice in chunk.get("choices") or ():
             index, choice["delta"] = choice.get("index") or 0, choice.get("delta") or {}

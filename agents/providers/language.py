@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 
 from agents.base.sealing import unseal
+from agents.base.validation import storable_json
 from agents.models import Agent
 from agents.providers import remote
 from agents.providers.completions import Completion, Gathering, PromptMessage, chunks_in, read_whole
@@ -50,7 +51,7 @@ def summary_model(agent: Agent) -> str:
 
 
 def quirks_of(agent: Agent | None, model: str) -> Quirks:
-    return Quirks(endpoint_of(agent), model)
+    return Quirks(agent.tenant_id if agent else None, endpoint_of(agent), model)
 
 
 def complete(model: str, messages: list[PromptMessage], *, agent: Agent | None = None, **options: Any) -> Completion:
@@ -103,6 +104,8 @@ def post(agent: Agent | None, request: dict[str, Any], *, retries: int) -> "Resp
         return client.post(
             "/chat/completions", cast_to=httpx2.Response, body=request, stream=bool(request.get("stream"))
         )
+    except UnicodeEncodeError:  # a client sent half an emoji
+        return post(agent, storable_json(request), retries=retries)
     except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
         for parameter, (quirk, remedy) in REMEDIES.items():
             if parameter in str(error.body) and remedy(request) != request:

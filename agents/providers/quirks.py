@@ -20,9 +20,9 @@ class Quirk(StrEnum):
 
 
 class Quirks:
-    def __init__(self, endpoint: Endpoint, model: str) -> None:
-        # With the key, so that one tenant's refusals change nothing for another's own account.
-        self._prefix = digests("quirks", f"{endpoint.url} {endpoint.key} {model}")[0]
+    def __init__(self, tenant_id: int | None, endpoint: Endpoint, model: str) -> None:
+        # By tenant, so that what one provokes changes nothing for another.
+        self._prefix = digests("quirks", f"{tenant_id} {endpoint.url} {endpoint.key} {model}")[0]
 
     def __contains__(self, quirk: Quirk) -> bool:
         return caches["local"].get(f"{self._prefix}:{quirk}", False)

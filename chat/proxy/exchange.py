@@ -18,7 +18,7 @@ from chat.dialogue import Answer, fields_to_store
 from chat.prompt import query_from
 from chat.proxy.history import check_shape, read_messages
 from chat.proxy.open_webui import is_housekeeping
-from chat.proxy.references import Earlier, new_token, resume_after
+from chat.proxy.references import Earlier, new_token, resume_after, with_ids_after
 from chat.proxy.resuming import Headers, Resumed, resume
 from chat.proxy.versions import replies_to
 from chat.tools.execution import Toolbox
@@ -133,14 +133,13 @@ def _resume(actor: Actor, request: ClientRequest, messages: list[NewMessage]) ->
     count = sum(message["role"] not in INSTRUCTING for message in request.messages)
     if not count:
         raise Invalid("There must be a new message, or a tool's output.", field="input")
-    # Their place is known, so they need no ids by which to be recognised.
-    messages[-count:] = [replace(said, id=uuid4().hex) for said in messages[-count:]]
-    return resume_after(actor, request.earlier, messages[-count:])
+    messages[-count:] = new = with_ids_after(request.earlier, messages[-count:])
+    return resume_after(actor, request.user, request.agent.name, request.earlier, new, is_retry=request.headers.repeats)
 
 
 def _is_partial(request: ClientRequest, resumed: Resumed, messages: Sequence[NewMessage]) -> bool:
     """Whether the model is shown more than is stored."""
-    has_other_history = resumed.unkept.unrecorded or (resumed.is_new and turn_start(messages))
+    has_other_history = resumed.unkept.unrecorded or (resumed.is_new and not request.earlier and turn_start(messages))
     return bool(has_other_history) or any(has_attachment(message.get("content")) for message in request.messages)
 
 
@@ -148,7 +147,7 @@ def _store_what_is_new(actor: Actor, request: ClientRequest, messages: list[NewM
     where: dict[str, Any] = {"user": request.user, "agent": request.agent.name, "session": resumed.session}
     incognito = request.headers.incognito or (request.earlier and request.earlier.reply.session.incognito) or None
     last, missed = messages[-1], resumed.missed
-    if request.may_be_named and (resumed.is_new or request.earlier):
+    if request.may_be_named and resumed.is_new:
         system = (text_of(one.get("content")) for one in request.messages if one["role"] in INSTRUCTING)
         missed = [*(NewMessage(Role.SYSTEM, text, uuid4().hex) for text in system), *missed]
     # Only what is new counts towards the limit on messages, or a long conversation could not go on.
@@ -164,9 +163,9 @@ def _store_what_is_new(actor: Actor, request: ClientRequest, messages: list[NewM
     if last.role != Role.USER:
         return _carry_on(actor, where, resumed.unkept.from_replies([last])[0], incognito)
     turn_id = None if resumed.is_said_again and not resumed.replaced else last.id
-    return open_turn(
-        actor, **where, message=last.content, id=turn_id, incognito=incognito, after=_said_before(last, messages)
-    )
+    text = (screen_history(actor, request.user, [last])[0] if resumed.may_hold_forgotten else last).content
+    where |= {"incognito": incognito, "after": _said_before(last, messages), "provider_fields": last.provider_fields}
+    return open_turn(actor, **where, message=text, id=turn_id)
 
 
 def _said_before(message: NewMessage, history: Sequence[NewMessage]) -> str:

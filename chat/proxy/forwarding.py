@@ -7,9 +7,10 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from agents.base.validation import storable_json
 from agents.errors import RecalleryError
 from agents.providers import language, remote
-from agents.providers.completions import Completion, read_whole
+from agents.providers.completions import Completion, FailedMidway, read_whole
 from chat.proxy.exchange import Exchange
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Refused(Exception):
         # A provider quotes the key that it refuses, and that key is not the caller's.
         if status in (401, 403) or not (isinstance(body, dict) and isinstance(body.get("message"), str)):
             body = {"message": f"The agent's provider answered HTTP {status}."}
-        self.body: dict[str, Any] = body
+        self.body: dict[str, Any] = storable_json(body)
 
 
 def send(exchange: Exchange, parameters: dict[str, Any]) -> "Response":
@@ -60,10 +61,14 @@ def whole(exchange: Exchange, response: "Response") -> dict[str, Any]:
 def relay(exchange: Exchange, response: "Response") -> Generator[dict[str, Any], None, None]:
     """The provider's chunks. It ends when the reply is stored, so that the client's next request finds it."""
     streamed = language.Streamed(response, language.quirks_of(exchange.agent, language.chat_model(exchange.agent)))
-    with closing(response), remote.calling("language model"):
-        yield from (chunk for chunk, _ in streamed)
-        said = streamed.completion()
-    _store(exchange, said)
+    try:
+        with closing(response), remote.calling("language model"):
+            yield from (chunk for chunk, _ in streamed)
+            said = streamed.completion()
+    except FailedMidway as failure:
+        yield failure.chunk
+    else:
+        _store(exchange, said)
 
 
 def write(exchange: Exchange, parameters: dict[str, Any], *, streaming: bool, most_tokens: Any) -> Writing:

@@ -22,7 +22,7 @@ ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "tool": Role.TOOL, "fun
 def read_messages(sent: Any) -> list[NewMessage]:
     """Without system prompts. An id follows from a message and the one before it."""
     check_shape(sent)
-    messages, before = [], ""
+    messages, before, asked = [], "", ""
     seen: Counter[str] = Counter()
     for one in (one for one in sent if one["role"] in ROLES):
         role, content = ROLES[one["role"]], one.get("content")
@@ -35,9 +35,11 @@ def read_messages(sent: Any) -> list[NewMessage]:
         digest, before = digests("proxied message", before + own)[-1][:24], own
         seen[digest] += 1
         stored = text[: settings.MAX_MESSAGE_CHARS] if role != Role.USER else text if text.strip() else "[empty]"
+        key, place = f"{digest}-{seen[digest]}", {"follows": asked} if role == Role.USER else {}
         messages.append(
-            NewMessage(role, stored, f"{digest}-{seen[digest]}", tool_calls=function_calls(calls), tool_call_id=answers)
+            NewMessage(role, stored, key, tool_calls=function_calls(calls), tool_call_id=answers, provider_fields=place)
         )
+        asked = key if role == Role.USER else asked
     if not any(message.role == Role.USER for message in messages):
         raise Invalid("There must be a message from the user.", field="messages")
     return messages

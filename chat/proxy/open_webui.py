@@ -7,11 +7,12 @@ from typing import Any
 from memory.conversations.dialects.parts import text_of
 
 TEMPORARY_CHAT = re.compile(r"temporary:|local(?::|$)")  # how its ids for them begin
-# For titles, tags, follow-ups and search queries; for merging several replies; for an emoji in a call.
+# For titles, tags, follow-ups and searches; for merging replies; for an emoji in a call; for its own memory.
 HOUSEKEEPING = (
     "### Task:",
     "You have been provided with a set of responses from various models",
     "Your task is to reflect the speaker's likely facial expression",
+    "Review the completed conversation turn and decide",
 )
 CHOOSES_A_TOOL = "Available Tools: "
 END_OF_SOURCES = re.compile(r"</source>\s{0,20}</context>")

@@ -3,22 +3,25 @@
 A reply's token is the hash in its message's id, by which it is found, and a random part that is stored with it.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from secrets import token_hex
 
 from agents.access.actor import Actor
+from agents.base.digests import digests
 from agents.errors import Invalid, NotFound
 from agents.providers.completions import PromptMessage
 from chat.proxy.history import LONGEST_HISTORY
 from chat.proxy.resuming import PREFIX, Resumed
-from chat.proxy.versions import are_alike, said_after
+from chat.proxy.versions import replies_to
 from chat.turn import id_of_reply_to
 from memory.buffers.window import Said
 from memory.conversations.drafts import NewMessage
+from memory.conversations.replays import was_forgotten
 from memory.conversations.sessions import messages_in, sessions_of
-from memory.models import Message, Role
+from memory.models import Message
 
 TOKEN = re.compile(r"[0-9a-f]{36}")
 RANDOM = 12  # of its characters
@@ -73,16 +76,27 @@ def earlier_of(actor: Actor, user: str, agent: str, token: str, field: str) -> E
     raise Invalid(f"The conversation has branched over {MOST_BRANCHINGS} times. Send it as `input`.", field=field)
 
 
-def resume_after(actor: Actor, earlier: Earlier, new: Sequence[NewMessage]) -> Resumed:
-    """If the session has moved on since that reply, the new messages are an edit, a retry, or a branch of their own."""
-    session, first = earlier.reply.session, new[0]
+def with_ids_after(earlier: Earlier, new: Sequence[NewMessage]) -> list[NewMessage]:
+    """The same messages after the same reply get the same ids, whatever has since been forgotten of the history."""
+    token = earlier.reply.provider_fields["token"]
+    written = json.dumps([token, *([said.role, said.content, said.tool_call_id] for said in new)])
+    digest = digests("proxied message", written)[-1][:24]
+    return [replace(said, id=f"{digest}-{place}", provider_fields={}) for place, said in enumerate(new)]
+
+
+def resume_after(
+    actor: Actor, user: str, agent: str, earlier: Earlier, new: Sequence[NewMessage], *, is_retry: bool
+) -> Resumed:
+    """If the session has moved on since that reply, the new messages branch off, so that every response stays valid."""
+    reply = earlier.reply
     with actor.transaction():
-        turn = said_after(session, earlier.reply.position)
-    carried_on = Resumed(session.external_id, new[:-1])
-    if not turn:
-        return carried_on
-    is_version = turn[0].role == first.role and turn[0].tool_call_id == (first.tool_call_id or "")
-    is_version &= first.role == Role.TOOL or are_alike(turn[0].content, first.content)
-    if is_version and turn[-1].position == session.message_count - 1:
-        return replace(carried_on, replaced=turn)
-    return Resumed(f"{PREFIX}{token_hex(8)}-from-{earlier.reply.provider_fields['token']}", new[:-1])
+        copies = Message.objects.filter(
+            session__in=sessions_of(actor, user, agent), external_id__in=[one.id for one in new]
+        )
+        for known in copies.select_related("session").order_by("-pk"):
+            is_unanswered = known.external_id == new[-1].id and not replies_to(known)
+            if is_retry or is_unanswered or was_forgotten(known, known.session):
+                return Resumed(known.session.external_id)
+    has_moved_on = reply.position < reply.session.message_count - 1
+    branch = f"{PREFIX}{token_hex(8)}-from-{reply.provider_fields['token']}"
+    return Resumed(branch if has_moved_on else reply.session.external_id, new[:-1], is_new=True)

@@ -14,7 +14,7 @@ from django.db.models import Count, Max, QuerySet
 from agents.access.actor import Actor
 from chat.commands.recognition import Intent, read_command
 from chat.proxy.unkept import unkept_in
-from chat.proxy.versions import replaced_turn, said_after
+from chat.proxy.versions import earlier_version, is_rewording, replies_to
 from memory.conversations.drafts import NewMessage
 from memory.conversations.replays import same_words, tells_nothing, was_forgotten
 from memory.conversations.resent_words import Unkept, turn_start
@@ -32,7 +32,7 @@ class Headers:
     session: str | None = None
     incognito: bool = False
     repeats: bool = False  # the same request again is a retry or a regeneration, and never a new turn
-    is_whole: bool = False  # the client always sends the whole chat, and sends nothing else under its name
+    is_whole: bool = False  # the client always sends the whole chat
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,9 @@ class Resumed:
     missed: Sequence[NewMessage] = ()  # to be stored before the last message
     stores_last: bool = True
     is_said_again: bool = False  # the last message is a new turn, though its id is known
-    is_new: bool = False  # there is no record of the conversation
+    is_new: bool = False  # there is no record of the conversation, or of this part of it
     replaced: Sequence[Message] = ()  # the earlier version of the last message, with its replies
+    may_hold_forgotten: bool = False  # the last message, since that version has lost words
     unkept: Unkept = field(default_factory=Unkept)
 
 
@@ -143,24 +144,30 @@ def _continue(session: Session, conversation: Conversation) -> Resumed:
         is_said_again = last.role == Role.USER and _is_said_again(last, session, conversation)
         if is_said_again and conversation.is_whole and not read_command(messages[-1].content):
             # Another reply to a message further up. The turn moves to the end.
-            return Resumed(name, is_said_again=True, replaced=said_after(session, last.position - 1))
+            return Resumed(name, is_said_again=True, replaced=[last, *replies_to(last)])
         return Resumed(name, is_said_again=is_said_again)
     if messages[-1].role == Role.USER and _ends_with(session, messages[:-1]):
         return Resumed(name)
     anchor = max((place for place, message in enumerate(messages) if message.id in known), default=None)
     if anchor is None:
-        opens_anew = conversation.is_whole and len(messages) == 1
-        replaced = replaced_turn(session, -1, messages[0].content, is_sure=True) if opens_anew else []
-        return replace(_without_record(name, messages), is_new=False, replaced=replaced)
+        resumed = replace(_without_record(name, messages), is_new=False)
+        return _as_an_edit(resumed, session, conversation) if conversation.is_whole and len(messages) == 1 else resumed
     missed = messages[anchor + 1 : -1]
-    reached = known[messages[anchor].id or ""].position
     if missed and missed[0].role == Role.ASSISTANT:
         # Our own reply, which the client may have changed, is stored already.
-        reply = stored.filter(position=reached + 1, role=Role.ASSISTANT).first()
-        missed, reached = (missed[1:], reply.position) if reply else (missed, reached)
-    if missed or messages[-1].role != Role.USER:
-        return Resumed(name, missed)
-    return Resumed(name, replaced=replaced_turn(session, reached, messages[-1].content, is_sure=conversation.is_whole))
+        following = known[messages[anchor].id or ""].position + 1
+        missed = missed[stored.filter(position=following, role=Role.ASSISTANT).exists() :]
+    return Resumed(name, missed) if missed else _as_an_edit(Resumed(name), session, conversation)
+
+
+def _as_an_edit(resumed: Resumed, session: Session, conversation: Conversation) -> Resumed:
+    """A program may also branch off to ask something else, as Open WebUI does with a message that has no history."""
+    *history, last = conversation.messages
+    if last.role != Role.USER or not (old := earlier_version(session, conversation.messages)):
+        return resumed
+    is_edit = (conversation.is_whole and history) or is_rewording(old.content, last.content)
+    replaced = [old, *replies_to(old)] if is_edit else []
+    return replace(resumed, replaced=replaced, may_hold_forgotten=was_forgotten(old, session))
 
 
 def _is_said_again(known: Message, session: Session, conversation: Conversation) -> bool:

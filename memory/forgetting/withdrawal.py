@@ -15,7 +15,7 @@ from agents.models import Permission
 from memory.buffers.copies import drop_copies
 from memory.conversations.sessions import find_message
 from memory.forgetting.sources import gaps_in, hand_back_replaced, resting_on
-from memory.models import ConsolidationRun, Decision, Memory, Message, Role, Session
+from memory.models import ConsolidationRun, Decision, Memory, Message, Role, Session, Source
 from memory.store import index
 from memory.store.graph import store as graph
 from memory.store.owners import locked_collection
@@ -31,13 +31,12 @@ def withdraw_message(actor: Actor, *, user: str, agent: str, session: str, id: s
 
 
 def withdraw(actor: Actor, session: Session, message_ids: Sequence[int]) -> None:
-    """A user's message that lost words to a forget keeps its place, since its id is what keeps those out."""
+    """A user's message that lost words to a forget stays as a blank, since its id is what keeps those out."""
     with locked_collection(actor.tenant_id, session.collection_id) as collection:
         if collection is None or not Session.objects.filter(pk=session.pk).exists():
             return
         session.refresh_from_db()
         messages = Message.objects.filter(session=session, pk__in=message_ids, position__gte=session.forgotten_count)
-        messages = messages.exclude(role=Role.USER, content__contains=BLANK)
         plan = resting_on(messages)
         plan.memories = {key: memory for key, memory in plan.memories.items() if not memory.pinned}
         hand_back_replaced(plan)
@@ -46,7 +45,9 @@ def withdraw(actor: Actor, session: Session, message_ids: Sequence[int]) -> None
         graph.prune(entities)
         Memory.objects.filter(session=session, position__in=messages.values("position")).update(position=None)
         Decision.objects.filter(message__in=messages).delete()
-        messages.delete()
+        Source.objects.filter(message__in=messages).delete()
+        messages.filter(role=Role.USER, content__contains=BLANK).update(content=BLANK)
+        messages.exclude(role=Role.USER, content=BLANK).delete()
         ConsolidationRun.objects.filter(session=session).exclude(raw_output=[]).update(raw_output=[])
         drop_copies(Session.objects.filter(pk=session.pk))
         _close_up(session)

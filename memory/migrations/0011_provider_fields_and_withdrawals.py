@@ -15,7 +15,7 @@ class Migration(migrations.Migration):
             field=models.JSONField(
                 db_default={},
                 default=dict,
-                help_text="What its provider wants back with it, such as signatures. No words.",
+                help_text="Signatures for its provider, and ids for a proxy's client. No words.",
             ),
         ),
         migrations.AddField(

@@ -73,7 +73,7 @@ class Message(TenantOwned):
     tool_calls = models.JSONField(default=list)
     tool_call_id = models.TextField(blank=True)
     provider_fields = models.JSONField(
-        default=dict, db_default={}, help_text="What its provider wants back with it, such as signatures. No words."
+        default=dict, db_default={}, help_text="Signatures for its provider, and ids for a proxy's client. No words."
     )
     model = models.TextField(blank=True, help_text="The one that wrote this reply in chat.")
     prompt_tokens = models.PositiveBigIntegerField(default=0)

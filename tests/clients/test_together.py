@@ -1,6 +1,3 @@
-
-
-
 def test_a_fact_from_each_surface_reaches_every_other_and_nobody_else(server, user):
     def chat(key, who, text):
         said = [{"role": "user", "content": text}]

@@ -60,13 +60,13 @@ class RecalleryStore(BaseStore):
             raise ValueError(f"The namespace {namespace} has no user's id at place {self._user_at}.")
         return namespace[self._user_at]
 
-    def _held(self, namespace: Namespace, key: str) -> list[Memory]:
-        return self._client.memories(user=self._user(namespace), external_id=_id(namespace, key))
+    def _held(self, namespace: Namespace, key: str, **filters: Any) -> list[Memory]:
+        return self._client.memories(user=self._user(namespace), external_id=_id(namespace, key), **filters)
 
     def _put(self, op: PutOp) -> None:
         user = self._user(op.namespace)
         if op.value is None:
-            if held := self._held(op.namespace, op.key):
+            if held := self._held(op.namespace, op.key, status=["active", "superseded", "archived"]):
                 self._client.forget(user=user, ids=[memory["id"] for memory in held])
             return
         # Masking would take a field that is called "key" for a secret.

@@ -11,7 +11,7 @@ from recallery_client.client import AsyncRecallery
 from recallery_client.shapes import Json
 
 KEPT = ("message", "function_call", "function_call_output")  # hosted tools' items mean nothing without their thoughts
-LONGEST_QUERY = 4_000
+LONGEST_QUERY, LONGEST_OUTPUT = 4_000, 200_000  # within the server's default limits
 
 
 class RecallerySession(SessionABC):
@@ -29,7 +29,7 @@ class RecallerySession(SessionABC):
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         # Their own ids are left out, since some models give every item the same.
         listed = cast(list[Json], items)
-        if kept := [item | {"id": None} for item in listed if item.get("type", "message") in KEPT]:
+        if kept := [_cut(item) | {"id": None} for item in listed if item.get("type", "message") in KEPT]:
             await self._client.add_messages(kept, session=self.session_id, user=self._user)
 
     async def pop_item(self) -> TResponseInputItem | None:
@@ -58,7 +58,7 @@ class RecallerySession(SessionABC):
 
     async def _window(self) -> list[Json]:
         window = await self._request("GET", "window")
-        return [message for message in window.get("messages", ()) if any(_items(message))]
+        return [message for message in window.get("messages", ()) if any(_items(message)) and not _is_blank(message)]
 
     async def _request(self, method: str, route: str, **fields: Any) -> Json:
         """A session that does not exist yet is empty."""
@@ -70,6 +70,14 @@ class RecallerySession(SessionABC):
             if error.code != "not_found" or error.body["error"]["fields"]:
                 raise
             return {}
+
+
+def _cut(item: Json) -> Json:
+    return item | {"output": item["output"][:LONGEST_OUTPUT]} if isinstance(item.get("output"), str) else item
+
+
+def _is_blank(message: Json) -> bool:
+    return bool(message["role"] == "user" and message["content"] == "[forgotten]")
 
 
 def _items(message: Json) -> Iterator[Json]:

@@ -25,7 +25,7 @@ def plain_messages(sent: list[Any]) -> list[tuple[Any, dict[str, Any]]]:
 
 
 def _as_chat_messages(sent: list[Any]) -> Iterator[Any]:
-    for are_items, run in groupby(sent, lambda one: isinstance(one, dict) and "type" in one):
+    for are_items, run in groupby(sent, _is_an_item):
         if are_items:
             for message in from_items(list(run), dict, "messages"):
                 item = message.pop("item")
@@ -35,9 +35,14 @@ def _as_chat_messages(sent: list[Any]) -> Iterator[Any]:
         for one in run:
             if isinstance(one, dict) and has_tool_blocks(one.get("content")):
                 *results, last = from_blocks(one, dict, "messages")
-                yield from [*results, one | last]
+                own = {"id": one.get("id")} if "type" in one else one  # a whole reply also has its model and usage
+                yield from [*results, own | last]
             else:
                 yield one
+
+
+def _is_an_item(sent: Any) -> bool:
+    return isinstance(sent, dict) and "type" in sent and not has_tool_blocks(sent.get("content"))
 
 
 def _plain(message: dict[str, Any], field: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ REPLIES = {
     "  <th": "  <th",
     "Wrap it in <think> and </think> tags.": "Wrap it in <think> and </think> tags.",
     "Close it with `</think>`\n": "Close it with `</think>`\n",
+    'They end with "</think>", and then answer.': 'They end with "</think>", and then answer.',
+    "Like so:\n    </think>\nSee?": "Like so:\n    </think>\nSee?",
     '{"text": "a</think>b"}': '{"text": "a</think>b"}',
 }
 

@@ -210,3 +210,11 @@ def test_a_response_whose_input_is_not_all_stored_cannot_be_named(api, model):
     client.turn("One")
 
     assert "Send the whole conversation" in client.post(input="Two").json()["error"]["message"]
+
+
+@every_protocol
+def test_half_an_emoji_is_no_failure(api, model, protocol):
+    model.chat = ["Fine.", refusal("Half \ud83d")]
+    client = protocol(api)
+
+    assert (client.turn("Half \ud83d"), client.post().status_code) == ("Fine.", 400)

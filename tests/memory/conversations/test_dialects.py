@@ -34,6 +34,9 @@ HISTORIES = {
         {"role": "system", "content": "Be brief."},
         {"role": "user", "content": "Weather?"},
         {
+            "type": "message",
+            "id": "msg_1",
+            "stop_reason": "tool_use",
             "role": "assistant",
             "content": [
                 {"type": "thinking", "thinking": "quagga"},
@@ -73,6 +76,7 @@ def test_a_signature_comes_back_in_the_prompt(api):
     ("message", "named"),
     [
         ({"type": "web_search_call"}, "web_search_call"),
+        ({"type": "half \ud83d"}, "half"),
         ({"role": "user", "content": [{"type": "hologram"}]}, "hologram"),
         ({"role": "user", "content": ["x"]}, "messages.0.content"),
         ({"role": "user", "content": "x", "mood": 1}, "mood"),
