@@ -13,6 +13,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "SettleInput": {"still_true": True},
     "ChatInput": SESSION | {"message": "What should I cook?", "id": "2"},
     "NewMemoryInput": ANA | {"text": "Keeps two beehives", "tags": ["hobbies"], "id": "bees"},
+    "PutMemoryInput": ANA | {"id": "bicycle", "text": "Rides a steel tourer"},
     "PatchedMemoryFields": {"text": "Keeps three beehives", "pinned": True},
     "ValueInput": SESSION | {"key": "seat", "value": {"row": 14}, "ttl_seconds": 600},
     "ExecuteInput": SESSION | {"name": "recall_memories", "arguments": {"query": "allergies"}},

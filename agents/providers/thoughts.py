@@ -8,7 +8,9 @@ from typing import NamedTuple
 TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>", "[THINK]": "[/THINK]"}
 # Some chat templates write the opening tag into the prompt. The closing one then follows a line or a sentence, or
 # comes before the answer's. Anywhere else it is being talked about.
-LONE_CLOSING = re.compile(r"(?:(?<=[\n.!?])|(?<=[.!?] ))</think(?:ing)?>|(?<=\w)</think(?:ing)?>(?=\n|\Z|\s*[{\[])")
+LONE_CLOSING = re.compile(
+    r"(?:(?<=[\n.!?])|(?<=[.!?] ))</think(?:ing)?>|(?<=[\w}\]])</think(?:ing)?>(?=\n|\Z|\s*[{\[])"
+)
 # How Open WebUI writes them into a history.
 FOLDED = re.compile(r'\A\s*<details type="reasoning".*?</details>\s*', re.S)
 

@@ -56,6 +56,8 @@ def _parrot(request: Any) -> Any:
     """Each message of the user's is one fact, so that the audit knows how many to expect."""
     if "response_format" not in request:
         return "Noted."
+    if len(request["messages"]) == 1:  # `doctor` tries a schema
+        return {"colours": []}
     material = json.loads(request["messages"][1]["content"])
     if "candidates" in material:
         verdict = {"reason": "Scripted.", "verdict": "ADD", "known": []}

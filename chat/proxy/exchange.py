@@ -18,7 +18,7 @@ from chat.dialogue import Answer, fields_to_store
 from chat.prompt import query_from
 from chat.proxy.history import check_shape, read_messages
 from chat.proxy.open_webui import is_housekeeping
-from chat.proxy.references import Earlier, new_token, resume_after, with_ids_after
+from chat.proxy.references import StoredHistory, new_token, resume_after, with_ids_after
 from chat.proxy.resuming import Headers, Resumed, resume
 from chat.proxy.versions import replies_to
 from chat.tools.execution import Toolbox
@@ -47,7 +47,7 @@ class ClientRequest:
     headers: Headers
     messages: Any
     instructions: str = ""  # a system prompt for this request alone
-    earlier: Earlier | None = None  # what precedes `messages`, if the client named it in place of sending it
+    earlier: StoredHistory | None = None  # what precedes `messages`, if the client named it in place of sending it
     may_be_named: bool = False  # a later request may do so, and then needs this one's system messages too
 
 
@@ -195,7 +195,7 @@ def _context_of(opened: OpenTurn, query: str, history: list[Said]) -> Context:
     )
 
 
-def _with_own_fields(exchange: Exchange, earlier: Earlier | None) -> list[PromptMessage]:
+def _with_own_fields(exchange: Exchange, earlier: StoredHistory | None) -> list[PromptMessage]:
     """Many clients drop what a provider wants back with its tool calls."""
     stored = [said.provider_fields for said in (earlier.history if earlier else exchange.history)]
     return restored(exchange.messages, [one for one in stored if one.get("model") == chat_model(exchange.agent)])

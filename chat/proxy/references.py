@@ -34,7 +34,7 @@ PARTIAL = (
 
 
 @dataclass(frozen=True)
-class Earlier:
+class StoredHistory:
     """A conversation as it is stored, up to a reply."""
 
     reply: Message
@@ -58,7 +58,7 @@ def find_replies(actor: Actor, user: str, agent: str, tokens: Sequence[str]) -> 
     return {token: reply for reply in held if (token := reply.provider_fields.get("token")) in tokens}
 
 
-def earlier_of(actor: Actor, user: str, agent: str, token: str, field: str) -> Earlier:
+def earlier_of(actor: Actor, user: str, agent: str, token: str, field: str) -> StoredHistory:
     history: list[Message] = []
     for _ in range(MOST_BRANCHINGS):
         if not (reply := find_replies(actor, user, agent, [token]).get(token)):
@@ -71,12 +71,12 @@ def earlier_of(actor: Actor, user: str, agent: str, token: str, field: str) -> E
             own = messages_in(reply.session).filter(position__lt=reply.position).order_by("-position")
             history[:0] = [*reversed(own[:LONGEST_HISTORY]), reply]
         if not (branch := BRANCH.fullmatch(reply.session.external_id)):
-            return Earlier(history[-1], history)
+            return StoredHistory(history[-1], history)
         token = branch[1]
     raise Invalid(f"The conversation has branched over {MOST_BRANCHINGS} times. Send it as `input`.", field=field)
 
 
-def with_ids_after(earlier: Earlier, new: Sequence[NewMessage]) -> list[NewMessage]:
+def with_ids_after(earlier: StoredHistory, new: Sequence[NewMessage]) -> list[NewMessage]:
     """The same messages after the same reply get the same ids, whatever has since been forgotten of the history."""
     token = earlier.reply.provider_fields["token"]
     written = json.dumps([token, *([said.role, said.content, said.tool_call_id] for said in new)])
@@ -85,7 +85,7 @@ def with_ids_after(earlier: Earlier, new: Sequence[NewMessage]) -> list[NewMessa
 
 
 def resume_after(
-    actor: Actor, user: str, agent: str, earlier: Earlier, new: Sequence[NewMessage], *, is_retry: bool
+    actor: Actor, user: str, agent: str, earlier: StoredHistory, new: Sequence[NewMessage], *, is_retry: bool
 ) -> Resumed:
     """If the session has moved on since that reply, the new messages branch off, so that every response stays valid."""
     reply = earlier.reply

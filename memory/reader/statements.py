@@ -22,6 +22,9 @@ LAST_LATIN_LETTER = "\u024f"
 SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
 BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
 OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
+THANKS_AND = re.compile(
+    r"(?:(?:thanks|thank you|cheers|ok|okay|great|oh|and|also|btw)[,! ]{1,3}){2,4}(?=(?:i|im|my)\b)", re.I
+)
 PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
 
 
@@ -59,7 +62,7 @@ def read_message(
 
     `before` is the conversation so far. With `is_scene_set`, a role may have begun before that.
     """
-    read = list(_read_in_pieces(message, before))
+    read = [one for found in _read_in_pieces(message, before) for one in _past_pleasantries(message, found)]
     is_scene_set = is_scene_set or any(sets_a_scene(line.text) for line in before if line.by_user)
     baseless = set() if is_scene_set or may_be_made_up(message.text) else {"roleplay"}
     verdicts = {found.reason if isinstance(found, LeftOut) else "kept" for found in read}
@@ -71,6 +74,15 @@ def read_message(
     if any(getattr(one, "reason", "talk") != "talk" for alone in again.values() for one in alone):
         return iter(read)
     return (one for found in read for one in again.get(found, [found]))
+
+
+def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[Statement | LeftOut]:
+    """The tagger takes all of "Thanks, and I live in Leeds" for small talk."""
+    is_talk = isinstance(found, LeftOut) and found.reason == "talk"
+    if not (is_talk and (opening := THANKS_AND.match(message.text, *found.span))):
+        return [found]
+    rest = _read_alone(message, Span(opening.end(), found.span.end))
+    return [one for one in rest if isinstance(one, Statement) and one.sort == "fact"] or [found]
 
 
 def _read_alone(message: Utterance, span: Span) -> list[Statement | LeftOut]:

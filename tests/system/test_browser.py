@@ -88,7 +88,7 @@ def test_tell_end_recall_correct_and_forget(served, page):
     expect(page.locator(".learned")).to_contain_text("Learned: My dog is called Biscuit.")
 
     page.get_by_role("link", name="New chat").click()
-    served.stub.chat = lambda request: "**Biscuit.**" if "Biscuit" in request["messages"][0]["content"] else "Who?"
+    served.stub.chat = lambda request: "**Biscuit.**" if "Biscuit" in request["messages"][-1]["content"] else "Who?"
     send(page, "What is my dog called?")
     page.get_by_text(re.compile(r"memor\w+ used")).click()
     expect(page.locator(".assistant strong")).to_have_text("Biscuit.")

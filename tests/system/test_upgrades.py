@@ -68,7 +68,7 @@ def test_a_database_of_the_first_release_opens_whole(database):
 
     assert texts(api.facts()) == ["Is allergic to peanuts", "I moved to Graz."]
     assert texts(api.facts(status="superseded")) == ["I live in Porto."]
-    assert "peanuts" in prompt[0]["content"]
+    assert "peanuts" in prompt[-1]["content"]
     assert [message["content"] for message in prompt[1:3]] == ["I live in Porto.", "(Answered from memory.)"]
 
 

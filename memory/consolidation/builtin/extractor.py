@@ -39,6 +39,7 @@ ENCLOSED = re.compile(
     r"|<(profile|agenda|totals|memories|procedures|scratchpad|summary|conversation)>.*?(?:</\1>|\Z)",
     re.S,
 )
+BLANKED_SENTENCE = re.compile(rf"(?:^|(?<=[.!?] )){re.escape(BLANK)}(?= [A-Z]|$)", re.M)
 FEW_SHOT_NAMES = ("example_user", "example_assistant")
 THAT_IS_WHY = re.compile(r"\W*(?:that(?:['’]?s| is| was) why|this is why|because of (?:that|this)|as a result)\b", re.I)
 SO = re.compile(r",? so\b")
@@ -65,6 +66,7 @@ def _is_context(message: Message) -> bool:
 def _line(message: Message) -> Utterance:
     """With spaces in place of what is enclosed, so that spans stay true."""
     text = ENCLOSED.sub(lambda found: "\n".rjust(len(found[0])), message.content)
+    text = BLANKED_SENTENCE.sub(" " * len(BLANK), text)  # the tagger would take what follows it for a paste
     return Utterance(text, message.role == Role.USER, message.name)
 
 

@@ -174,3 +174,14 @@ def test_a_message_can_be_taken_back_by_its_id(api):
     statuses = [api.delete("messages", user="a", session="s", id="m").status_code for _ in range(2)]
 
     assert (statuses, api.transcript(), tables_holding("walnuts")) == ([204, 404], ["Hello"], [])
+
+
+def test_a_session_with_a_gap_is_exported_and_imported_whole(api, outsider):
+    client = say(ChatCompletions(api, headers=OPEN_WEBUI), "Hello", "I am allergic to walnuts", "I work as a welder")
+    say(client, "I am allergic to pecans", back=4)
+
+    outsider.load(api.export())
+
+    assert outsider.transcript(session="c") == api.transcript(session="c")
+    assert sorted(texts(outsider.facts())) == ["I am allergic to pecans", "I work as a welder"]
+    assert outsider.end("c")["status"] == "succeeded" and len(outsider.facts()) == 2

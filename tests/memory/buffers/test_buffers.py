@@ -77,7 +77,7 @@ def test_a_call_with_no_result_is_kept_out_of_a_prompt(api):
     prompt = api.ok("context", user="a", session="s", query="Well?")["messages"]
 
     assert window(api)["messages"][-1]["tool_calls"] == [CALL]
-    assert [message["role"] for message in prompt] == ["system", "user", "user"]
+    assert prompt[1:] == [{"role": "user", "content": "Is it raining?\n\nWell?"}]
 
 
 @pytest.mark.slow

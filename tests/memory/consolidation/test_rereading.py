@@ -20,7 +20,7 @@ def learn_poorly(api, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(judge, "compare", lambda *pair, strict: Chances())
             if blind:
-                patch.setattr(extractor, "read_message", lambda *lines: [])
+                patch.setattr(extractor, "read_message", lambda *lines, is_scene_set: [])
             return api.learn(*messages)
 
     return learn

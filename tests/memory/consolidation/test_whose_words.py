@@ -85,3 +85,9 @@ def test_a_role_lasts_when_its_start_is_out_of_view(api):
     api.end()
 
     assert api.facts() == []
+
+
+def test_a_fact_after_thanks_is_learned(api):
+    api.learn("Is this safe?", {"role": "assistant", "content": "It has peanuts."}, "Thanks, and I live in Leeds")
+
+    assert texts(api.facts()) == ["I live in Leeds"]

@@ -89,11 +89,11 @@ def test_the_parts_come_in_order_and_the_message_once(api):
     found = context(api, "When does the ferry leave?", session="s")
 
     whole = "\n".join(message["content"] for message in found["messages"])
-    parts = ["Be brief", "peanuts", "Tavira", '"row": 14', "kitchen", "weather", "When does the ferry"]
+    parts = ["Be brief", "weather", "peanuts", "Tavira", '"row": 14', "kitchen", "When does the ferry"]
     assert [whole.count(part) for part in parts] == [1] * len(parts)
     assert sorted(parts, key=whole.index) == parts
-    assert sorted(parts[1:-1], key=found["text"].index) == parts[1:-1]
-    assert found["messages"][-1] == {"role": "user", "content": "When does the ferry leave?"}
+    assert sorted(parts[1:-1], key=found["text"].index) == [*parts[2:-1], "weather"]
+    assert found["messages"][-1]["content"].endswith("\n\nWhen does the ferry leave?")
 
 
 def test_a_fact_and_the_words_it_came_from_are_told_once(api):

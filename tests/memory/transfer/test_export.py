@@ -91,8 +91,12 @@ def test_every_table_and_column_is_exported_or_knowingly_left_out():
             *listed,
         }
 
-    assert others(Message, *layout.MESSAGE) == {"position"}
-    assert others(Session, *layout.SESSION, *layout.SUMMARIES, *layout.MARKS.values()) == {"message_count", "seal"}
+    assert others(Message, *layout.MESSAGE) == {"position", "provider_fields"}
+    assert others(Session, *layout.SESSION, *layout.SUMMARIES, *layout.MARKS.values()) == {
+        "message_count",
+        "withdrawn_count",
+        "seal",
+    }
     assert others(ConsolidationRun, *layout.RUN) == {"shown", "attempts", "bulk", "lease", "due_at"}
     derived = {
         "position",
