@@ -12,11 +12,11 @@ from agents.models import Agent, Permission
 from agents.providers.completions import Completion, PromptMessage
 from agents.providers.language import chat_model
 from agents.providers.own_fields import restored
-from agents.providers.roles import INSTRUCTING, alternating, joined_content
+from agents.providers.roles import INSTRUCTING, NOTHING_SAID, alternating, joined_content
 from chat import direct
 from chat.dialogue import Answer, fields_to_store
 from chat.prompt import query_from
-from chat.proxy.history import check_shape, read_messages
+from chat.proxy.history import ROLES, check_shape, is_feedback, read_messages, without_feedback
 from chat.proxy.open_webui import is_housekeeping
 from chat.proxy.references import StoredHistory, new_token, resume_after, with_ids_after
 from chat.proxy.resuming import Headers, Resumed, resume
@@ -25,6 +25,8 @@ from chat.tools.execution import Toolbox
 from chat.turn import OpenTurn, open_turn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
+from memory.context.blocks import block
+from memory.context.quoting import as_data
 from memory.conversations.dialects.parts import has_attachment, text_of
 from memory.conversations.drafts import NewMessage, draft_message
 from memory.conversations.replays import same_words, was_forgotten
@@ -49,6 +51,13 @@ class ClientRequest:
     instructions: str = ""  # a system prompt for this request alone
     earlier: StoredHistory | None = None  # what precedes `messages`, if the client named it in place of sending it
     may_be_named: bool = False  # a later request may do so, and then needs this one's system messages too
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def wants_structure(self) -> bool:
+        """Prose will not do for its reply."""
+        shape, choice = self.parameters.get("response_format"), self.parameters.get("tool_choice")
+        return (isinstance(shape, dict) and shape.get("type") != "text") or choice not in (None, "auto", "none")
 
 
 @dataclass
@@ -87,33 +96,39 @@ def begin(actor: Actor, request: ClientRequest) -> Exchange:
     actor.require(Permission.READ, Permission.WRITE)
     actor.check_user(request.user)
     check_shape(request.messages)
-    agent, sent = request.agent, [*(request.earlier.messages if request.earlier else ()), *request.messages]
-    messages = read_messages(sent)
-    question = next(said for said in reversed(messages) if said.role == Role.USER)
+    agent, earlier = request.agent, request.earlier.messages if request.earlier else []
+    if request.wants_structure and not chat_model(agent):
+        raise Invalid("No language model is connected, so a reply cannot follow a schema or call a tool.")
+    instructions = [{"role": "system", "content": request.instructions}] * bool(request.instructions)
+    exchange = Exchange(agent, [*instructions, *earlier, *request.messages])
+    if all(message["role"] in INSTRUCTING for message in request.messages):
+        raise Invalid("There must be a message besides the system's.", field="messages")
+    if is_feedback(request.messages[-1]):  # so it asks for another reply
+        request = replace(request, headers=replace(request.headers, repeats=True))
+    request = replace(request, messages=without_feedback(request.messages))
+    messages = read_messages([*earlier, *request.messages])
+    question = next((said for said in reversed(messages) if said.role == Role.USER), None)
+    if question and is_housekeeping(question.content, exchange.messages):
+        return replace(exchange, messages=alternating(exchange.messages), answer=_without_a_model(agent))
+    if not (question and request.headers.stores and any(one["role"] in ROLES for one in request.messages)):
+        return _unstored(actor, request, exchange, (question or messages[-1]).content if messages else "")
     # If the last message will be refused, nothing before it may be stored.
     draft_message(messages[-1], len(messages) - 1)
     if messages[-1] is question:
         read_message(question.content)
-    exchange = Exchange(
-        agent, [{"role": "system", "content": request.instructions}] * bool(request.instructions) + sent
-    )
-    if is_housekeeping(question.content, sent):
-        return replace(exchange, messages=alternating(exchange.messages), answer=_without_a_model(agent))
     resumed = _resume(actor, request, messages)
-    exchange.unkept = resumed.unkept
     if not resumed.stores_last:
-        where: dict[str, Any] = {"user": request.user, "agent": agent.name, "incognito": request.headers.incognito}
-        context = build_context(actor, **where, query=query_from(question.content)) if chat_model(agent) else Context()
-        return replace(_with_context(exchange, context), answer=_without_a_model(agent))
+        return _unstored(actor, request, exchange, question.content)
+    exchange.unkept = resumed.unkept
     opened = _store_what_is_new(actor, request, messages, resumed)
     exchange.token = new_token(opened.asked)
     if request.may_be_named:
         exchange.naming = {"token": exchange.token, "is_partial": _is_partial(request, resumed, messages)}
-    if (known := opened.known_reply) and known.listing and (opened.command or not chat_model(agent)):
-        return replace(exchange, answer=known.content, token=known.provider_fields.get("token", exchange.token))
-    if answer := direct.answer(opened.toolbox, agent, opened.asked, opened.command):
-        answer.work.provider_fields = exchange.naming
-        return replace(exchange, answer=store_reply(opened, agent, answer).content)
+    if (answer := _answer_directly(exchange, opened)) is not None:
+        if not request.wants_structure:
+            return replace(exchange, answer=answer)
+        # Its caller could not read our prose, so the model words the outcome. That is not stored.
+        return _with_context(exchange, Context(block("memories", [f"- Done just now: {as_data(answer)}"])))
     # A reply to forgotten words is not stored, since it could bring them back.
     is_forgotten = was_forgotten(opened.asked, opened.asked.session) and opened.asked.content != messages[-1].content
     exchange.opened = None if is_forgotten else opened
@@ -123,6 +138,25 @@ def begin(actor: Actor, request: ClientRequest) -> Exchange:
     return _with_context(exchange, _context_of(opened, question.content, exchange.history))
 
 
+def _answer_directly(exchange: Exchange, opened: OpenTurn) -> str | None:
+    """The reply to a command, or to anything if no model is connected."""
+    if (known := opened.known_reply) and known.listing and (opened.command or not chat_model(exchange.agent)):
+        exchange.token = known.provider_fields.get("token", exchange.token)
+        return known.content
+    if not (answer := direct.answer(opened.toolbox, exchange.agent, opened.asked, opened.command)):
+        return None
+    answer.work.provider_fields = exchange.naming
+    return store_reply(opened, exchange.agent, answer).content
+
+
+def _unstored(actor: Actor, request: ClientRequest, exchange: Exchange, query: str) -> Exchange:
+    """The model is given memory, and nothing is kept."""
+    if not chat_model(request.agent):
+        return replace(exchange, answer=direct.NO_MODEL)
+    where: dict[str, Any] = {"user": request.user, "agent": request.agent.name, "incognito": request.headers.incognito}
+    return _with_context(exchange, build_context(actor, **where, query=query_from(query) or None))
+
+
 def _without_a_model(agent: Agent) -> str | None:
     return None if chat_model(agent) else direct.NO_MODEL
 
@@ -130,9 +164,7 @@ def _without_a_model(agent: Agent) -> str | None:
 def _resume(actor: Actor, request: ClientRequest, messages: list[NewMessage]) -> Resumed:
     if not request.earlier:
         return resume(actor, request.user, request.agent.name, messages, request.headers)
-    count = sum(message["role"] not in INSTRUCTING for message in request.messages)
-    if not count:
-        raise Invalid("There must be a new message, or a tool's output.", field="input")
+    count = sum(message["role"] in ROLES for message in request.messages)
     messages[-count:] = new = with_ids_after(request.earlier, messages[-count:])
     return resume_after(actor, request.user, request.agent.name, request.earlier, new, is_retry=request.headers.repeats)
 
@@ -206,6 +238,8 @@ def _with_context(exchange: Exchange, context: Context) -> Exchange:
     messages = list(exchange.messages)
     if exchange.agent.system_prompt and messages[0]["role"] not in INSTRUCTING:
         messages.insert(0, {"role": "system", "content": exchange.agent.system_prompt})
+    if all(message["role"] != "user" for message in messages):  # as after a handoff between agents
+        messages.insert(0, {"role": "user", "content": NOTHING_SAID})
     newest = max(place for place, message in enumerate(messages) if message["role"] == "user")
     if context.text:
         messages[newest] = messages[newest] | {"content": joined_content(context.text, messages[newest].get("content"))}

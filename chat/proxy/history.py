@@ -16,12 +16,13 @@ from memory.conversations.tool_calls import function_calls
 from memory.models import Role
 
 LONGEST_HISTORY = 20_000  # messages and tool calls together; more than any model's context holds
+# How Pydantic AI asks again, in the user's name.
+FEEDBACK = ("Your previous response failed the application's validation", "Validation feedback:")
 ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "tool": Role.TOOL, "function": Role.TOOL}
 
 
 def read_messages(sent: Any) -> list[NewMessage]:
     """Without system prompts. An id follows from a message and the one before it."""
-    check_shape(sent)
     messages, before, asked = [], "", ""
     seen: Counter[str] = Counter()
     for one in (one for one in sent if one["role"] in ROLES):
@@ -40,9 +41,22 @@ def read_messages(sent: Any) -> list[NewMessage]:
             NewMessage(role, stored, key, tool_calls=function_calls(calls), tool_call_id=answers, provider_fields=place)
         )
         asked = key if role == Role.USER else asked
-    if not any(message.role == Role.USER for message in messages):
-        raise Invalid("There must be a message from the user.", field="messages")
     return messages
+
+
+def is_feedback(message: dict[str, Any]) -> bool:
+    return message["role"] == "user" and text_of(message.get("content")).startswith(FEEDBACK)
+
+
+def without_feedback(sent: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Leaves out a framework's complaint about a reply, and that reply."""
+    kept: list[dict[str, Any]] = []
+    for message in sent:
+        if not is_feedback(message):
+            kept.append(message)
+        elif kept and kept[-1]["role"] == "assistant":
+            kept.pop()
+    return kept
 
 
 def check_shape(sent: Any) -> None:

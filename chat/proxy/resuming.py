@@ -32,6 +32,7 @@ class Headers:
     session: str | None = None
     incognito: bool = False
     repeats: bool = False  # the same request again is a retry or a regeneration, and never a new turn
+    stores: bool = True
     is_whole: bool = False  # the client always sends the whole chat
 
 
@@ -180,7 +181,13 @@ def _is_said_again(known: Message, session: Session, conversation: Conversation)
         return False
     # A client that asks for another reply sends what led to it. With nothing before them, answered words are new.
     has_history = turn_start(conversation.messages) > 0 and known.position > 0
-    return Role.USER in later or (bool(later) and not has_history and not conversation.repeats)
+    return Role.USER in later or (_is_answered(known) and not has_history and not conversation.repeats)
+
+
+def _is_answered(asked: Message) -> bool:
+    """Not if it has only led to a tool call. An agent that is handed the turn may be sent the message alone."""
+    last = Message.objects.filter(session=asked.session_id, position__gt=asked.position).order_by("position").last()
+    return bool(last and last.role == Role.ASSISTANT and not last.tool_calls)
 
 
 def _roles_after(message: Message) -> set[str]:

@@ -9,4 +9,7 @@ urlpatterns = [
     re_path(r"^openai/", openai.UnsupportedRoute.as_view()),
     re_path(r"^anthropic/v1/messages/?$", anthropic.AnthropicMessages.as_view()),
     re_path(r"^anthropic/", anthropic.UnsupportedAnthropicRoute.as_view()),
+    # With a wrong base URL, these would lead to a page, which an SDK would take for the reply.
+    re_path(r"^v1/messages", anthropic.UnsupportedAnthropicRoute.as_view()),
+    re_path(r"^(?:v1/|chat/completions$|responses$|models$)", openai.UnsupportedRoute.as_view()),
 ]

@@ -23,7 +23,7 @@ SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
 BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
 OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
 THANKS_AND = re.compile(
-    r"(?:(?:thanks|thank you|cheers|ok|okay|great|oh|and|also|btw)[,! ]{1,3}){2,4}(?=(?:i|im|my)\b)", re.I
+    r"(?:(?:thanks|thank you|cheers|ok|okay|great|oh|and|also|btw)[,.! ]{1,3}){1,4}(?=(?:i|im|my)\b)", re.I
 )
 PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
 
@@ -79,7 +79,8 @@ def read_message(
 def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[Statement | LeftOut]:
     """The tagger takes all of "Thanks, and I live in Leeds" for small talk."""
     is_talk = isinstance(found, LeftOut) and found.reason == "talk"
-    if not (is_talk and (opening := THANKS_AND.match(message.text, *found.span))):
+    opening = THANKS_AND.match(message.text) if is_talk else None
+    if not (opening and found.span.start <= opening.end() < found.span.end):
         return [found]
     rest = _read_alone(message, Span(opening.end(), found.span.end))
     return [one for one in rest if isinstance(one, Statement) and one.sort == "fact"] or [found]

@@ -200,7 +200,7 @@ KEYED += under("/anthropic/v1/", ANTHROPIC)
 UNSUPPORTED = [
     (method, address)
     for method in ("GET", "POST")
-    for address in ("/openai/v1/files", "/anthropic/v1/files", "/mem0/v1/exports/")
+    for address in ("/openai/v1/files", "/anthropic/v1/files", "/v1/messages", "/chat/completions", "/mem0/v1/exports/")
 ]
 
 # On a page, the neighbour is signed in or has a link of their own. A form that worked answers with a redirect.

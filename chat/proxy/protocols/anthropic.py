@@ -12,7 +12,7 @@ from chat.proxy import forwarding
 from chat.proxy.exchange import ClientRequest, begin
 from chat.proxy.history import check_shape
 from chat.proxy.protocols.anthropic_output import MessageWriter
-from chat.proxy.protocols.base import ProxyView, as_json, event, given, object_in, refuse_all_but
+from chat.proxy.protocols.base import WHAT_IS_SERVED, ProxyView, as_json, event, given, object_in, refuse_all_but
 from chat.proxy.protocols.carrying import with_carried
 from chat.streaming import text_stream
 from memory.conversations.dialects.anthropic_blocks import from_blocks
@@ -55,7 +55,9 @@ class AnthropicMessages(AnthropicView):
         parameters, messages = _parameters(body), _messages(body.get("messages"))
         system = text_of(read_content(body.get("system"), _attachment, "system"))
         agent, user = self.agent_for(body.get("model")), self.user_among(object_in(body, "metadata").get("user_id"))
-        exchange = begin(self.actor, ClientRequest(user, agent, self.conversation_headers(), messages, system))
+        exchange = begin(
+            self.actor, ClientRequest(user, agent, self.conversation_headers(), messages, system, parameters=parameters)
+        )
         streaming, writer = bool(body.get("stream")), MessageWriter(body["model"], exchange.token)
         writing = forwarding.write(exchange, parameters, streaming=streaming, most_tokens=body.get("max_tokens"))
         if streaming:
@@ -69,7 +71,7 @@ class AnthropicMessages(AnthropicView):
 class UnsupportedAnthropicRoute(AnthropicView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        raise NotFound(f"Recallery has no {request.path[:80]}. It serves /anthropic/v1/messages.")
+        raise NotFound(f"Recallery has no {request.path[:80]}. {WHAT_IS_SERVED}")
 
 
 def _messages(sent: Any) -> list[PromptMessage]:

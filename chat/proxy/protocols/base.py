@@ -23,6 +23,10 @@ from chat.proxy.resuming import Headers
 from memory.conversations.dialects.parts import unsupported
 
 USER_HEADERS = ("X-Recallery-User", "X-OpenWebUI-User-Id")
+STORE_HEADER = "X-Recallery-Store"
+WHAT_IS_SERVED = (
+    "The base URL ends in /openai/v1 for chat/completions, responses and models, and in /anthropic for v1/messages."
+)
 NO_SUCH_MODEL = (
     "No such agent. Name one, such as `{agent}`, or have an operator add this model to that agent's allowed_models."
 )
@@ -86,7 +90,10 @@ class ProxyView(View):
         session = chat if is_temporary else self._header("X-Recallery-Session") or chat
         # Open WebUI always sends the whole chat, and OpenAI's and Anthropic's clients count their retries.
         repeats = bool(chat) or self._header("X-Stainless-Retry-Count") not in (None, "0")
-        return Headers(session and check_id(session, "session"), is_temporary, repeats, bool(chat) and session == chat)
+        if (stores := (self._header(STORE_HEADER) or "true").lower()) not in ("true", "false"):
+            raise Invalid("Must be true or false.", field=STORE_HEADER)
+        name = session and check_id(session, "session")
+        return Headers(name, is_temporary, repeats, stores == "true", is_whole=bool(chat) and session == chat)
 
     def _header(self, *names: str) -> str | None:
         """Django reads headers as Latin-1, and most clients send UTF-8."""

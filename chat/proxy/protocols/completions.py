@@ -24,7 +24,9 @@ class Completions(OpenAiView):
     def post(self, request: Request) -> HttpResponseBase:
         body = self.json_body()
         agent = self.agent_for(body.get("model"))
-        asked = ClientRequest(self.user_in(body), agent, self.conversation_headers(), body.get("messages"))
+        asked = ClientRequest(
+            self.user_in(body), agent, self.conversation_headers(), body.get("messages"), parameters=body
+        )
         exchange = begin(self.actor, asked)
         if exchange.answer is not None:
             completion = _completion_of(exchange.answer, body["model"])

@@ -9,7 +9,7 @@ from agents.access.directory import visible_agents
 from agents.errors import NotFound
 from agents.models import Agent, Permission
 from agents.providers.language import allowed_models, chat_model
-from chat.proxy.protocols.base import ProxyView
+from chat.proxy.protocols.base import WHAT_IS_SERVED, ProxyView
 
 TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -45,4 +45,4 @@ def _as_model(name: str, agent: Agent) -> dict[str, Any]:
 class UnsupportedRoute(OpenAiView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        raise NotFound(f"Recallery has no {request.path[:80]}. It serves chat/completions, responses and models.")
+        raise NotFound(f"Recallery has no {request.path[:80]}. {WHAT_IS_SERVED}")

@@ -40,7 +40,9 @@ class Responses(OpenAiView):
                 self.actor, user, agent.name, string_in(body, field, field).removeprefix("resp_"), field
             )
         headers, is_stored = self.conversation_headers(), body.get("store") is not False
-        exchange = begin(self.actor, ClientRequest(user, agent, headers, messages, instructions, earlier, is_stored))
+        exchange = begin(
+            self.actor, ClientRequest(user, agent, headers, messages, instructions, earlier, is_stored, parameters)
+        )
         streaming, writer = bool(body.get("stream")), ResponseWriter(body, exchange.token)
         writing = forwarding.write(exchange, parameters, streaming=streaming, most_tokens=body.get("max_output_tokens"))
         if streaming:

@@ -115,6 +115,8 @@ class Operations:
     @Operation
     def chat(self, /, message: str, *, user: str | None = None, **fields: Any) -> Steps[Reply]:
         """A whole turn. Pass the reply's `session` to go on."""
+        if fields.get("stream"):
+            raise RecalleryError("This client does not stream. An OpenAI client of Recallery's proxy does.")
         return cast(Reply, (yield from self._call("POST", "chat", fields, user=user, message=message, id=uuid4().hex)))
 
     @Operation
@@ -187,9 +189,14 @@ class Recallery(Operations):
 
 
 class AsyncRecallery(Operations):
-    @cached_property
+    _opened: tuple[asyncio.AbstractEventLoop, httpx2.AsyncClient] | None = None
+
+    @property
     def _http(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient()
+        """Connections belong to the event loop that opened them."""
+        if self._opened is None or self._opened[0] is not asyncio.get_running_loop():
+            self._opened = asyncio.get_running_loop(), httpx2.AsyncClient()
+        return self._opened[1]
 
     async def _run(self, steps: Steps[T]) -> T:
         outcome: Any = None

@@ -35,6 +35,8 @@ class RecalleryStore(BaseStore):
     """`user_at` is the place of the user's id in a namespace: 1 for `("memories", user_id)`."""
 
     def __init__(self, client: Recallery, *, user_at: int) -> None:
+        if not isinstance(client, Recallery):
+            raise TypeError("Pass a Recallery. The store's async methods run it in a thread.")
         if user_at < 0:
             raise ValueError("user_at counts from the start of a namespace, since searches go by its prefix.")
         self._client, self._user_at = client, user_at

@@ -11,13 +11,15 @@ from recallery_client.client import AsyncRecallery
 from recallery_client.shapes import Json
 
 KEPT = ("message", "function_call", "function_call_output")  # hosted tools' items mean nothing without their thoughts
-LONGEST_QUERY, LONGEST_OUTPUT = 4_000, 200_000  # within the server's default limits
+LONGEST_QUERY, LONGEST_OUTPUT = 8_000, 200_000  # within the server's default limits
 
 
 class RecallerySession(SessionABC):
     """Its items are the session's window. What has left that is still recalled by `add_memory`."""
 
     def __init__(self, client: AsyncRecallery, session_id: str, *, user: str | None = None) -> None:
+        if not isinstance(client, AsyncRecallery):
+            raise TypeError("Pass an AsyncRecallery.")
         self._client, self.session_id, self._user = client, session_id, user
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
@@ -48,12 +50,15 @@ class RecallerySession(SessionABC):
     async def add_memory(self, call: CallModelData[Any]) -> ModelInputData:
         """For `RunConfig(call_model_input_filter=...)`. Puts what is remembered before the user's newest message."""
         items = cast(list[Json], list(call.model_data.input))
-        for place in [place for place, item in enumerate(items) if item.get("role") == "user"][-1:]:
-            content = items[place]["content"]
-            parts = [{"type": "input_text", "text": content}] if isinstance(content, str) else content
-            query = " ".join(part.get("text", "") for part in parts).strip()[:LONGEST_QUERY]
-            if text := (await self._client.context(query or None, user=self._user))["text"]:
-                items[place] = items[place] | {"content": [{"type": "input_text", "text": text}, *parts]}
+        place = max((place for place, item in enumerate(items) if item.get("role") == "user"), default=None)
+        parts = [] if place is None else _parts(items[place])
+        asked = parts or [part for item in items[-1:] for part in _parts(item)]  # a handoff may leave no user's message
+        query = "\n".join(part["text"] for part in asked if "text" in part).strip()[:LONGEST_QUERY]
+        # Naming the session keeps its own messages out of the memories. They come last instead, and the model has them.
+        context = await self._client.context(query or None, user=self._user, session=self.session_id)
+        if text := context["text"].partition("<conversation>\n")[0].strip():
+            told = {"role": "user", "content": [{"type": "input_text", "text": text}, *parts]}
+            items[place or 0 : 0 if place is None else place + 1] = [told]
         return ModelInputData(cast(list[TResponseInputItem], items), call.model_data.instructions)
 
     async def _window(self) -> list[Json]:
@@ -70,6 +75,11 @@ class RecallerySession(SessionABC):
             if error.code != "not_found" or error.body["error"]["fields"]:
                 raise
             return {}
+
+
+def _parts(item: Json) -> list[Json]:
+    content = item.get("content") or []
+    return [{"type": "input_text", "text": content}] if isinstance(content, str) else content
 
 
 def _cut(item: Json) -> Json:

@@ -56,3 +56,5 @@ async def main():
 
 
 asyncio.run(main())
+kept = AsyncRecallery()
+assert asyncio.run(kept.users()) == asyncio.run(kept.users())

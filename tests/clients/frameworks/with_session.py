@@ -2,6 +2,7 @@
 
 import asyncio
 
+from agents.run_config import CallModelData, ModelInputData
 from openai import AsyncOpenAI
 from recallery_client import AsyncRecallery
 from recallery_client.openai_agents import RecallerySession
@@ -25,6 +26,12 @@ async def main():
         ]
         streamed = "".join(event.delta for event in events if event.type == "response.output_text.delta")
         check(streamed, (await Runner.run(agent, GOES_ON, **using)).final_output)
+
+        asked = ModelInputData([{"role": "user", "content": "My dog is called Rex."}], None)
+        await first.add_items(asked.input)
+        assert str((await first.add_memory(CallModelData(asked, agent, None))).input).count("Rex") == 1
+        handed_over = ModelInputData([{"role": "assistant", "content": f"So far: {GOES_ON}"}], None)
+        assert "peanuts" in str((await second.add_memory(CallModelData(handed_over, agent, None))).input[0])
 
         items = await second.get_items()
         assert (len(items), await second.get_items(2), await second.get_items(0)) == (6, items[-2:], [])

@@ -90,4 +90,6 @@ def test_a_role_lasts_when_its_start_is_out_of_view(api):
 def test_a_fact_after_thanks_is_learned(api):
     api.learn("Is this safe?", {"role": "assistant", "content": "It has peanuts."}, "Thanks, and I live in Leeds")
 
-    assert texts(api.facts()) == ["I live in Leeds"]
+    api.learn("Thanks. I keep bees.")
+
+    assert texts(api.facts()) == ["I keep bees.", "I live in Leeds"]
