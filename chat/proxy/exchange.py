@@ -1,13 +1,10 @@
 """One proxied request: store what is new, add the context, and store the reply that comes back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any
-from uuid import uuid4
 
 from agents.access.actor import Actor
-from agents.errors import DeletedMeanwhile, Invalid
+from agents.errors import Invalid
 from agents.models import Agent, Permission
 from agents.providers.completions import Completion, PromptMessage
 from agents.providers.language import chat_model
@@ -18,46 +15,26 @@ from chat.dialogue import Answer, fields_to_store
 from chat.prompt import query_from
 from chat.proxy.history import ROLES, check_shape, is_feedback, read_messages, without_feedback
 from chat.proxy.open_webui import is_housekeeping
-from chat.proxy.references import StoredHistory, new_token, resume_after, with_ids_after
-from chat.proxy.resuming import Headers, Resumed, resume
+from chat.proxy.references import StoredHistory, new_token
+from chat.proxy.requests import ClientRequest
+from chat.proxy.storing import find_place, is_partial, store_what_is_new
 from chat.proxy.versions import replies_to
-from chat.tools.execution import Toolbox
-from chat.turn import OpenTurn, open_turn, read_message, store_reply
+from chat.turn import OpenTurn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
 from memory.context.blocks import block
 from memory.context.quoting import as_data
-from memory.conversations.dialects.parts import has_attachment, text_of
-from memory.conversations.drafts import NewMessage, draft_message
+from memory.conversations.dialects.parts import text_of
+from memory.conversations.drafts import draft_message
 from memory.conversations.replays import same_words, was_forgotten
-from memory.conversations.resent_words import Unkept, screen_history, turn_start
-from memory.conversations.sessions import LOOKED_BACK, check_message_count, find_message, record_messages
+from memory.conversations.resent_words import Unkept
+from memory.conversations.sessions import LOOKED_BACK
 from memory.conversations.tool_calls import function_calls
 from memory.forgetting.withdrawal import withdraw
 from memory.models import Role
 from memory.replies import Work
 from memory.store.filters import Filters
 from memory.text.secrets import mask_conversation
-
-
-@dataclass(frozen=True)
-class ClientRequest:
-    """In the shape of chat completions, whichever protocol brought it."""
-
-    user: str
-    agent: Agent
-    headers: Headers
-    messages: Any
-    instructions: str = ""  # a system prompt for this request alone
-    earlier: StoredHistory | None = None  # what precedes `messages`, if the client named it in place of sending it
-    may_be_named: bool = False  # a later request may do so, and then needs this one's system messages too
-    parameters: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def wants_structure(self) -> bool:
-        """Prose will not do for its reply."""
-        shape, choice = self.parameters.get("response_format"), self.parameters.get("tool_choice")
-        return (isinstance(shape, dict) and shape.get("type") != "text") or choice not in (None, "auto", "none")
 
 
 @dataclass
@@ -116,14 +93,14 @@ def begin(actor: Actor, request: ClientRequest) -> Exchange:
     draft_message(messages[-1], len(messages) - 1)
     if messages[-1] is question:
         read_message(question.content)
-    resumed = _resume(actor, request, messages)
+    resumed = find_place(actor, request, messages)
     if not resumed.stores_last:
         return _unstored(actor, request, exchange, question.content)
     exchange.unkept = resumed.unkept
-    opened = _store_what_is_new(actor, request, messages, resumed)
+    opened = store_what_is_new(actor, request, messages, resumed)
     exchange.token = new_token(opened.asked)
     if request.may_be_named:
-        exchange.naming = {"token": exchange.token, "is_partial": _is_partial(request, resumed, messages)}
+        exchange.naming = {"token": exchange.token, "is_partial": is_partial(request, resumed, messages)}
     if (answer := _answer_directly(exchange, opened)) is not None:
         if not request.wants_structure:
             return replace(exchange, answer=answer)
@@ -159,58 +136,6 @@ def _unstored(actor: Actor, request: ClientRequest, exchange: Exchange, query: s
 
 def _without_a_model(agent: Agent) -> str | None:
     return None if chat_model(agent) else direct.NO_MODEL
-
-
-def _resume(actor: Actor, request: ClientRequest, messages: list[NewMessage]) -> Resumed:
-    if not request.earlier:
-        return resume(actor, request.user, request.agent.name, messages, request.headers)
-    count = sum(message["role"] in ROLES for message in request.messages)
-    messages[-count:] = new = with_ids_after(request.earlier, messages[-count:])
-    return resume_after(actor, request.user, request.agent.name, request.earlier, new, is_retry=request.headers.repeats)
-
-
-def _is_partial(request: ClientRequest, resumed: Resumed, messages: Sequence[NewMessage]) -> bool:
-    """Whether the model is shown more than is stored."""
-    has_other_history = resumed.unkept.unrecorded or (resumed.is_new and not request.earlier and turn_start(messages))
-    return bool(has_other_history) or any(has_attachment(message.get("content")) for message in request.messages)
-
-
-def _store_what_is_new(actor: Actor, request: ClientRequest, messages: list[NewMessage], resumed: Resumed) -> OpenTurn:
-    where: dict[str, Any] = {"user": request.user, "agent": request.agent.name, "session": resumed.session}
-    incognito = request.headers.incognito or (request.earlier and request.earlier.reply.session.incognito) or None
-    last, missed = messages[-1], resumed.missed
-    if request.may_be_named and resumed.is_new:
-        system = (text_of(one.get("content")) for one in request.messages if one["role"] in INSTRUCTING)
-        missed = [*(NewMessage(Role.SYSTEM, text, uuid4().hex) for text in system), *missed]
-    # Only what is new counts towards the limit on messages, or a long conversation could not go on.
-    check_message_count(len(missed) + 1)
-    for place, said in enumerate(missed):
-        draft_message(said, place)
-    if resumed.replaced:
-        withdraw(actor, resumed.replaced[0].session, [message.pk for message in resumed.replaced])
-    if missed:
-        screened = resumed.unkept.from_replies(screen_history(actor, request.user, missed))
-        after = _said_before(resumed.missed[0], messages) if resumed.missed else ""
-        record_messages(actor, **where, messages=screened, incognito=incognito, after=after)
-    if last.role != Role.USER:
-        return _carry_on(actor, where, resumed.unkept.from_replies([last])[0], incognito)
-    turn_id = None if resumed.is_said_again and not resumed.replaced else last.id
-    text = (screen_history(actor, request.user, [last])[0] if resumed.may_hold_forgotten else last).content
-    where |= {"incognito": incognito, "after": _said_before(last, messages), "provider_fields": last.provider_fields}
-    return open_turn(actor, **where, message=text, id=turn_id)
-
-
-def _said_before(message: NewMessage, history: Sequence[NewMessage]) -> str:
-    """For masking, since the question that a secret answers may be in a history that is not stored."""
-    return next((before.content for before, said in pairwise(history) if said.id == message.id), "")
-
-
-def _carry_on(actor: Actor, where: dict[str, Any], last: NewMessage, incognito: bool | None) -> OpenTurn:
-    """Open a turn in the middle of the caller's own tool loop."""
-    record_messages(actor, **where, messages=[last], incognito=incognito)
-    if (stored := find_message(actor, **where, id=last.id or "")) is None:
-        raise DeletedMeanwhile
-    return OpenTurn(Toolbox(actor, **where, incognito=stored.session.incognito), stored, None, None)
 
 
 def _context_of(opened: OpenTurn, query: str, history: list[Said]) -> Context:

@@ -9,11 +9,12 @@ from agents.api.authentication import BearerKey
 from agents.errors import Invalid, NotFound
 from agents.providers.completions import PromptMessage
 from chat.proxy import forwarding
-from chat.proxy.exchange import ClientRequest, begin
+from chat.proxy.exchange import begin
 from chat.proxy.history import check_shape
 from chat.proxy.protocols.anthropic_output import MessageWriter
 from chat.proxy.protocols.base import WHAT_IS_SERVED, ProxyView, as_json, event, given, object_in, refuse_all_but
 from chat.proxy.protocols.carrying import with_carried
+from chat.proxy.requests import ClientRequest
 from chat.streaming import text_stream
 from memory.conversations.dialects.anthropic_blocks import from_blocks
 from memory.conversations.dialects.parts import Part, read_content, records_in, string_in, text_of, unsupported

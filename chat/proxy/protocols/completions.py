@@ -12,9 +12,10 @@ from rest_framework.request import Request
 
 from agents.providers.language import is_streamed
 from chat.proxy import forwarding
-from chat.proxy.exchange import ClientRequest, begin
+from chat.proxy.exchange import begin
 from chat.proxy.protocols.base import as_json
 from chat.proxy.protocols.openai import OpenAiView
+from chat.proxy.requests import ClientRequest
 from chat.streaming import text_stream
 
 Chunks = Generator[dict[str, Any], None, None]

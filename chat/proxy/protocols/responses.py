@@ -8,13 +8,14 @@ from rest_framework.request import Request
 from agents.errors import Invalid, NotFound
 from agents.providers.completions import PromptMessage
 from chat.proxy import forwarding
-from chat.proxy.exchange import ClientRequest, begin
+from chat.proxy.exchange import begin
 from chat.proxy.history import LONGEST_HISTORY
 from chat.proxy.protocols.base import as_json, given, object_in, refuse_all_but
 from chat.proxy.protocols.carrying import with_carried
 from chat.proxy.protocols.openai import OpenAiView
 from chat.proxy.protocols.responses_output import ResponseWriter, output_items
 from chat.proxy.references import earlier_of, find_replies
+from chat.proxy.requests import ClientRequest
 from chat.streaming import text_stream
 from memory.conversations.dialects.parts import Part, records_in, string_in, unsupported
 from memory.conversations.dialects.responses_items import from_items
