@@ -1,5 +1,7 @@
 """Chooses the extractor and the judge. No other module knows the built-in ones."""
 
+from collections.abc import Sequence
+
 from django.conf import settings
 
 from agents.errors import ProviderError
@@ -8,9 +10,10 @@ from agents.providers.choice import build
 from agents.providers.language import memory_model
 from memory.consolidation.builtin.extractor import ReaderExtractor
 from memory.consolidation.builtin.judge import ReaderJudge
-from memory.consolidation.candidates import Extractor, Judge, Transcript
+from memory.consolidation.candidates import Candidate, Extractor, Judge, Transcript
 from memory.consolidation.model.extractor import ModelExtractor
 from memory.consolidation.model.judge import ModelJudge
+from memory.consolidation.withholding import extract_without_secrets
 from memory.conversations.run_queue import uses_model
 
 
@@ -28,6 +31,17 @@ def is_built_in(extractor: Extractor) -> bool:
 
 def built_in_extractor() -> Extractor:
     return ReaderExtractor()
+
+
+def others_words(transcript: Transcript, learned: Sequence[Candidate]) -> list[Candidate]:
+    """What the built-in reader takes for pasted or quoted, unless another extractor has learned from it."""
+    cited = [said for candidate in learned if not candidate.rejection for said in candidate.said_in]
+    return [
+        found
+        for found in extract_without_secrets(ReaderExtractor(), transcript)
+        if found.is_borrowed
+        and not any(message == found.said_in[0][0] and span.overlaps(found.said_in[0][1]) for message, span in cited)
+    ]
 
 
 def built_in_judge() -> ReaderJudge:

@@ -17,7 +17,7 @@ from memory.consolidation.candidates import (
     Transcript,
 )
 from memory.consolidation.categories import nearest_category
-from memory.consolidation.choice import judge_for
+from memory.consolidation.choice import is_built_in, judge_for, others_words
 from memory.consolidation.reconcile import Prepared, date_and_place
 from memory.consolidation.withholding import extract_without_secrets
 from memory.conversations.sessions import messages_in
@@ -78,6 +78,8 @@ def learn(collection: Collection, transcript: Transcript, extractor: Extractor) 
     candidates = extract_without_secrets(extractor, transcript)
     for candidate in candidates:
         _screen(candidate, transcript)
+    if not is_built_in(extractor):  # it only passes over such words, and their excerpts would reach prompts
+        candidates += others_words(transcript, candidates)
     kept = [candidate for candidate in candidates if not candidate.rejection]
     _inherit(collection, kept)
     for candidate in kept:

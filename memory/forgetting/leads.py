@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from memory.forgetting.receipts import Shortened
 from memory.forgetting.rewording import reword
-from memory.models import TOLD_DIRECTLY, Decision, Kind, Memory, Message, Posting, Source, Trigger
+from memory.models import TOLD_DIRECTLY, Collection, Decision, Kind, Memory, Message, Posting, Source, Trigger
 from memory.text.echoes import BLANK
 from memory.text.grammar.lexicon import PERSON
 from memory.text.terms import terms
@@ -17,28 +17,31 @@ REACH = 12  # messages after the one that lends its words
 WORD = re.compile(r"\w+(?:[-'’.@]\w+)*")
 
 
-def take_back_lent_words(blanked: Mapping[Message, list[str]]) -> Iterator[Shortened]:
+def take_back_lent_words(collection: Collection, blanked: Mapping[Message, list[str]]) -> Iterator[Shortened]:
     """`blanked` has the words that each message has just lost. A word that is still said elsewhere stays."""
-    for message, words in blanked.items():
-        # A short number may be part of a date that was spelt out.
-        lost = frozenset(term for term in Wording(" ".join(words)).values if not re.fullmatch(r"\d{1,4}", term))
-        for fact in _facts_near(message, lost) if lost else ():
-            lent = lost - _still_said(fact, lost)
-            if going := [word for word in _naming_words(fact) if lent.intersection(terms(word))]:
-                yield Shortened(reword(fact, _without(fact.text, set(going))), going)
+    # A short number may be part of a date that was spelt out.
+    lost = {
+        message: {term for term in Wording(" ".join(words)).values if not re.fullmatch(r"\d{1,4}", term)}
+        for message, words in blanked.items()
+    }
+    for fact in _learned_with(collection, set().union(*lost.values()), {message.session_id for message in lost}):
+        lenders = [one for one in lost if one.session_id == fact.session_id]
+        near = {term for one in lenders if 0 <= (fact.position or 0) - one.position <= REACH for term in lost[one]}
+        lent = near and near - _still_said(fact, near)
+        if going := [word for word in _naming_words(fact) if lent.intersection(terms(word))]:
+            yield Shortened(reword(fact, _without(fact.text, set(going))), going)
 
 
-def _facts_near(message: Message, having: frozenset[str]) -> list[Memory]:
-    """Not those that were also written or corrected directly, whose words are their own."""
-    near = Memory.objects.filter(
-        session=message.session_id, position__range=(message.position, message.position + REACH)
-    )
+def _learned_with(collection: Collection, having: set[str], session_ids: set[int]) -> list[Memory]:
+    """Not facts that were also written or corrected directly, whose words are their own."""
+    holding = Posting.objects.filter(collection=collection, term__in=having).values("memory")
+    facts = Memory.objects.filter(pk__in=holding, session__in=session_ids, position__isnull=False)
+    found = facts.exclude(kind=Kind.EXCERPT).in_bulk()
     worded = Decision.objects.filter(
         Q(run__trigger__in=TOLD_DIRECTLY, message=None) | Q(run__trigger=Trigger.EDIT, before__fields__has_key="text"),
-        memory__in=near,
+        memory__in=list(found),
     )
-    holding = Posting.objects.filter(collection=message.session.collection_id, term__in=having).values("memory")
-    return list(near.filter(pk__in=holding).exclude(kind=Kind.EXCERPT).exclude(pk__in=worded.values("memory")))
+    return [found[key] for key in sorted(found.keys() - set(worded.values_list("memory", flat=True)))]
 
 
 def _naming_words(fact: Memory) -> list[str]:
@@ -48,7 +51,7 @@ def _naming_words(fact: Memory) -> list[str]:
     return [word for word in WORD.findall(subject * bool(colon)) if not re.fullmatch(PERSON, word, re.I)] + named
 
 
-def _still_said(fact: Memory, wanted: frozenset[str]) -> set[str]:
+def _still_said(fact: Memory, wanted: set[str]) -> set[str]:
     said = Posting.objects.filter(collection=fact.collection_id, term__in=wanted, memory__kind=Kind.EXCERPT)
     cited = Source.objects.filter(memory=fact).values_list("message__content", flat=True)
     return {*said.values_list("term", flat=True), *terms(" ".join([fact.speaker, *cited]))}

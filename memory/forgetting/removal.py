@@ -98,6 +98,6 @@ def _blank(owner: Collection, messages: list[Message], traces: Traces, forgotten
             Message.objects.filter(pk=message.pk).update(tool_calls=traces.calls[message.pk])
     forgotten.counts.update(blank(owner, {message: traces.spans.get(message.pk, []) for message in messages}))
     forgotten.counts[BLANKED] += len(messages)
-    for shortened in take_back_lent_words(going):
+    for shortened in take_back_lent_words(owner, going):
         forgotten.shortened.append(shortened)
         forgotten.counts[SHORTENED] += 1

@@ -93,3 +93,11 @@ def test_a_fact_after_thanks_is_learned(api):
     api.learn("Thanks. I keep bees.")
 
     assert texts(api.facts()) == ["I keep bees.", "I live in Leeds"]
+
+
+def test_borrowed_words_stay_out_of_prompts_when_a_model_learns(api, model):
+    model.chat = {"facts": []}
+
+    api.learn(BORROWED[1])
+
+    assert "shellfish" not in api.ok("context", user="a", query="Can I eat shellfish?")["text"]
