@@ -85,14 +85,14 @@ def begin(actor: Actor, request: ClientRequest) -> Exchange:
     request = replace(request, messages=without_feedback(request.messages))
     messages = read_messages([*earlier, *request.messages])
     question = next((said for said in reversed(messages) if said.role == Role.USER), None)
+    for last in messages[-1:]:  # if it will be refused, nothing before it may be stored
+        draft_message(last, len(messages) - 1)
+        if last is question:
+            read_message(last.content)
     if question and is_housekeeping(question.content, exchange.messages):
         return replace(exchange, messages=alternating(exchange.messages), answer=_without_a_model(agent))
     if not (question and request.headers.stores and any(one["role"] in ROLES for one in request.messages)):
         return _unstored(actor, request, exchange, (question or messages[-1]).content if messages else "")
-    # If the last message will be refused, nothing before it may be stored.
-    draft_message(messages[-1], len(messages) - 1)
-    if messages[-1] is question:
-        read_message(question.content)
     resumed = find_place(actor, request, messages)
     if not resumed.stores_last:
         return _unstored(actor, request, exchange, question.content)
