@@ -1,5 +1,6 @@
 """The `recallery` console script, and what `manage.py` runs."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -16,8 +17,11 @@ LEAVES_SCHEMA_ALONE = {"migrate", "makemigrations", "showmigrations", "sqlmigrat
 # Any other command could store something under the wrong secret key, or bring back what was forgotten.
 RUNS_WITH_ANY_KEY = LEAVES_SCHEMA_ALONE | {"accept_secret_key", "changepassword", "check", "export_user", "shell"}
 
+STARTING_THRESHOLD = 50_000  # objects between collections; importing and migrating make millions
+
 
 def main() -> None:
+    gc.set_threshold(STARTING_THRESHOLD)
     if sys.argv[1:] in (["--version"], ["version"]):
         print(f"recallery {__version__}")
         return

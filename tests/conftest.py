@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import tempfile
 from pathlib import Path
@@ -26,6 +27,8 @@ from tests.support import Api, as_superuser, needs
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("quick")
 
+gc.set_threshold(50_000)
+
 KEPT_TABLES = {"django_migrations", "django_content_type", "auth_permission"}
 
 
@@ -33,6 +36,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.startswith(("tests/system/", "tests/clients/")):  # they start real servers
             item.add_marker(pytest.mark.slow)
+    gc.freeze()  # or every full collection would walk all the modules and tests
 
 
 @pytest.fixture(scope="session", autouse=True)

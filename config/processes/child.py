@@ -1,5 +1,6 @@
 """What `up` runs in its child processes: `web SOCKET` and `worker`."""
 
+import gc
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ import django
 from django.conf import settings
 
 from agents.base import metrics
+from config.cli import STARTING_THRESHOLD
 from config.installation.database import embedded_server
 
 
@@ -26,6 +28,7 @@ def main(role: str, *handles: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it logs to the terminal from the background
     threading.Thread(target=_end_with_supervisor, args=[os.dup(0)], daemon=True).start()
+    gc.set_threshold(STARTING_THRESHOLD)
     metrics.reuse_files()
     django.setup()
     server = embedded_server()

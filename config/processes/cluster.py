@@ -45,6 +45,7 @@ def run_cluster() -> None:
     connections.close_all()
     warm_up(before_fork=True)
     gc.freeze()  # or each fork's first collection would copy every page
+    gc.set_threshold(10_000, 3, 3)  # as in the web process
     sizes = {LIVE: settings.WORKERS, BULK: settings.BULK_WORKERS}
     lanes = [get_context("fork").Process(target=_run_lane, args=lane) for lane in sizes.items()]
     for lane in lanes:
