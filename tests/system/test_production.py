@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx2
 import pytest
@@ -136,9 +137,10 @@ def test_nothing_acknowledged_is_lost_doubled_or_brought_back_by_faults(drill):
                 database.execute(f"UPDATE {table} SET due_at = now() WHERE finished_at IS NULL")
             sweep = "from django_q.tasks import async_task; async_task('memory.tasks.sweep')"
             assert drill.arrangement.run("shell", "-c", sweep).returncode == 0
-            return not unfinished_jobs(database)
+            with suppress(AssertionError):  # sweeping without pause would take the workers' processor
+                return eventually(lambda: not unfinished_jobs(database), 8)
 
-        eventually(settled)
+        eventually(settled, 240)
     assert {name: found for name, found in drill.findings().items() if found} == {}
     assert any(write.forgotten for write in drill.ledger.writes)
 
