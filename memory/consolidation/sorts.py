@@ -9,6 +9,7 @@ from memory.text.amounts import MEASURES, REPORTS, quantities
 from memory.text.dates import find_periods, is_arranged, spell_out
 from memory.text.schedule import (
     ASKS_FOR_A_REMINDER,
+    BARE_NOTE,
     LEAVES_THE_LIST,
     day_for,
     day_surely_ahead,
@@ -56,7 +57,8 @@ def corrected_sort(text: str, sort: str, now: datetime) -> str:
     is_measured = sort == Sort.EVENT and any(one.is_money or one.unit in MEASURES for one in quantities(text))
     if is_measured:
         return Sort.AMOUNT if REPORTS.search(text) else sort
-    return Sort.PLAN if sort == Sort.EVENT and is_an_appointment(text, now) else sort
+    may_be_ahead = sort == Sort.EVENT or (sort == Sort.FACT and BARE_NOTE.fullmatch(text))
+    return Sort.PLAN if may_be_ahead and is_an_appointment(text, now) else sort
 
 
 def date_written(memory: Memory, now: datetime) -> None:

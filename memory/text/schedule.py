@@ -37,6 +37,8 @@ OLD_DATE = re.compile(r"\b(?:not|instead of|was|were|can['’]?t (?:do|make))(?:
 LOOKS_BACK = re.compile(
     rf"\b(?:{PAST_VERB}|(?:was|were|did)n['’]?t|been|last|ago|since|yesterday|back from|beat|hit|let|cost|shut)\b", re.I
 )
+# As in a diary: a word or two with no subject, and one day.
+BARE_NOTE = re.compile(rf"(?!(?:i|we|he|she|they)\b)(?:\w+ ){{1,2}}on (?:{'|'.join(WEEKDAYS)})(?: \w+)?\W*", re.I)
 NOT_YET = re.compile(
     r"\b(?:still|yet|(?<!no )(?<!n't )(?<!nt )needs? to|have to|got to|must|should|if|until|unless|hope|remind|wants?"
     r"|will|gonna|(?<!not )going to|almost|nearly|half|might|may|maybe|trying)\b|['’]ll\b|\?"

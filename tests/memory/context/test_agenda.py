@@ -162,3 +162,12 @@ def test_a_day_with_no_word_of_the_past_lies_ahead(api, said, is_upcoming):
     tell(api, said)
 
     assert bool(agenda(api)[1]) == is_upcoming
+
+
+@pytest.mark.parametrize(
+    ("said", "upcoming"), [("vet on friday ugh", [("2026-03-06", "Vet")]), ("choir on fridays", [])]
+)
+def test_a_bare_note_of_one_day_is_a_plan_whatever_precedes_it(api, said, upcoming):
+    api.learn(*({"content": text, "at": MONDAY} for text in ("allergic to kiwi btw", "my lad Sami is 9", said)))
+
+    assert agenda(api)[1] == upcoming
