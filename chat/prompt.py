@@ -21,7 +21,7 @@ from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answer
 from memory.context import Context, build_context
 from memory.context.blocks import LEAST_WORDS, block, frame_cost
 from memory.context.quoting import as_data
-from memory.conversations.sessions import find_session
+from memory.conversations.sessions import find_session, in_its_place
 from memory.models import Message, Role, Session
 from memory.signals import announce_read
 from memory.store.filters import Filters
@@ -233,7 +233,10 @@ def prompt_for_query(
     actor.check_user(user)
     actor.check_agent(agent)
     query = "" if query is None else clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
-    found = None if session is None else find_session(actor, user=user, agent=agent, session=session)
+    found = None
+    if session is not None:
+        actor = in_its_place(actor, user=user, agent=agent, session=session)
+        found = find_session(actor, user=user, agent=agent, session=session)
     with actor.transaction():
         last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found))) if found else []
         before = latest(found, 1, last[0].position) if found and last and MASK in last[0].content else []

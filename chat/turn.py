@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Generator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
@@ -165,7 +165,7 @@ def finish_turn(opened: OpenTurn, *, streaming: bool) -> Generator[StreamEvent, 
         raise
     if opened.known_reply or not reply.model:
         yield StreamEvent("token", {"text": reply.content})
-    given = given_to(actor, [reply])[reply.pk]
+    given = given_to(replace(actor, user=opened.toolbox.user), [reply])[reply.pk]
     degraded = [*answer.degraded, *filter(None, [reply.error])]
     return Turn(asked.session.external_id, asked, reply, given, degraded, bool(answer.unstored))
 

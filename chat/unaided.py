@@ -62,7 +62,7 @@ def _what_was_learned(toolbox: Toolbox, decisions: list[Decision]) -> Answer:
     shown = decisions[:MOST_LISTED]
     ids = [key for decision in shown for key in (decision.memory_id, *decision.before.get("retired", ()))]
     with toolbox.actor.transaction():
-        memories = for_display(Memory.objects.filter(toolbox.actor.reach())).in_bulk(ids)
+        memories = for_display(Memory.objects.filter(toolbox.actor.reach(shared=True))).in_bulk(ids)
     lines = []
     for decision in shown:
         if memory := memories.get(decision.memory_id):

@@ -5,6 +5,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from agents.pages.connect import connect
+from chat.hooks.claude_code import ClaudeCodeHook
 from config.web import views
 
 reference = SpectacularSwaggerSplitView.as_view(url_name="schema")
@@ -18,6 +19,7 @@ urlpatterns = [
     # Swagger UI styles itself inline.
     path("api/docs", csp_update({"style-src": [SELF, UNSAFE_INLINE]})(reference), name="reference"),
     path("", include("chat.proxy.urls")),
+    path("hooks/claude-code", ClaudeCodeHook.as_view()),
     path("mem0/", include("memory.mem0.urls")),
     path("connect/", connect, name="connect"),
     path("admin/", admin.site.urls),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import OuterRef, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
 from agents.access.actor import Actor
 from agents.errors import Conflict
@@ -54,6 +54,7 @@ def record_reply(
     draft = drafts[-1]
     draft.model, draft.prompt_tokens, draft.completion_tokens = work.model, work.prompt_tokens, work.completion_tokens
     draft.error, draft.provider_fields = work.shortfall, work.provider_fields
+    draft.recallable &= not _may_carry_over(actor, to, draft, given)
     cut = excerpts.cut(draft, mask=mask)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
     with locked_collection(actor.tenant_id, to.session.collection_id) as collection:
@@ -76,6 +77,16 @@ def record_reply(
             blank(collection, {draft: repeats})
             drop_copies(Session.objects.filter(pk=draft.session_id))
     return draft
+
+
+def _may_carry_over(actor: Actor, asked: Message, reply: Message, given: Sequence[Hit]) -> bool:
+    """Whether recalling the reply could take words into a space, or keep a space's for someone who leaves it."""
+    foreign = [hit.memory for hit in given if hit.memory.space != actor.space and (hit.memory.user or hit.memory.space)]
+    if actor.space is None:
+        return bool(foreign and Echoes.of(one.text for one in foreign).spans_in(reply.content, Closeness.ANSWER))
+    earlier = Usage.objects.filter(reply__session=asked.session_id, memory__collection__user__isnull=False)
+    with actor.transaction():
+        return bool(foreign) or earlier.exclude(memory__collection__space__name=actor.space).exists()
 
 
 def forgotten_since(asked: Message, given: Sequence[Hit], work: Work) -> list[str]:
@@ -115,11 +126,17 @@ def given_to(actor: Actor, replies: Sequence[Message]) -> dict[int, list[Hit]]:
     given: dict[int, list[Hit]] = defaultdict(list)
     with actor.transaction():
         usages = list(Usage.objects.filter(reply__in=replies).order_by("-score", "pk"))
-        memories = for_display(Memory.objects.all()).in_bulk([usage.memory_id for usage in usages])
+        memories = for_display(Memory.objects.filter(_still_visible(actor))).in_bulk(
+            [usage.memory_id for usage in usages]
+        )
     for usage in usages:
         if memory := memories.get(usage.memory_id):
             given[usage.reply_id].append(Hit(memory, usage.score, reasons=tuple(usage.reasons)))
     return given
+
+
+def _still_visible(actor: Actor) -> Q:
+    return Q(collection__space=None) | actor.reach(shared=True)
 
 
 def with_given(messages: QuerySet[Message]) -> QuerySet[Message]:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from agents.access.actor import Actor
 from agents.base.validation import check_id, check_time_zone
 from agents.errors import Conflict, Invalid, NotFound
-from agents.models import Agent, EndUser, Permission
+from agents.models import Agent, EndUser, Permission, SpaceMember
 from agents.scope import read_once
 
 AGENT_KEY = "SELECT id FROM agents_agent WHERE tenant_id = %s AND name = %s"
@@ -53,6 +53,7 @@ def create_agent(actor: Actor, **fields: Any) -> Agent:
 def change_agent(actor: Actor, name: str, changes: dict[str, Any]) -> Agent:
     actor.require(Permission.ADMIN)
     actor.check_user(None)
+    actor.require_all_spaces()
     if changes.get("name", name) != name:
         raise Invalid("An agent cannot be renamed.", field="name")
     with actor.transaction():
@@ -79,6 +80,8 @@ def _save_agent(actor: Actor, agent: Agent) -> Agent:
 
 def visible_users(actor: Actor) -> QuerySet[EndUser]:
     users = EndUser.objects.filter(tenant_id=actor.tenant_id)
+    if actor.is_bound_to_space:
+        users = users.filter(pk__in=SpaceMember.objects.filter(space__name=actor.space).values("user"))
     return users.filter(external_id=actor.user) if actor.user else users
 
 
@@ -100,6 +103,7 @@ def ensure_user(actor: Actor, user: str) -> EndUser:
 
 def save_user(actor: Actor, user: str, *, time_zone: str | None = None, learning_paused: bool | None = None) -> EndUser:
     actor.require(Permission.WRITE)
+    actor.require_all_spaces()
     with actor.writing(user):
         found = ensure_user(actor, user)
         if time_zone is not None:

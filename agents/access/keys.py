@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, ensure_user
 from agents.access.holders import lock_maker
+from agents.access.spaces import access_space, check_member
 from agents.base.validation import check_id, clean_text
 from agents.errors import NotFound
 from agents.models import ApiKey, Permission, Tenant
@@ -23,7 +24,8 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 LOOK_UP = """
     SELECT key.id, key.tenant_id, key.prefix, key.scopes, key.last_used_at,
            (SELECT external_id FROM agents_enduser WHERE id = key.end_user_id),
-           (SELECT name FROM agents_agent WHERE id = key.agent_id)
+           (SELECT name FROM agents_agent WHERE id = key.agent_id),
+           (SELECT name FROM agents_space WHERE id = key.space_id)
     FROM agents_apikey key WHERE key.digest = %s AND key.revoked_at IS NULL
 """
 
@@ -40,20 +42,25 @@ def create_key(
     scopes: Iterable[str] = tuple(Permission.values),
     user: str | None = None,
     agent: str | None = None,
+    space: str | None = None,
 ) -> str:
     """Make a key with no holder, as the shell does. Returns the key itself, which is not kept."""
-    return grant_key(Actor(tenant.pk, "system"), name=name, scopes=scopes, user=user, agent=agent)[1]
+    return grant_key(Actor(tenant.pk, "system").within(space), name=name, scopes=scopes, user=user, agent=agent)[1]
 
 
 def grant_key(
     actor: Actor, *, name: str, scopes: Iterable[str], user: str | None = None, agent: str | None = None
 ) -> tuple[ApiKey, str]:
-    """Make a key that reaches no further than the actor. Returns it with its secret."""
+    """Make a key that reaches no further than the actor. Returns it with its secret.
+
+    It is bound to the space that the actor is within, if any.
+    """
     user, agent = actor.user if user is None else user, actor.agent if agent is None else agent
     wanted = sorted({Permission(scope) for scope in scopes})
     actor.require(*wanted)
     actor.check_agent(agent)
     with actor.transaction():
+        check_member(actor, user, [actor.space])
         maker = lock_maker(actor)
         key = ApiKey(
             tenant_id=actor.tenant_id,
@@ -63,12 +70,14 @@ def grant_key(
             scopes=wanted,
             end_user=None if user is None else ensure_user(actor, user),
             agent=None if agent is None else access_agent(actor, agent),
+            space=None if actor.space is None else access_space(actor, actor.space),
         )
         return key, issue(key)
 
 
 def list_keys(actor: Actor) -> QuerySet[ApiKey]:
-    keys = ApiKey.objects.filter(tenant_id=actor.tenant_id).select_related("end_user", "agent")
+    keys = ApiKey.objects.filter(tenant_id=actor.tenant_id).select_related("end_user", "agent", "space")
+    keys = keys.filter(space__name=actor.space) if actor.is_bound_to_space else keys
     keys = keys.filter(end_user__external_id=actor.user) if actor.user else keys
     return keys.filter(agent__name=actor.agent) if actor.agent else keys
 
@@ -112,12 +121,12 @@ def actor_for_key(secret: str) -> Actor | None:
     rows = read_once("key look-up", LOOK_UP, [digest_of(secret)])
     if not rows:
         return None
-    key_id, tenant_id, prefix, scopes, last_used_at, user, agent = rows[0]
+    key_id, tenant_id, prefix, scopes, last_used_at, user, agent, space = rows[0]
     now = timezone.now()
     if last_used_at is None or now - last_used_at > LAST_USE_PRECISION:
         with tenant_scope(tenant_id):
             ApiKey.objects.filter(tenant_id=tenant_id, pk=key_id).update(last_used_at=now)
-    return Actor(tenant_id, f"key {prefix}", frozenset(scopes), user, agent, key_id)
+    return Actor(tenant_id, f"key {prefix}", frozenset(scopes), user, agent, key_id).bound_to(space)
 
 
 def revoke_keys(keys: QuerySet[ApiKey]) -> int:

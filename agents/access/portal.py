@@ -55,7 +55,7 @@ def actor_for_token(token: str) -> Actor:
     except (signing.BadSignature, UnicodeError) as error:
         raise gone from error
     with tenant_scope(tenant_id):
-        key = ApiKey.objects.filter(pk=key_id, revoked_at=None).first()
+        key = ApiKey.objects.filter(pk=key_id, revoked_at=None).select_related("space").first()
         user, agent = EndUser.objects.filter(pk=user_id).first(), Agent.objects.filter(pk=agent_id or 0).first()
     if not (key and user) or (agent_id and not agent) or expires_at < timezone.now().timestamp():
         raise gone
@@ -63,4 +63,4 @@ def actor_for_token(token: str) -> Actor:
         raise gone
     return Actor(
         tenant_id, "portal", frozenset(key.scopes) - {Permission.ADMIN}, user.external_id, agent.name if agent else None
-    )
+    ).bound_to(key.space.name if key.space else None)

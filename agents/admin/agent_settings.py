@@ -34,7 +34,7 @@ AGENT_GROUPS = {
     "Short-term memory": """buffer buffer_tokens buffer_messages buffer_turns buffer_tiers buffer_reads
         summary_tokens summary_model summary_prompt""",
     "Learning": """consolidation idle_minutes extractor memory_model extraction_instructions categories
-        min_importance mask_secrets""",
+        min_importance learns_own_work mask_secrets""",
     "Decay and retention": """fade_after_days fade_under_accesses fade_episodic fade_semantic fade_procedural
         critical_importance archive_under_importance archive_under_accesses archive_days retention_days""",
 }

@@ -1,6 +1,8 @@
 """What every REST view shares: reading its input, and paging its lists."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, cast
 
 from django.core import signing
@@ -17,6 +19,8 @@ from agents.api.fields import Input
 from agents.base.validation import check_limit
 from agents.errors import Invalid
 
+SPACE_HEADER = "X-Recallery-Space"
+
 
 class AnyAccept(DefaultContentNegotiation):
     """For a route that answers with events or a file. Its errors are JSON, whatever the client accepts."""
@@ -28,9 +32,36 @@ class AnyAccept(DefaultContentNegotiation):
 class View(APIView):
     request: Request
 
-    @property
+    reads_beside_a_space = False  # naming a space still leaves the user's own memory in view, as a prompt needs
+
+    @cached_property
     def actor(self) -> Actor:
-        return cast(Actor, self.request.auth)
+        """The key's holder, within the space that the request names."""
+        given, header = self.space_fields(), self.header(SPACE_HEADER)
+        space, spaces = header if given.get("space") is None else given["space"], given.get("spaces")
+        if header not in (None, space):
+            raise Invalid(f"It differs from {SPACE_HEADER}.", field="space")
+        if not (isinstance(space, str | None) and isinstance(spaces, list | None)) or not all(
+            isinstance(name, str | None) for name in spaces or ()
+        ):
+            raise Invalid("`space` is a name, and `spaces` a list of names.")
+        if spaces is not None:
+            spaces = [name or None for name in spaces]
+        elif space is not None and not self.reads_beside_a_space:
+            spaces = [space]
+        return cast(Actor, self.request.auth).within(space).reading(spaces)
+
+    def space_fields(self) -> Mapping[str, Any]:
+        if query := self.request.query_params:
+            return {"space": query.get("space"), "spaces": query.getlist("spaces") or None}
+        return self.request.data if isinstance(self.request.data, Mapping) else {}
+
+    def header(self, *names: str) -> str | None:
+        """Django reads headers as Latin-1, and most clients send UTF-8."""
+        found = next(filter(None, map(self.request.headers.get, names)), "")
+        with suppress(UnicodeError):
+            found = found.encode("latin-1").decode()
+        return found or None
 
     def body(self, shape: type[serializers.BaseSerializer], *, partial: bool = False) -> dict[str, Any]:
         if self.request.query_params:

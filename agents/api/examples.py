@@ -23,6 +23,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "EndInput": SESSION | {"wait": True},
     "WaitInput": {"wait": True},
     "ForgetInput": ANA | {"query": "beehives", "dry_run": True},
+    "NewSpaceInput": {"name": "book-club", "members": ["ana", "ben"]},
+    "PatchedMembersInput": {"add": ["cleo"]},
     "PortalInput": ANA | {"expires_in": 600},
     "NewUserInput": {"id": "ana", "time_zone": "Europe/Lisbon"},
     "PatchedUserSettings": {"learning_paused": True},

@@ -89,7 +89,24 @@ class UserInput(Input):
         return attrs
 
 
-class OwnerInput(UserInput):
+class SpaceInput(Input):
+    """`View.actor` carries these to the core, so they are checked here and then dropped."""
+
+    space = Text(required=False, allow_null=True, help_text="The space to act in. Default: the key's, or none.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in super().validate(attrs).items() if name not in ("space", "spaces")}
+
+
+class SpacesInput(SpaceInput):
+    spaces = serializers.ListField(
+        child=Text(allow_null=True, allow_blank=True),
+        required=False,
+        help_text="Read only these. `null`, or in a URL an empty value, stands for the user's own memory.",
+    )
+
+
+class OwnerInput(SpaceInput, UserInput):
     agent = Text(required=False, help_text="Defaults to the key's agent, or `default`.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from rest_framework.response import Response
 
 from agents.access.keys import grant_key, list_keys, revoke_key
 from agents.api.base import View
-from agents.api.fields import Choice, Input, PageQuery, Text
+from agents.api.fields import Choice, PageQuery, SpaceInput, Text
 from agents.api.schema import page_of
 from agents.models import Permission
 
 
-class KeyInput(Input):
+class KeyInput(SpaceInput):
+    space = Text(required=False, help_text="The only space that it reaches. It then reaches nobody's own memory.")
     name = Text(default="", allow_blank=True)
     scopes = serializers.ListField(child=Choice(Permission.values), default=["read", "write"], allow_empty=False)
     user = Text(required=False, help_text="The only end user that it reaches.")
@@ -23,6 +24,7 @@ class KeyOutput(serializers.Serializer):
     scopes = serializers.ListField(child=serializers.CharField())
     user = serializers.CharField(source="end_user.external_id", allow_null=True)
     agent = serializers.CharField(source="agent.name", allow_null=True)
+    space = serializers.CharField(source="space.name", allow_null=True)
     created_at = serializers.DateTimeField()
     last_used_at = serializers.DateTimeField(allow_null=True)
     revoked_at = serializers.DateTimeField(allow_null=True)

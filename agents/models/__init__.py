@@ -10,6 +10,7 @@ from agents.models.agents import (
     default_tiers,
 )
 from agents.models.keys import ApiKey, Permission
+from agents.models.spaces import Space, SpaceMember
 from agents.models.tenants import DailyUse, Invitation, Membership, Tenant, TenantOwned
 from agents.models.users import EndUser
 from agents.models.webhooks import Delivery, DeliveryStatus, Webhook, WebhookEvent
@@ -29,6 +30,8 @@ __all__ = [
     "Invitation",
     "Membership",
     "Permission",
+    "Space",
+    "SpaceMember",
     "Tenant",
     "TenantOwned",
     "TierReads",

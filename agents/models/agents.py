@@ -154,6 +154,11 @@ class Agent(TenantOwned):
         validators=[MinValueValidator(0), MaxValueValidator(1)],
         help_text="What is less important is not learned.",
     )
+    learns_own_work = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="Also learn what it promised, decided and did, from its replies and tool results.",
+    )
     mask_secrets = models.BooleanField(default=True, help_text="Mask passwords, keys and card numbers when storing.")
 
     fade_after_days = models.PositiveSmallIntegerField(default=30, help_text="Idle days before a memory fades.")

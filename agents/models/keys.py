@@ -2,6 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.models.agents import Agent
+from agents.models.spaces import Space
 from agents.models.tenants import Held
 from agents.models.users import EndUser
 
@@ -24,6 +25,7 @@ class ApiKey(Held):
     end_user = models.ForeignKey(
         EndUser, models.CASCADE, null=True, blank=True, related_name="+", help_text="Likewise."
     )
+    space = models.ForeignKey(Space, models.CASCADE, null=True, blank=True, related_name="+", help_text="Likewise.")
     # For a key that was made by a key: the first of that line, which a person or the shell made.
     origin = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

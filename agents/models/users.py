@@ -23,3 +23,8 @@ class EndUser(TenantOwned):
 
     def __str__(self) -> str:
         return self.external_id
+
+    @property
+    def known_as(self) -> str:
+        """What the other members of a space call them."""
+        return self.account.username if self.account else self.external_id

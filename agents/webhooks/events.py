@@ -19,6 +19,8 @@ def emit(event: WebhookEvent, owner: Any, subjects: Iterable[dict[str, Any]]) ->
 
     `owner` is a collection. Its user's id is looked up when sending, so that erasure leaves none behind.
     """
+    if owner.space_id:
+        subjects = (subject | {"space": owner.space.name} for subject in subjects)
     _queue(owner.tenant_id, event, subjects, user_id=owner.user_id, agent_id=owner.agent_id)
 
 

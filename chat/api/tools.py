@@ -34,6 +34,8 @@ class Tools(View):
 
 
 class ExecuteTool(View):
+    reads_beside_a_space = True
+
     @extend_schema(operation_id="execute_tool", request=ExecuteInput, responses=OutcomeOutput)
     def post(self, request: Request) -> Response:
         """Carry out one of your model's calls, for the user and agent that you name."""

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import AnyAccept, View
-from agents.api.fields import Fraction, OwnerInput, Text, Time
+from agents.api.fields import Fraction, OwnerInput, SpacesInput, Text, Time
 from chat.dialogue import StreamEvent
 from chat.prompt import prompt_for_query
 from chat.streaming import event_stream
@@ -29,7 +29,7 @@ EVENT = {
 }
 
 
-class ChatInput(OwnerInput, IncognitoInput):
+class ChatInput(OwnerInput, SpacesInput, IncognitoInput):
     message = Text()
     session = Text(required=False, allow_null=True, help_text="Default: a new one.")
     id = Text(required=False, help_text="Your id for the message, which makes the request safe to repeat.")
@@ -46,7 +46,7 @@ class ChatOutput(serializers.Serializer):
     degraded = serializers.ListField(child=serializers.CharField())
 
 
-class ContextInput(OwnerInput, IncognitoInput, RecallFilterInput):
+class ContextInput(OwnerInput, SpacesInput, IncognitoInput, RecallFilterInput):
     query = Text(required=False, allow_null=True, help_text="Without it: the profile, and the session's own memory.")
     session = Text(required=False, allow_null=True, help_text="Adds its scratchpad, summary and latest messages.")
     max_tokens = serializers.IntegerField(
@@ -68,6 +68,7 @@ class ContextOutput(serializers.Serializer):
 
 class Chat(View):
     content_negotiation_class = AnyAccept
+    reads_beside_a_space = True
 
     @extend_schema(
         operation_id="chat",
@@ -100,6 +101,8 @@ def _show(turn: Turn) -> dict[str, Any]:
 
 
 class ContextView(View):
+    reads_beside_a_space = True
+
     @extend_schema(operation_id="context", request=ContextInput, responses=ContextOutput)
     def post(self, request: Request) -> Response:
         """What is remembered for a message, as text and as a whole prompt, within token budgets."""

@@ -21,9 +21,9 @@ from memory.conversations.sessions import find_session
 from memory.editing.adding import add_memory
 from memory.editing.fields import clean_fields
 from memory.editing.revising import archive_memory
-from memory.models import Memory, Session, Trigger
+from memory.models import Session, Trigger
 from memory.recall import Hit, recall
-from memory.store.reads import access_memory
+from memory.store.reads import ShownMemory, access_memory, told_to
 from memory.text.secrets import safe_for_prompt
 from memory.text.tokens import shorten
 from memory.text.traits import Trait
@@ -125,7 +125,9 @@ class Toolbox:
         return Outcome(
             {
                 "note": DATA,
-                "memories": [_show(hit.memory, self._screened(hit.memory.attributed()), time_zone) for hit in hits],
+                "memories": [
+                    _show(hit.memory, self._screened(told_to(self.user, hit.memory)), time_zone) for hit in hits
+                ],
             },
             hits,
         )
@@ -191,7 +193,7 @@ def _refuse(constant: str) -> None:
     raise ValueError
 
 
-def _show(memory: Memory, text: str, time_zone: tzinfo) -> dict[str, Any]:
+def _show(memory: ShownMemory, text: str, time_zone: tzinfo) -> dict[str, Any]:
     shown = {
         "id": str(memory.uuid),
         "kind": memory.kind,
@@ -199,4 +201,5 @@ def _show(memory: Memory, text: str, time_zone: tzinfo) -> dict[str, Any]:
         "text": shorten(text, TEXT_TOKENS),
     }
     flags = {"outdated": memory.outdated, "said_by_you": bool(memory.traits & Trait.BY_ASSISTANT)}
+    shown |= {"space": memory.space} if memory.space else {}
     return shown | {name: True for name, is_so in flags.items() if is_so}

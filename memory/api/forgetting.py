@@ -8,13 +8,13 @@ from rest_framework.response import Response
 from agents.access.tenants import check_own_tenant
 from agents.api.base import View
 from agents.api.errors import show_error
-from agents.api.fields import Input, Text, UserInput
+from agents.api.fields import Input, SpaceInput, Text, UserInput
 from agents.models import Permission
 from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable, show_memory
 from memory.forgetting import InDoubt, erase_tenant, erase_user, forget, forget_described
 
 
-class ForgetInput(UserInput):
+class ForgetInput(SpaceInput, UserInput):
     agent = Text(required=False, help_text="Default: every agent.")
     ids = serializers.ListField(child=Text(), required=False, allow_empty=False, max_length=1_000)
     session = Text(required=False)
@@ -30,6 +30,8 @@ class ForgetInput(UserInput):
             raise serializers.ValidationError({"message": ["Needs `session`."]})
         if attrs.get("all_matches") and "query" not in attrs:
             raise serializers.ValidationError({"all_matches": ["Needs `query`."]})
+        if attrs.get("space") and self.context["actor"].user is None:
+            attrs.setdefault("user", None)  # anyone's, for an admin key
         return super().validate(attrs)
 
 

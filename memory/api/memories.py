@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import Choice, Fraction, Input, OwnerInput, PageQuery, Text, Time
+from agents.api.fields import Choice, Fraction, Input, OwnerInput, PageQuery, SpacesInput, Text, Time
 from agents.api.schema import page_of
 from agents.base.validation import parse_json
 from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_readable, show_memory, take_filters
@@ -58,7 +58,7 @@ class AddedOutput(MemoryOutput):
     replaced = MemoryOutput(many=True, help_text="The facts that it ended.")
 
 
-class MemoryQuery(OwnerInput, FilterInput, PageQuery):
+class MemoryQuery(OwnerInput, SpacesInput, FilterInput, PageQuery):
     agent_knowledge = serializers.BooleanField(default=False, help_text="In place of `user`: what has no user.")
     kind = serializers.ListField(source="kinds", child=Choice(Kind.values), required=False)
     status = serializers.ListField(source="statuses", child=Choice(Status.values), required=False)
@@ -73,6 +73,8 @@ class MemoryQuery(OwnerInput, FilterInput, PageQuery):
         raise serializers.ValidationError("Must be a JSON object.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.get("space") and self.context["actor"].user is None:
+            attrs.setdefault("user", None)  # all that is in the space
         if attrs["agent_knowledge"] and attrs.setdefault("user", None) is not None:
             raise serializers.ValidationError("Give `user` or `agent_knowledge`, not both.")
         return super().validate(attrs)

@@ -8,14 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import OwnerInput, Text, Time
+from agents.api.fields import OwnerInput, SpacesInput, Text, Time
 from memory.api.shapes import HitOutput, MemoryOutput, show_hit, show_memory
 from memory.context import answer_from_memory, read_agenda, read_profile
 from memory.context.blocks import Item
 from memory.store.agenda import Planned
 
 
-class MomentInput(OwnerInput):
+class MomentInput(OwnerInput, SpacesInput):
     now = Time(required=False, help_text="From when “tomorrow” and the like are read. Default: the present.")
 
 
@@ -27,6 +27,7 @@ class LineOutput(serializers.Serializer):
     text = serializers.CharField()
     note = serializers.CharField(help_text="Such as its day. Mostly empty.")
     memory = serializers.UUIDField()
+    space = serializers.CharField(allow_null=True)
 
 
 class SectionOutput(serializers.Serializer):
@@ -61,6 +62,8 @@ class AnswerOutput(serializers.Serializer):
 
 
 class ProfileView(View):
+    reads_beside_a_space = True
+
     @extend_schema(operation_id="get_profile", parameters=[MomentInput], responses=ProfileOutput)
     def get(self, request: Request) -> Response:
         """Who the user is now, in a few grouped lines that each cite a memory."""
@@ -76,10 +79,13 @@ class ProfileView(View):
 
 def _show_line(item: Item) -> dict[str, Any]:
     memory = item.subject.memory
-    return {"text": memory.attributed(item.summary or item.text), "note": item.label, "memory": memory.uuid}
+    text = memory.attributed(item.summary or item.text)
+    return {"text": text, "note": item.label, "memory": memory.uuid, "space": memory.space}
 
 
 class AgendaView(View):
+    reads_beside_a_space = True
+
     @extend_schema(operation_id="get_agenda", parameters=[MomentInput], responses=AgendaOutput)
     def get(self, request: Request) -> Response:
         """The user's open tasks, and the plans that are still to come."""
@@ -94,6 +100,8 @@ def _show_entry(entry: Planned) -> dict[str, Any]:
 
 
 class AnswerView(View):
+    reads_beside_a_space = True
+
     @extend_schema(operation_id="answer", request=QuestionInput, responses=AnswerOutput)
     def post(self, request: Request) -> Response:
         """Answer a question from memory, with sources, or say that it is not known."""

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View
-from agents.api.fields import Choice, Fraction, OwnerInput, Text, Time
+from agents.api.fields import Choice, Fraction, OwnerInput, SpacesInput, Text, Time
 from memory.api.shapes import FilterInput, HitOutput, show_hit, take_filters
 from memory.models import Kind, Status
 from memory.recall import Recalled, recall
@@ -20,7 +20,7 @@ class RecallFilterInput(FilterInput):
     metadata = serializers.DictField(required=False, help_text="Contained in the memory's metadata.")
 
 
-class RecallInput(OwnerInput, RecallFilterInput):
+class RecallInput(OwnerInput, SpacesInput, RecallFilterInput):
     query = Text()
     limit = serializers.IntegerField(default=10)
     hops = serializers.IntegerField(
@@ -47,6 +47,8 @@ class RecallOutput(serializers.Serializer):
 
 
 class Recall(View):
+    reads_beside_a_space = True
+
     @extend_schema(operation_id="recall", request=RecallInput, responses=RecallOutput)
     def post(self, request: Request) -> Response:
         """Find the memories that answer a query, best first."""

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.base import View, without_paging
-from agents.api.fields import Choice, Input, OwnerInput, PageQuery, Text, Time, UserInput
+from agents.api.fields import Choice, Input, OwnerInput, PageQuery, SpaceInput, Text, Time, UserInput
 from agents.api.schema import page_of
 from agents.errors import Invalid, NotFound
 from memory.api.shapes import IncognitoInput, ReceiptOutput, UsageOutput
@@ -106,7 +106,7 @@ class MessageQuery(SessionInput):
     id = Text()
 
 
-class AnyAgentQuery(UserInput):
+class AnyAgentQuery(SpaceInput, UserInput):
     agent = Text(required=False, help_text="Default: every agent.")
 
 

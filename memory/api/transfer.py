@@ -2,15 +2,16 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, cast
 
-from django.http import StreamingHttpResponse
+from django.http import QueryDict, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.actor import Actor
 from agents.api.base import AnyAccept, View
 from agents.api.fields import Choice, OwnerInput, PageQuery, Text, UserInput
 from agents.api.schema import page_of
@@ -47,6 +48,7 @@ class ImportOutput(serializers.Serializer):
     id = serializers.UUIDField(source="uuid")
     user = serializers.CharField(source="collection.user.external_id")
     agent = serializers.CharField(source="collection.agent.name")
+    space = serializers.CharField(source="collection.space.name", allow_null=True)
     status = Choice(RunStatus.values)
     format = serializers.CharField()
     total = serializers.IntegerField(allow_null=True, help_text="Records. Null until the file has been read through.")
@@ -67,6 +69,12 @@ class SkippedOutput(serializers.Serializer):
 
 
 class Imports(View):
+    def space_fields(self) -> dict[str, Any]:
+        """The body is a file, or a form."""
+        is_form = self.request._request.content_type == "multipart/form-data"
+        form = self.request._request.POST if is_form else QueryDict()
+        return {"space": self.request.query_params.get("space", form.get("space"))}
+
     @extend_schema(operation_id="list_imports", parameters=[ImportsQuery], responses=page_of(ImportOutput))
     def get(self, request: Request) -> Response:
         """List a user's imports, newest first."""
@@ -84,7 +92,7 @@ class Imports(View):
     )
     def post(self, request: Request) -> Response:
         """Import a file: the body itself, or a form's `file`. A form may carry the options too."""
-        self.actor.require(Permission.WRITE)
+        cast(Actor, request.auth).require(Permission.WRITE)  # before the upload is read
         release_connection()
         with _uploaded(request._request) as (source, fields):
             job = start_upload(

@@ -12,6 +12,7 @@ from memory.api import (
     runs,
     sessions,
     short_term,
+    spaces,
     transfer,
     users,
 )
@@ -54,6 +55,8 @@ urlpatterns = [
     path("imports/<str:id>", transfer.ImportDetail.as_view()),
     path("imports/<str:id>/skipped", transfer.Skipped.as_view()),
     path("export", transfer.Export.as_view()),
+    path("spaces", spaces.Spaces.as_view()),
+    path("spaces/<path:name>", spaces.SpaceDetail.as_view()),
     path("users", users.Users.as_view()),
     path("users/<path:id>", users.UserDetail.as_view()),
 ]

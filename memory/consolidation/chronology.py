@@ -7,8 +7,8 @@ from memory.models import Collection, Decision, Memory, Source, Status, Verdict
 from memory.store import index
 
 LONG_AGO = timedelta(days=550)
-COPIED = """kind sort topic category tags labels metadata importance confidence explicit speaker session_id position
-    occurred_at stated_at valid_from expires_at""".split()
+COPIED = """kind sort topic category tags labels metadata importance confidence explicit by_agent speaker
+    session_id position occurred_at stated_at valid_from expires_at""".split()
 
 
 def is_older(memory: Memory, than: Memory) -> bool:
@@ -26,11 +26,11 @@ def with_other_words(memory: Memory, text: str) -> Memory:
     return index.describe(Memory(text=text, **{name: getattr(memory, name) for name in COPIED}))
 
 
-def file_as_history(collection: Collection, memory: Memory, ended_by: Memory) -> None:
+def file_as_history(memory: Memory, ended_by: Memory) -> None:
     """Put an older statement in its place among the earlier versions of a later one."""
     was_repeated = Decision.objects.filter(memory=ended_by, verdict=Verdict.REPEAT, undone_at=None)
     if ended_by.valid_from < memory.valid_from < ended_by.stated_at and was_repeated.exists():
-        _split_period(collection, ended_by, memory)
+        _split_period(ended_by.collection, ended_by, memory)
     later = ended_by
     while earlier := versions_replaced_by(later).order_by("-valid_from").first():
         if earlier.valid_from <= memory.valid_from:

@@ -19,10 +19,10 @@ class History:
 def history_of(actor: Actor, memory_id: str) -> History:
     memory = read_memory(actor, memory_id)
     with actor.transaction():
-        shown = for_display(Memory.objects.filter(collection=memory.collection_id))
+        shown = for_display(Memory.objects.filter(collection__in=memory.collection.with_peers()))
         return History(
             memory,
             decisions_of(actor, Decision.objects.filter(memory=memory)),
-            list(shown.filter(pk__in=older_versions({memory.pk})).order_by("-valid_from")),
+            list(shown.filter(pk__in=older_versions({memory.pk}, by_anyone=True)).order_by("-valid_from")),
             shown.filter(pk=memory.replaced_by_id or 0).first(),
         )

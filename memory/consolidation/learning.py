@@ -18,6 +18,7 @@ from memory.consolidation.candidates import (
 )
 from memory.consolidation.categories import nearest_category
 from memory.consolidation.choice import is_built_in, judge_for, others_words
+from memory.consolidation.own_work import OwnWorkExtractor
 from memory.consolidation.reconcile import Prepared, date_and_place
 from memory.consolidation.withholding import extract_without_secrets
 from memory.conversations.sessions import messages_in
@@ -73,9 +74,16 @@ def transcripts(collection: Collection, session: Session, start: int, end: int) 
         )
 
 
-def learn(collection: Collection, transcript: Transcript, extractor: Extractor) -> tuple[list[Candidate], Prepared]:
+def learn(
+    collection: Collection, transcript: Transcript, extractor: Extractor, *, with_own_work: bool = True
+) -> tuple[list[Candidate], Prepared]:
     """Extract candidates from a piece of a session, and do all that reconciling them needs done beforehand."""
     candidates = extract_without_secrets(extractor, transcript)
+    if transcript.agent.learns_own_work and with_own_work:
+        own_work = [
+            one for one in extract_without_secrets(OwnWorkExtractor(collection), transcript) if one.memory.by_agent
+        ]
+        candidates = sorted(candidates + own_work, key=lambda one: one.said_in[0][0].position if one.said_in else 0)
     for candidate in candidates:
         _screen(candidate, transcript)
     if not is_built_in(extractor):  # it only passes over such words, and their excerpts would reach prompts
@@ -118,7 +126,7 @@ def _screen(candidate: Candidate, transcript: Transcript) -> None:
     own: list[Message] = [message for message, _ in candidate.said_in if message.role == Role.USER]
     if MASK in memory.text:
         candidate.rejection = "It holds a password, a key or a card number."
-    elif candidate.rejection:
+    elif candidate.rejection or memory.by_agent:
         return
     elif not own:
         candidate.rejection = "The user did not say it."

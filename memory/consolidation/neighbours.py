@@ -1,4 +1,7 @@
-"""Finds the known memories that a new one has to be compared with. Only its own collection is searched."""
+"""Finds the known memories that a new one has to be compared with.
+
+Only its own collection is searched, and in a space the other members' too.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +16,7 @@ from memory.reader.labels import CATEGORIES
 from memory.store.reads import FIELDS
 from memory.store.sketches import SEARCHED_EXACTLY, on_shortlist
 from memory.text.terms import terms
+from memory.text.traits import Trait
 
 
 class Breadth(NamedTuple):
@@ -28,20 +32,23 @@ MOST_TERMS, MOST_POSTINGS = 24, 200
 
 # A statement that arrives late is also compared with what has been said, and replaced, since.
 # What Mem0 keeps under other labels is never merged or replaced, since it can be deleted by them.
-COMPARABLE = """kind <> 'excerpt' AND (status = 'active' OR (status = 'superseded' AND stated_at > %(said)s))
+# A member's "I" stays theirs, and what an agent did never ends what a person said.
+COMPARABLE = f"""kind <> 'excerpt' AND (status = 'active' OR (status = 'superseded' AND stated_at > %(said)s))
     AND (expires_at IS NULL OR expires_at > now() OR (sort = 'state' AND position IS NOT NULL))
-    AND labels = %(labels)s::text[] AND (speaker IN (%(speaker)s, '') OR %(speaker)s = '') AND id <> %(own)s"""
+    AND labels = %(labels)s::text[] AND (speaker IN (%(speaker)s, '') OR %(speaker)s = '') AND id <> %(own)s
+    AND (collection_id = %(collection)s OR traits & {Trait.OF_ONESELF.value} = 0)
+    AND (by_agent OR NOT %(by_agent)s)"""
 # Some callers hold no lock, and `reembed` may have switched the collection's model since they read it.
-VECTOR = "(SELECT %(vector)s::vector FROM memory_collection WHERE id = %(collection)s AND embedder = %(model)s)"
-DISTANCE = f"embedding <#> {VECTOR}"
-EVERYTHING = "collection_id = %(collection)s"
-SHORTLIST = on_shortlist(collection="%(collection)s", vector=VECTOR, size="500")
+SAME_MODEL = "ANY(ARRAY(SELECT id FROM memory_collection WHERE id = ANY(%(among)s::bigint[]) AND embedder = %(model)s))"
+DISTANCE = f"CASE WHEN collection_id = {SAME_MODEL} THEN embedding <#> %(vector)s::vector END"
+EVERYTHING = "collection_id = ANY(%(among)s::bigint[])"
+SHORTLIST = on_shortlist(collection=SAME_MODEL, vector="%(vector)s::vector", size="500")
 FIND = f"""
     SELECT coalesce(-({DISTANCE}), 0), {", ".join(FIELDS)} FROM memory_memory WHERE id = ANY(ARRAY(
         (SELECT id FROM memory_memory WHERE {{among}} AND {COMPARABLE}
             ORDER BY {DISTANCE}, id DESC LIMIT %(by_meaning)s)
         UNION (SELECT id FROM (
-            SELECT id, embedding FROM memory_memory
+            SELECT id, collection_id, embedding FROM memory_memory
             WHERE {EVERYTHING} AND topic IN (%(topic)s, 0) AND {COMPARABLE} LIMIT 2000
         ) alike ORDER BY {DISTANCE}, id DESC LIMIT %(by_topic)s)
         UNION (SELECT memory_id FROM (
@@ -67,6 +74,8 @@ def find_neighbours(
     sql = FIND.replace("{among}", EVERYTHING if collection.size <= SEARCHED_EXACTLY else SHORTLIST)
     parameters = breadth._asdict() | {
         "collection": collection.pk,
+        "among": [collection.pk] if memory.traits & Trait.OF_ONESELF else collection.with_peers(),
+        "by_agent": memory.by_agent,
         "vector": None if vector is None else literal(vector),
         "model": collection.embedder,
         "own": memory.pk or 0,
@@ -82,7 +91,7 @@ def find_neighbours(
 
 def latest_id(collection: Collection) -> int:
     """A collection's writers take turns, so whatever is stored later has a greater id."""
-    return Memory.objects.filter(collection=collection).aggregate(latest=Max("pk"))["latest"] or 0
+    return Memory.objects.filter(collection__in=collection.with_peers()).aggregate(latest=Max("pk"))["latest"] or 0
 
 
 def ids_of(neighbours: Sequence[Neighbour]) -> list[int]:

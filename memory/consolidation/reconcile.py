@@ -44,6 +44,7 @@ def date_and_place(candidate: Candidate) -> None:
     if candidate.said_in:
         message = candidate.said_in[0][0]
         memory.session_id, memory.position, memory.speaker = message.session_id, message.position, message.name
+        memory.speaker = "" if memory.by_agent else memory.speaker
         # A mistyped year must not outrank everything that is said from now on.
         memory.stated_at = memory.created_at if message.at > memory.created_at + FAR_AHEAD else message.at
     else:
@@ -112,7 +113,8 @@ def decide(
             memory.status = Status.SUPERSEDED
             decision.reason = "A later statement conflicts with it, so it is kept as history."
         scaled = [Neighbour(near.memory, prepared.vectors.scale.usual(near.similarity)) for near in neighbours]
-        current = [near for near in scaled if near.memory.status == Status.ACTIVE]
+        own = [near for near in scaled if near.memory.collection_id == collection.pk]
+        current = [near for near in own if near.memory.status == Status.ACTIVE]
         _add(collection, candidate, [near for near in current if near.memory not in judgement.targets])
         decision.before = settle_conflicts(collection, memory, judgement)
         if judgement.text and decision.before:
@@ -126,7 +128,7 @@ def settle_conflicts(collection: Collection, memory: Memory, judgement: Judgemen
     older = [known for known in judgement.targets if known not in newer and known.status == Status.ACTIVE]
     before = changes.supersede(older, memory) if older else {}
     if newer:
-        file_as_history(collection, memory, min(newer, key=lambda known: known.stated_at))
+        file_as_history(memory, min(newer, key=lambda known: known.stated_at))
     for earlier, later in (in_order(memory, known) for known in judgement.doubted):
         Memory.objects.filter(pk=earlier.pk, status=Status.ACTIVE).update(doubted_by=later)
     return before
@@ -142,7 +144,7 @@ def _remainder(old: Memory, text: str) -> Candidate:
 
 def _judge(collection: Collection, candidate: Candidate, neighbours: list[Neighbour], prepared: Prepared) -> Judgement:
     memory, twin = candidate.memory, same_wording(collection, candidate.memory)
-    if not twin and (slips := corrected_by(candidate, neighbours)):
+    if not twin and (slips := corrected_by(collection, candidate, neighbours)):
         memory.sort, memory.kind, memory.occurred_at = slips[0].sort, slips[0].kind, slips[0].occurred_at
         index.describe(memory)
         return Judgement(Verdict.SUPERSEDE, "It corrects what had just been said.", slips)

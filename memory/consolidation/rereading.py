@@ -74,7 +74,7 @@ def _sort_the_unsorted(run: ConsolidationRun, time_slice: TimeSlice) -> bool:
 
 def _reread_piece(run: ConsolidationRun, transcript: Transcript, *, reached: int) -> None:
     extractor = _Unlearned(run)
-    candidates, prepared = learn(run.collection, transcript, extractor)
+    candidates, prepared = learn(run.collection, transcript, extractor, with_own_work=False)
     with tenant_scope(run.tenant_id):
         known = list(
             map(Candidate, Memory.objects.filter(pk__in=extractor.learned, status=Status.ACTIVE).order_by("pk"))

@@ -23,11 +23,11 @@ from memory.consolidation.reconcile import Prepared, reconcile
 from memory.consolidation.worker import execute
 from memory.conversations import scratchpad
 from memory.conversations.run_queue import first_unread, log_run, queue_session, wake_worker
-from memory.conversations.sessions import access_session, delete_session
+from memory.conversations.sessions import access_session, delete_session, in_each_place, in_its_place
 from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, Message, RunStatus, Session, Trigger
 from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
-from memory.store.owners import check_learning, collections_of, open_collection
+from memory.store.owners import check_learning, open_collection, readable_collections
 from memory.store.vectors import Vectors
 
 WAIT, A_MOMENT = timedelta(minutes=10), timedelta(seconds=3)
@@ -39,6 +39,12 @@ def consolidate_session(
 ) -> ConsolidationRun:
     """Queue what is new in a session, and with `end` close it."""
     actor.require(Permission.WRITE)
+    places = in_each_place(actor, user=user, agent=agent, session=session)
+    runs = [_consolidate(place, user, agent, session, end=end, wait=wait) for place in places]
+    return runs[0]
+
+
+def _consolidate(actor: Actor, user: str, agent: str, session: str, *, end: bool, wait: bool) -> ConsolidationRun:
     with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         if end and found.incognito:
@@ -100,6 +106,7 @@ def await_run(actor: Actor, run: ConsolidationRun, patience: timedelta = WAIT) -
 def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> list[Decision]:
     """What a run would decide, stored nowhere. A model is really called, and its tokens count."""
     actor.require(Permission.READ, Permission.WRITE)
+    actor = in_its_place(actor, user=user, agent=agent, session=session)
     with open_collection(actor, user, agent) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, session=found)
@@ -141,17 +148,17 @@ def access_run(actor: Actor, run_id: str | UUID) -> ConsolidationRun:
 
 
 def list_runs(
-    actor: Actor, *, user: str, agent: str, session: str | None = None, statuses: list[str] | None = None
+    actor: Actor, *, user: str, agent: str | None, session: str | None = None, statuses: list[str] | None = None
 ) -> QuerySet[ConsolidationRun]:
     actor.require(Permission.READ)
-    runs = visible_runs(actor).filter(collection__in=collections_of(actor, user, agent))
+    runs = visible_runs(actor).filter(collection__in=readable_collections(actor, user, agent))
     runs = runs if session is None else runs.filter(session__external_id=check_id(session, "session"))
     return runs.filter(status__in=statuses) if statuses else runs
 
 
-def list_decisions(actor: Actor, *, user: str, agent: str) -> QuerySet[Decision]:
+def list_decisions(actor: Actor, *, user: str, agent: str | None) -> QuerySet[Decision]:
     actor.require(Permission.READ)
-    return _for_display(Decision.objects.filter(run__collection__in=collections_of(actor, user, agent)))
+    return _for_display(Decision.objects.filter(run__collection__in=readable_collections(actor, user, agent)))
 
 
 def _for_display(decisions: QuerySet[Decision]) -> QuerySet[Decision]:

@@ -26,13 +26,14 @@ def same_wording(collection: Collection, memory: Memory) -> Memory | None:
     return others.exclude(kind=Kind.EXCERPT).filter(fingerprint=memory.fingerprint).first()
 
 
-def corrected_by(candidate: Candidate, neighbours: Sequence[Neighbour]) -> list[Memory]:
+def corrected_by(collection: Collection, candidate: Candidate, neighbours: Sequence[Neighbour]) -> list[Memory]:
     """The one way in which an amount or an event ends another: "sorry, make that £54"."""
     new, known = candidate.memory, [near.memory for near in neighbours if candidate.is_correction]
     slips = [
         old
         for old in known
         if old.sort in OCCASIONS and old.status == Status.ACTIVE and not old.pinned and old.speaker == new.speaker
+        if old.collection_id == collection.pk and not old.by_agent
         if _differs_in_one_word(old, new) or _is_the_same_amount(old, new)
     ]
     return sorted(slips, key=lambda old: (old.stated_at, old.pk))[-1:]
@@ -55,12 +56,21 @@ def safeguarded(collection: Collection, memory: Memory, judgement: Judgement, sp
     """The `spared` memories are treated as pinned."""
     if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
         known = judgement.targets[0]
+        if known.collection_id != collection.pk or known.by_agent != memory.by_agent:
+            return Judgement(Verdict.ADD, "Someone else has said much the same. Each keeps their own words.")
         if judgement.verdict == Verdict.UPDATE and (known.pinned or known.pk in spared):
             return Judgement(Verdict.ADD, "What it adds to was pinned or edited, and keeps its words.")
         return _safe_merge(collection, memory, judgement)
     if memory.expires_at and (judgement.verdict == Verdict.SUPERSEDE or judgement.doubted):
         later = [known for known in judgement.targets if in_order(memory, known)[0] is memory]
         return Judgement(Verdict.SUPERSEDE if later else Verdict.ADD, "It will expire, so it replaces nothing.", later)
+    if (
+        judgement.verdict == Verdict.SUPERSEDE
+        and judgement.text
+        and judgement.targets[0].collection_id != collection.pk
+    ):
+        reason = "It ends a part of what another member said, so both are kept."
+        return Judgement(Verdict.ADD, reason, doubted=judgement.targets)
     return _safe_ending(memory, judgement, spared) if judgement.verdict == Verdict.SUPERSEDE else judgement
 
 

@@ -1,5 +1,6 @@
 """Takes back a decision or a whole run. What has been forgotten has no decision left, and stays forgotten."""
 
+from collections.abc import Collection as Ids
 from contextlib import suppress
 from uuid import UUID
 
@@ -20,6 +21,7 @@ from memory.models import (
     Collection,
     ConsolidationRun,
     Decision,
+    Kind,
     Link,
     LinkType,
     Memory,
@@ -82,14 +84,14 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
     if "fields" in decision.before:
         _restore_fields(collection, decision, memory)
     for merged in Memory.objects.filter(pk__in=decision.before.get("merged", ())):
-        _reopen(collection, merged)
+        _reopen(merged)
     for excerpt in Memory.objects.filter(pk__in=decision.before.get("outdated", ())):
         excerpts.mark_current(excerpt)
     if decision.verdict in (Verdict.ADD, Verdict.SUPERSEDE):
         was_there_before = run.trigger == Trigger.REVIEW or "reviewed" in decision.before
         for old in changes.versions_replaced_by(memory):
             if not was_there_before or old.pk in decision.before["retired"]:
-                hand_back(collection, old, memory)
+                hand_back(old, memory)
         if not was_there_before:
             _withdraw(memory)
 
@@ -105,16 +107,34 @@ def _restore_fields(collection: Collection, decision: Decision, memory: Memory) 
         excerpts.mark_current(memory)
 
 
-def hand_back(collection: Collection, old: Memory, undone: Memory) -> None:
+def hand_back(old: Memory, undone: Memory) -> None:
     Link.objects.filter(origin=undone, relation=LinkType.REPLACES, target=old).delete()
     if undone.replaced_by_id:
         # Something later still replaces it.
         changes.close(old, Memory.objects.get(pk=undone.replaced_by_id))
     else:
-        _reopen(collection, old)
+        _reopen(old)
 
 
-def _reopen(collection: Collection, memory: Memory) -> None:
+def hand_back_replaced(going: Ids[int], *, only_others: bool = False) -> None:
+    """Before these memories are deleted: what they replaced stands as if they had never been said.
+
+    `only_others` is for what another member of a space had said.
+    """
+    staying = Memory.objects.exclude(kind=Kind.EXCERPT).exclude(pk__in=going).filter(replaced_by__in=going)
+    if only_others:
+        staying = staying.exclude(collection=F("replaced_by__collection"))
+    # One that is handed on to a later fact, which goes as well, comes round again.
+    for _ in going:
+        if not (replaced := list(staying.select_related("collection", "replaced_by"))):
+            break
+        for old in replaced:
+            assert old.replaced_by
+            hand_back(old, old.replaced_by)
+
+
+def _reopen(memory: Memory) -> None:
+    collection = memory.collection
     if same_wording(collection, memory) is None:
         expiry = state_ends(memory.text, memory.stated_at) if is_passing_state(memory) else memory.expires_at
         Memory.objects.filter(pk=memory.pk).update(

@@ -15,6 +15,6 @@ def read_agenda(actor: Actor, *, user: str, agent: str, now: datetime | None = N
     actor.require(Permission.READ)
     reach = find_reach(actor, user, agent)
     with actor.transaction():
-        agenda = agenda_of(reach.own_ids, moment_for(reach, now))
+        agenda = agenda_of(reach.holds_for_user, moment_for(reach, now))
     announce_read(Memory, actor.tenant_id, (entry.memory for entry in agenda.entries))
     return agenda

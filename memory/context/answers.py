@@ -24,6 +24,7 @@ from memory.recall.reach import find_reach
 from memory.signals import announce_read
 from memory.store.agenda import Planned, agenda_of, entry_for
 from memory.store.filters import Filters
+from memory.store.reads import told_to
 from memory.text.dates import find_periods
 from memory.text.secrets import safe_for_prompt
 from memory.text.sums import sum_asked_for
@@ -66,21 +67,21 @@ def answer_from_memory(
     filters, wish = Filters(except_messages=except_messages), agenda_wish(question, now)
     with actor.transaction():
         total = total_for(reach, question, now, filters)
-        entries = agenda_of(reach.own_ids, now).answering(wish) if wish and not total else []
+        entries = agenda_of(reach.holds_for_user, now).answering(wish) if wish and not total else []
     clues: list[Clue] = []  # for a model
     if total:
         reply = _from_total(total)  # a model could only get the sum wrong
     elif sum_asked_for(question) and any(find_periods(question, now)):
         reply = Reply(False, NOTHING_REPORTED)  # or an amount from another day would answer
     elif entries or (wish and not wish.about):
-        clues = [Clue(Hit(entry.memory, 1, reasons=("on_agenda",)), _planned(entry)) for entry in entries]
+        clues = [Clue(Hit(entry.memory, 1, reasons=("on_agenda",)), _planned(entry, user)) for entry in entries]
         reply = _from_clues(clues, agent_settings, counts_the_rest=True) if clues else Reply(False, NOTHING_AHEAD)
     else:
         evidence = find_evidence(actor, user, agent_settings, question, now, filters)
         several_days = len({clue.memory.stated_at.date() for clue in evidence.answering}) > 1
-        told = [replace(clue, words=_told(clue, now, dated=several_days)) for clue in evidence.answering]
+        told = [replace(clue, words=_told(clue, user, now, dated=several_days)) for clue in evidence.answering]
         reply = replace(_from_clues(told, agent_settings), degraded=evidence.degraded)
-        clues = [replace(clue, words=_told(clue, now, dated=True)) for clue in evidence.near]
+        clues = [replace(clue, words=_told(clue, user, now, dated=True)) for clue in evidence.near]
     if total or entries:
         announce_read(Memory, actor.tenant_id, (hit.memory for hit in reply.hits))
     if clues and not for_the_user and memory_model(agent_settings):
@@ -115,20 +116,20 @@ def _from_clues(clues: list[Clue], agent: Agent, *, counts_the_rest: bool = Fals
     return Reply(True, _cut(text), [clue.hit for clue in (clues if counts_the_rest else clues[:count])])
 
 
-def _told(clue: Clue, now: datetime, *, dated: bool) -> str:
+def _told(clue: Clue, user: str, now: datetime, *, dated: bool) -> str:
     memory = clue.hit.memory
-    words = memory.attributed(clue.words)
+    words = told_to(user, memory, clue.words)
     if has_ended(memory) and memory.valid_until:
         return f"{words.rstrip('.')} (until {_day(memory.valid_until, now)})"
     if memory.sort in (Sort.PLAN, Sort.TASK) and (entry := entry_for(memory, now)).start:
-        return _planned(entry)
+        return _planned(entry, user)
     if memory.doubted_by_id:
         return f"{words.rstrip('.')} (said on {_day(memory.stated_at, now)}; it may have changed)"
     return f"{words.rstrip('.')} (said on {_day(memory.stated_at, now)})" if dated else words
 
 
-def _planned(entry: Planned) -> str:
-    words, start = entry.memory.attributed(entry.memory.summary or None), entry.start
+def _planned(entry: Planned, user: str) -> str:
+    words, start = told_to(user, entry.memory, entry.memory.summary or None), entry.start
     is_one_day = start and entry.end and (entry.end - start).days <= 1
     if not (start and is_one_day) or f"{start.day} {start:%B %Y}" in words:
         return words

@@ -37,6 +37,7 @@ class Cited(NamedTuple):
 class Item:
     text: str
     label: str = ""  # ours, such as its date
+    space: str = ""
     speaker: str = ""
     summary: str = ""
     verbatim: bool = False  # `text` is the words of its one citation
@@ -183,7 +184,8 @@ def _shares_terms(text: str, other: str) -> bool:
 
 def _fit(item: Item, room: int, *, is_first: bool, is_last: bool) -> tuple[str, bool] | None:
     """The line, and whether it has all of the text. While others wait, a gist is preferred to over half the room."""
-    opening = "- " + (f"[{item.label}] " if item.label else "") + (f"{as_data(item.speaker)}: " if item.speaker else "")
+    label = ", ".join(filter(None, [item.label, item.space and f"in {item.space}"]))
+    opening = "- " + (f"[{label}] " if label else "") + (f"{as_data(item.speaker)}: " if item.speaker else "")
     forms = [as_data(text) for text in dict.fromkeys([item.text, item.summary or item.text, gist(item.text, GIST)])]
     costs = [count_tokens(opening + form) + 1 for form in forms]
     for most in (room if is_last else room // 2, room):

@@ -9,12 +9,13 @@ from agents.models import Agent
 from agents.scope import release_connection
 from memory.context.items import has_ended
 from memory.context.quoting import is_code
-from memory.context.selection import is_worth_a_line
+from memory.context.selection import is_beside_the_point, is_worth_a_line
 from memory.models import LEARNED_KINDS, Kind, Memory, Status
 from memory.reader.relations import chance_of_answering
 from memory.reader.statements import overview
 from memory.recall import Hit, recall
 from memory.store.filters import Filters
+from memory.store.reads import told_to
 from memory.text.sentences import sentences
 from memory.text.terms import terms
 from memory.text.traits import Trait, is_question
@@ -56,7 +57,8 @@ def find_evidence(actor: Actor, user: str, agent: Agent, question: str, now: dat
         found = recall(
             actor, user=user, agent=agent.name, query=question, now=now, limit=limit, filters=wanted, touch=False
         )
-        return [hit for hit in found.hits if is_worth_a_line(hit.memory)], found.degraded, found.query.asks_assistant
+        hits = [hit for hit in found.hits if not is_beside_the_point(hit.memory, user, question)]
+        return [hit for hit in hits if is_worth_a_line(hit.memory)], found.degraded, found.query.asks_assistant
 
     facts, degraded, asks_assistant = search(
         MOST_FACTS, kinds=LEARNED_KINDS, statuses=[Status.ACTIVE, Status.SUPERSEDED]
@@ -73,7 +75,7 @@ def find_evidence(actor: Actor, user: str, agent: Agent, question: str, now: dat
     if overview(question).is_foreign:
         clues = [replace(clue, chance=float(clue.hit.score >= UNREAD_ANSWERS) * clue.hit.score) for clue in clues]
     else:
-        clues = [replace(clue, chance=_chance(clue, question)) for clue in clues]
+        clues = [replace(clue, chance=_chance(clue, question, user)) for clue in clues]
     wants_ended = asks_what_was(question)
     near = sorted(clues if wants_ended else _current(clues), key=lambda clue: -clue.chance)
     return Evidence(_answering(near, wants_ended=wants_ended), near, degraded)
@@ -97,11 +99,13 @@ def _asserts(sentence: str) -> bool:
     return not (is_question(sentence) or SUPPOSES.search(sentence))
 
 
-def _chance(clue: Clue, question: str) -> float:
+def _chance(clue: Clue, question: str, user: str) -> float:
     """The answerer learned from near misses, and can be fooled by what is far off. Recall's score rules that out."""
     asked = WHAT_IS_MY.fullmatch(question.strip())
     is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
-    chance = 1 if is_literal else chance_of_answering(_in_full(clue.memory.attributed(clue.words)), _in_full(question))
+    is_theirs = clue.memory.traits & Trait.OF_ONESELF
+    words = told_to(user, clue.hit.memory, clue.words) if is_theirs else clue.memory.attributed(clue.words)
+    chance = 1 if is_literal else chance_of_answering(_in_full(words), _in_full(question))
     chance *= clue.hit.score**0.25
     return chance * SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else chance
 

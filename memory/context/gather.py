@@ -16,7 +16,7 @@ from memory.context import items
 from memory.context.blocks import Filler, Item
 from memory.context.follow_ups import queries_for
 from memory.context.moments import moment_for
-from memory.context.profile import profile_items
+from memory.context.profile import ProfileItems, profile_items
 from memory.context.selection import Selected, facts_before_words, is_worth_a_line, select, without_amounts
 from memory.context.shares import Material, fill_blocks
 from memory.context.tastes import tastes_for
@@ -29,6 +29,7 @@ from memory.recall.reach import Reach, find_reach
 from memory.signals import announce_read
 from memory.store.agenda import Agenda, agenda_of
 from memory.store.filters import Filters
+from memory.store.owners import readable_collections
 from memory.store.reads import list_memories
 from memory.text.small_talk import is_small_talk
 from memory.text.tokens import count_tokens
@@ -64,6 +65,7 @@ def build_context(
     asked: Said | None = None,
     incognito: bool | None = None,
     touch: bool = True,
+    with_profile: bool = True,
 ) -> Context:
     """Write what a model should be told for one message, within a token budget. With no `query`, the profile.
 
@@ -87,7 +89,8 @@ def build_context(
     now = moment_for(reach, now)
     filters = replace(filters, now=now)
     current = replace(filters, statuses=())  # only recalled memories can say that they have ended
-    material = Material(profile_items(actor, reach, agent_settings, now, current), notes=notes)
+    profile = profile_items(actor, reach, agent_settings, now, current) if with_profile else ProfileItems()
+    material = Material(profile, notes=notes)
     selected = Selected()
     if _needs_recall(query, history):
         is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, current)
@@ -125,11 +128,13 @@ def _add_agenda_and_total(
         if total := total_for(reach, query, filters.now, filters):
             material.totals = [
                 Item(total.text, companions=total.hits),
-                *items.screened(items.from_hits(total.hits, reach.time_zone), agent),
+                *items.screened(items.from_hits(total.hits, reach.user, reach.time_zone), agent),
             ]
-        agenda = agenda_of(reach.own_ids, filters.now, filters) if wish else Agenda([], [])
+        agenda = agenda_of(reach.holds_for_user, filters.now, filters) if wish else Agenda([], [])
         entries = agenda.wished_for(wish).entries[:MOST_ON_AGENDA] if wish else []
-        found = items.from_hits([Hit(entry.memory, 1, reasons=("on_agenda",)) for entry in entries], reach.time_zone)
+        found = items.from_hits(
+            [Hit(entry.memory, 1, reasons=("on_agenda",)) for entry in entries], reach.user, reach.time_zone
+        )
     material.agenda = items.screened(map(items.for_its_day, found, entries), agent)
     return bool(wish and agenda.answering(wish) and not wants_suggestions(query))
 
@@ -149,7 +154,7 @@ def _add_recalled(
     with actor.transaction():
         is_a_request = suggests or not is_question(query.text)
         tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
-        found = items.screened(items.from_hits([*hits, *tastes], reach.time_zone), agent)
+        found = items.screened(items.from_hits([*hits, *tastes], reach.user, reach.time_zone), agent)
     whole = min(WORD_FOR_WORD, len(hits))
     material.recalled = [*found[:whole], *map(items.without_filler, found[whole : len(hits)])]
     material.tastes = list(map(items.undated, found[len(hits) :]))
@@ -157,12 +162,15 @@ def _add_recalled(
 
 def overview(actor: Actor, *, user: str, agent: str) -> Context:
     """For "what do you know about me?", which matches nothing: the weightiest facts, then the latest words."""
-    memories = list_memories(actor, user=user, agent=agent, filters=Filters()).filter(outdated=False)
+    with actor.transaction():
+        own = list(readable_collections(actor, user, agent))
+    memories = list_memories(actor, user=user, agent=agent, filters=Filters())
+    memories = memories.filter(collection__in=own, outdated=False, by_agent=False)
     told = memories.alias(noise=F("traits").bitand(Trait.ONLY_ASKS | Trait.BY_ASSISTANT)).filter(noise=0)
     with actor.transaction():
         best = filter(is_worth_a_line, told.order_by("-pinned", "-importance", "-occurred_at")[:OVERVIEW])
         agent_settings = access_agent(actor, agent)
-        found = items.from_hits([Hit(memory, memory.importance) for memory in best], time_zone_of(actor, user))
+        found = items.from_hits([Hit(memory, memory.importance) for memory in best], user, time_zone_of(actor, user))
     filler = Filler(agent_settings.memory_budget)
     filler.fill("memories", items.screened(found, agent_settings))
     return _finish(filler, [])

@@ -13,23 +13,24 @@ from django.db.models.functions import Substr
 
 from agents.models import Agent
 from memory.context.blocks import Cited, Item
-from memory.context.quoting import is_code
+from memory.context.quoting import as_data, is_code
 from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Source, Status
 from memory.reader.windows import cue_of
 from memory.recall import Hit
 from memory.store.agenda import Planned
 from memory.store.filters import UNEXPIRED
-from memory.store.reads import ShownMemory, for_display
+from memory.store.reads import ShownMemory, for_display, is_anothers
 from memory.text.secrets import safe_for_prompt
 from memory.text.sentences import Span, sentences
 from memory.text.small_talk import is_an_exclamation, is_small_talk
+from memory.text.terms import fingerprint
 from memory.text.traits import Trait, is_question, is_vital
 
 IN_DOUBT = "possibly outdated"
 LONGEST_BARE_ANSWER = 3  # terms
 
 
-def from_hits(hits: Sequence[Hit], time_zone: tzinfo) -> list[Item]:
+def from_hits(hits: Sequence[Hit], user: str, time_zone: tzinfo) -> list[Item]:
     """The caller is in the tenant's scope."""
     # A fact that was edited or told again later no longer says just what its older sources do.
     sources = Source.objects.filter(
@@ -51,8 +52,21 @@ def from_hits(hits: Sequence[Hit], time_zone: tzinfo) -> list[Item]:
         item = replace(item, speaker=f"tool output {item.speaker}".strip()) if roles.get(key) == Role.TOOL else item
         if hit.memory.traits & Trait.BY_ASSISTANT and not item.speaker:
             item = replace(item, speaker="assistant")
+        item = _with_its_author(item, user) if hit.memory.space else item
         items.append(_with_question(item, questions[key]) if key in questions else item)
     return items
+
+
+def _with_its_author(item: Item, user: str) -> Item:
+    """A model must be able to tell another member's "I" from its user's."""
+    memory = item.subject.memory
+    item = replace(item, space=memory.space)
+    if not is_anothers(memory, user):
+        return item
+    if memory.by_agent or memory.traits & Trait.BY_ASSISTANT:
+        return replace(item, space=f"{memory.space}, said to {as_data(memory.author_name)}")
+    identity = fingerprint(memory.text, memory.user) if memory.traits & Trait.OF_ONESELF else item.identity
+    return replace(item, speaker=f"{item.speaker or memory.author_name} (not the user)", identity=identity)
 
 
 def _from_hit(hit: Hit, cited: list[Cited], label: str) -> Item:
@@ -89,7 +103,8 @@ def undated(item: Item) -> Item:
 
 
 def for_its_day(item: Item, entry: Planned) -> Item:
-    parts = ["to do" if entry.memory.sort == Sort.TASK else "", day_of(entry), undated(item).label]
+    owed = "open" if entry.memory.by_agent else "to do"
+    parts = [owed if entry.memory.sort == Sort.TASK else "", day_of(entry), undated(item).label]
     return replace(item, label=", ".join(filter(None, parts)))
 
 

@@ -22,7 +22,7 @@ class Section(NamedTuple):
     most: int  # lines, besides those that are essential
 
 
-WHO, HOME, WORK, HEALTH, PEOPLE, ANSWERING, GOING_ON, OTHER = SECTIONS = [
+WHO, HOME, WORK, HEALTH, PEOPLE, ANSWERING, GOING_ON, OTHER, SHARED, OWED = SECTIONS = [
     Section("identity", "Who they are", 3),
     Section("home", "Home", 2),
     Section("work", "Work", 3),
@@ -31,6 +31,8 @@ WHO, HOME, WORK, HEALTH, PEOPLE, ANSWERING, GOING_ON, OTHER = SECTIONS = [
     Section("instructions", "How to answer", 0),
     Section("going_on", "Going on", 4),
     Section("other", "Also", 4),
+    Section("spaces", "Shared in their spaces", 8),
+    Section("owed", "Still open on the assistant's side", 4),
 ]
 BY_CATEGORY = {"identity": WHO, "work": WORK, "health": HEALTH, "people": PEOPLE}
 LEAST_IMPORTANCE = 0.5
@@ -44,8 +46,11 @@ class ProfileLine(NamedTuple):
     is_essential: bool
 
 
-def choose_lines(memories: Iterable[Memory], now: datetime) -> list[ProfileLine]:
-    """The weightiest first. Groups take turns, so that a hundred pins or friends cannot crowd out an allergy."""
+def choose_lines(memories: Iterable[Memory], now: datetime, shared: Iterable[Memory] = ()) -> list[ProfileLine]:
+    """The weightiest first. Groups take turns, so that a hundred pins or friends cannot crowd out an allergy.
+
+    `shared` are from their spaces, and about no one member. These are never given as the user's own instructions.
+    """
     ranked = sorted(memories, key=_weight, reverse=True)
     ranked = [one for one in ranked if one.pinned or not _is_a_past_pregnancy(one, now)]
     essential = _in_turns(
@@ -56,6 +61,13 @@ def choose_lines(memories: Iterable[Memory], now: datetime) -> list[ProfileLine]
     others = [one for one in ranked if one not in essential and _is_fit(one)]
     sections = {one: _section(one) for one in (*essential, *others)}
     chosen = _in_turns(*([one for one in others if sections[one] == section][: section.most] for section in SECTIONS))
+    common = [one for one in sorted(shared, key=_weight, reverse=True) if _is_fit_to_share(one)]
+    pinned = [one for one in common if one.pinned][:MOST_PINNED]
+    essential, chosen = (
+        _in_turns(essential, pinned),
+        _in_turns(chosen, [one for one in common if not one.pinned][: SHARED.most]),
+    )
+    sections |= dict.fromkeys(common, SHARED)
     return [ProfileLine(one, sections[one] or OTHER, one in essential) for one in (*essential, *chosen)]
 
 
@@ -127,6 +139,10 @@ def _is_fit(memory: Memory) -> bool:
         return not (is_called_off(memory.text) or is_closed_already(memory.text))
     is_standing = memory.kind == Kind.SEMANTIC and memory.sort not in (Sort.EVENT, Sort.AMOUNT)
     return is_standing and (memory.full_importance or memory.importance) >= LEAST_IMPORTANCE
+
+
+def _is_fit_to_share(memory: Memory) -> bool:
+    return memory.pinned or _is_fit(memory) or (memory.kind == Kind.PROCEDURAL and not memory.doubted_by_id)
 
 
 def _is_own_work(memory: Memory) -> bool:

@@ -14,9 +14,10 @@ from memory.editing import procedures
 from memory.models import Kind, Memory, Sort, Status
 from memory.recall import Hit, Recalled, recall
 from memory.store.filters import Filters
+from memory.store.reads import ShownMemory, is_anothers
 from memory.text.small_talk import tells_nothing
 from memory.text.terms import terms
-from memory.text.traits import Trait
+from memory.text.traits import Trait, is_of_oneself
 from memory.text.wishes import looks_back
 
 CONSIDERED = 100
@@ -50,6 +51,7 @@ def select(
         for query in queries
     ]
     hits = [hit for found in recalls for hit in found.hits if _fits(agent, hit, found.query.speakers)]
+    hits = [hit for hit in hits if not is_beside_the_point(hit.memory, user, queries[0])]
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         if hit.memory.pk not in best and (wants_ended or not has_ended(hit.memory)) and is_worth_a_line(hit.memory):
@@ -72,6 +74,13 @@ def _is_tied_to_the_query(hit: Hit) -> bool:
         return True
     least = CLOSE_WORDS if hit.memory.kind == Kind.EXCERPT else CLOSE_FACT
     return bool(hit.explanation["blend"]["similarity"]["value"] >= least)
+
+
+def is_beside_the_point(memory: ShownMemory, user: str, message: str) -> bool:
+    """What another member said of themselves, for a user who speaks of their own affairs and does not name them."""
+    if not (is_anothers(memory, user) and memory.traits & Trait.OF_ONESELF and is_of_oneself(message)):
+        return False
+    return not set(terms(f"{memory.author_name} {memory.speaker}")) & set(terms(message))
 
 
 def tells_something(memory: Memory) -> bool:

@@ -30,6 +30,8 @@ def around(actor: Actor, memory: Memory, page: int) -> Surroundings:
         source = Source.objects.filter(memory=memory).select_related("message__session").order_by("pk").first()
         if source is None:
             raise NotFound("This memory was not taken from a conversation.")
+        if actor.user and not Memory.objects.filter(actor.reach(), pk=memory.pk).exists():
+            raise NotFound("It is from another member's conversation.")
         said = messages_in(source.message.session).filter(off_record=False, listing=False).exclude(role=Role.SYSTEM)
         start = source.message.position - PAGE // 2 + page * PAGE
         found = list(said.filter(position__range=(start, start + PAGE - 1)).order_by("position"))

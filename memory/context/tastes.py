@@ -19,9 +19,9 @@ TASTES = [topic_of(name) for name in ("preferences", "activities", "health")]
 
 def tastes_for(reach: Reach, vector: QueryVector, filters: Filters, *, wants_suggestions: bool) -> list[Hit]:
     """The nearest first. The caller is in the tenant's scope."""
-    comparable = [part.id for part in reach.parts if part.has_user and part.embedder == vector.model]
+    comparable = [part.id for part in reach.parts if part.is_own and part.embedder == vector.model]
     facts = Memory.objects.filter(
-        filters.condition(), collection__in=comparable, topic__isnull=False, doubted_by=None
+        filters.condition(), collection__in=comparable, topic__isnull=False, doubted_by=None, by_agent=False
     ).filter(kind=Kind.SEMANTIC, sort__in=[Sort.FACT, ""])
     # Asked for each row, since `reembed` may have changed the vectors' size a moment ago.
     cosine = Case(

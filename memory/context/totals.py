@@ -63,7 +63,7 @@ def _counted(
     )
     within = Q(*(Q(occurred_at__gte=start, occurred_at__lt=end) for start, end in spans), _connector=Q.OR)
     facts = Memory.objects.filter(
-        reported, within, filters.condition(), collection__in=reach.own_ids, topic__isnull=False
+        reported, within, filters.condition(), collection__in=reach.own_ids, topic__isnull=False, by_agent=False
     )
     counted = []
     for key, text, speaker in (

@@ -10,7 +10,7 @@ from memory.conversations.drafts import NewMessage
 from memory.conversations.replays import lost_from
 from memory.conversations.tool_calls import change_arguments
 from memory.models import Role
-from memory.store.owners import collections_of
+from memory.store.owners import all_collections_of
 from memory.store.tombstones import Screen
 from memory.text.echoes import BLANK, Closeness, Echoes
 
@@ -54,7 +54,7 @@ def _reworded(said: NewMessage, content: str, calls: list[ToolCall]) -> NewMessa
 def screen_history(actor: Actor, user: str, history: Sequence[NewMessage]) -> list[NewMessage]:
     """Blank what the user has had forgotten, in messages that were said before the turn that brings them."""
     with actor.transaction():
-        screen = Screen(collections_of(actor, user, actor.agent), None)
+        screen = Screen(all_collections_of(actor, user, None), None)
     return [
         _reworded(
             said,

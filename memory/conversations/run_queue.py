@@ -110,7 +110,11 @@ def queue_if_due(collection: Collection, session: Session, added: Sequence[Messa
     limits = Limits.of(collection.agent)
     if unclaimed > limits.depth or not limits.hold(latest(session, unclaimed)):
         queue_session(collection, session, Trigger.EVICTION, actor)
-    elif _learns_live(collection.agent) and not is_bulk.get() and any(said.role == Role.USER for said in added):
+    elif (
+        _learns_live(collection.agent)
+        and not is_bulk.get()
+        and (collection.agent.learns_own_work or any(said.role == Role.USER for said in added))
+    ):
         queue_session(collection, session, Trigger.LIVE, actor)
 
 

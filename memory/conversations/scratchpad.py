@@ -11,7 +11,7 @@ from agents.access.actor import Actor
 from agents.base.validation import check_id, check_json
 from agents.errors import Invalid, NotFound
 from agents.models import Permission
-from memory.conversations.sessions import find_session, open_session
+from memory.conversations.sessions import find_session, in_its_place, open_session
 from memory.models import ScratchEntry, Session
 from memory.signals import announce_read, announce_write
 from memory.store.owners import open_collection
@@ -37,6 +37,7 @@ def set_value(
     check_json(value, "value")
     if not 0 < ttl_seconds <= LONGEST_TTL:
         raise Invalid(f"Must be over 0, and within the limit of {LONGEST_TTL:,}.", field="ttl_seconds")
+    actor = in_its_place(actor, user=user, agent=agent, session=session)
     now = timezone.now()
     with open_collection(actor, user, agent) as collection:
         found = open_session(collection, session, incognito=incognito)
@@ -61,6 +62,7 @@ def check_key_count(count: int) -> None:
 def read_values(actor: Actor, *, user: str, agent: str, session: str, key: str | None = None) -> list[ScratchEntry]:
     """List a session's values, the last one set first."""
     actor.require(Permission.READ)
+    actor = in_its_place(actor, user=user, agent=agent, session=session)
     with actor.transaction():
         entries = list(_chosen(find_session(actor, user=user, agent=agent, session=session), key))
     announce_read(ScratchEntry, actor.tenant_id, entries)
@@ -69,6 +71,7 @@ def read_values(actor: Actor, *, user: str, agent: str, session: str, key: str |
 
 def delete_values(actor: Actor, *, user: str, agent: str, session: str, key: str | None = None) -> int:
     actor.require(Permission.WRITE)
+    actor = in_its_place(actor, user=user, agent=agent, session=session)
     with actor.transaction():
         deleted = _delete(actor.tenant_id, _chosen(find_session(actor, user=user, agent=agent, session=session), key))
     if key is not None and not deleted:

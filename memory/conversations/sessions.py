@@ -25,7 +25,7 @@ from memory.conversations.run_queue import queue_if_due
 from memory.models import Collection, Message, Role, Session
 from memory.signals import announce_write
 from memory.store import excerpts, tombstones
-from memory.store.owners import locked_collection, open_collection, own_collection
+from memory.store.owners import locked_collection, open_collection, own_collection, readable_collections
 from memory.store.vectors import try_vectors_for
 from memory.text.echoes import BLANK
 
@@ -204,6 +204,25 @@ def find_session(actor: Actor, *, user: str, agent: str, session: str) -> Sessio
         return sessions.filter(external_id=check_id(session, "session")).first()
 
 
+def in_each_place(actor: Actor, *, user: str, agent: str, session: str) -> list[Actor]:
+    """The actor within each space where the user has a session with this id, their own memory first.
+
+    So only a write of messages has to name the space. Without it, the words stay the user's own.
+    """
+    if actor.space is not None:
+        return [actor]
+    with actor.transaction():
+        named = Session.objects.filter(
+            collection__in=readable_collections(actor, user, agent), external_id=check_id(session, "session")
+        )
+        spaces = list(_unforgotten(named).order_by("-active_at").values_list("collection__space__name", flat=True))
+    return [actor.within(space) for space in sorted(spaces, key=bool)] or [actor]
+
+
+def in_its_place(actor: Actor, *, user: str, agent: str, session: str) -> Actor:
+    return in_each_place(actor, user=user, agent=agent, session=session)[0]
+
+
 def access_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:
     """Find a session that still has messages, or raise `NotFound`. It checks no permission; `read_session` does."""
     with actor.transaction():
@@ -216,6 +235,7 @@ def access_session(actor: Actor, *, user: str, agent: str, session: str) -> Sess
 
 def read_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:
     actor.require(Permission.READ)
+    actor = in_its_place(actor, user=user, agent=agent, session=session)
     return access_session(actor, user=user, agent=agent, session=session)
 
 

@@ -12,7 +12,7 @@ from memory.buffers.strategies import window_of
 from memory.buffers.window import Window, total
 from memory.conversations import scratchpad
 from memory.conversations.run_queue import queue_evicted
-from memory.conversations.sessions import access_session, messages_in, read_session, sessions_of
+from memory.conversations.sessions import access_session, in_its_place, messages_in, read_session, sessions_of
 from memory.models import Message, Session
 from memory.signals import announce_read, announce_write
 from memory.store.owners import lock_collection
@@ -51,7 +51,8 @@ def read_window(actor: Actor, *, user: str, agent: str, session: str) -> ShortTe
 def clear_windows(actor: Actor, *, user: str, agent: str, session: str | None) -> int:
     """Empties the window, summary and scratchpad of one session, or with None of all. Nothing is forgotten."""
     actor.require(Permission.WRITE)
-    with actor.writing(user):
+    actor = actor if session is None else in_its_place(actor, user=user, agent=agent, session=session)
+    with actor.writing(user, spaces=filter(None, [actor.space])):
         sessions = sessions_of(actor, user, agent)
         if session is not None:
             sessions = sessions.filter(pk=access_session(actor, user=user, agent=agent, session=session).pk)

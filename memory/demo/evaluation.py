@@ -59,7 +59,8 @@ def unknown_evidence(actor: Actor, user: str, agent: str, questions: Sequence[Qu
             for name in (pair[1], "/".join(pair))
         }
         memories = Memory.objects.filter(
-            Q(collection__user__external_id=user) | Q(collection__user=None), tenant_id=actor.tenant_id
+            Q(collection__user__external_id=user) | Q(collection__user=None, collection__space=None),
+            tenant_id=actor.tenant_id,
         )
         known |= {str(name) for pair in memories.values_list("uuid", "external_id") for name in pair}
     return sorted({name for question in questions for name in question.evidence} - known)

@@ -41,6 +41,7 @@ from memory.store import excerpts, index, tombstones
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import GraphFragment
+from memory.store.outside import from_outside
 from memory.store.owners import check_learning, collections_of, open_collection, owner_ids
 from memory.store.reads import ShownMemory, access_memory, for_display, memories_by_id, with_origin
 from memory.store.vectors import try_vectors_for, with_scale
@@ -78,21 +79,26 @@ def add_memory(
         with actor.transaction():
             existing = collections_of(actor, user, agent).filter(agent__isnull=agent is None).first()
             agent_settings = access_agent(actor, agent or DEFAULT_AGENT)
+        if existing is None and actor.space:  # a member's first words there are compared with the others' too
+            with open_collection(actor, user, agent) as existing:
+                pass
         draft = Memory(**clean_fields(fields, mask=agent_settings.mask_secrets))
         candidate = Candidate(draft, list(said_in), facts or read_graph(draft.text))
         date_and_place(candidate)
         vectors = with_scale(try_vectors_for([draft]))
         prepared, compared = Prepared(vectors, judge := built_in_judge()), [candidate] * reconcile
-        if user is not None and draft.category != EPISODES:
+        if (user or actor.space) and draft.category != EPISODES:
             judge.classify(draft)
         if reconcile:
             prepared.judge.study(existing, compared, vectors)
-        if user is not None and draft.sort and not fields.get("occurred_at"):
-            date_written(draft, draft.stated_at.astimezone(time_zone_of(actor, user)))
+        if (user or actor.space) and draft.sort and not fields.get("occurred_at"):
+            date_written(draft, draft.stated_at.astimezone(time_zone_of(actor, user or "")))
         index.describe(draft)  # again, now that its sort and its day are known
         lock = partial(open_collection, actor, user, agent, fixed_plans=True)
         collection = held.enter_context(studied_lock(lock, compared, prepared))
         check_learning(collection)
+        if trigger == Trigger.TOOL and from_outside(collection, [draft.text], [said for said, _ in said_in]):
+            raise Conflict("This may repeat something from outside the space, where all its members would see it.")
         if guard:
             guard(collection)
         if replayed := _replayed(actor, collection, draft, fields["text"]):
@@ -124,7 +130,7 @@ def add_memory(
 def replaced_by(actor: Actor, memory: Memory) -> list[ShownMemory]:
     """The facts that it has ended."""
     with actor.transaction():
-        ended = Memory.objects.filter(actor.reach(), replaced_by=memory.pk or 0, status=Status.SUPERSEDED)
+        ended = Memory.objects.filter(actor.reach(shared=True), replaced_by=memory.pk or 0, status=Status.SUPERSEDED)
         return list(for_display(ended.exclude(kind=Kind.EXCERPT)).order_by("pk"))
 
 
@@ -159,17 +165,16 @@ def _lost_its_first_wording(collection: Collection, known: Memory) -> bool:
 
 def _in_place_of_forgotten(draft: Memory, tombstone: Tombstone, collection: Collection) -> ShownMemory:
     """A replay succeeds and stores nothing."""
-    user, agent = owner_ids(collection)
     memory = Memory(external_id=draft.external_id, kind=draft.kind, status=tombstones.FORGOTTEN)
     memory.uuid = tombstone.memory or memory.uuid
-    return with_origin(memory, user=user, agent=agent, cited=[])
+    return with_origin(memory, **owner_ids(collection), cited=[])
 
 
 def _replace(old: Memory, decision: Decision) -> None:
     new = decision.memory
     assert new
     if old.collection_id != new.collection_id or old.status != Status.ACTIVE:
-        raise Conflict("Only a current memory of the same user and agent can be replaced.")
+        raise Conflict("Only a current memory of the same user, agent and space can be replaced.")
     if old.pk == new.pk:
         return
     decision.reason, decision.compared = "It was given as the replacement.", [old.pk]
@@ -186,7 +191,7 @@ def _replace(old: Memory, decision: Decision) -> None:
 def _connected(actor: Actor, collection: Collection, memory_id: str) -> Memory:
     """By Recallery's id or the caller's own, among the same user's memories and the agent's knowledge."""
     in_reach = Memory.objects.filter(actor.reach()).filter(
-        Q(collection__user=collection.user) | Q(collection__user=None)
+        Q(collection__user=collection.user) | Q(collection__user=None), collection__space=collection.space
     )
     named = in_reach.filter(collection=collection, external_id=memory_id)
     if found := (in_reach & memories_by_id(actor, [memory_id])).first() or named.first():

@@ -21,7 +21,7 @@ from agents.providers.embeddings import embed
 from memory.editing.known_ids import IdTaken
 from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
 from memory.store import index, tombstones
-from memory.store.owners import check_learning, collections_of, open_collection
+from memory.store.owners import check_learning, collections_of, open_collection, readable_collections
 from memory.store.passing import FULL
 from memory.store.vectors import Vectors, try_vectors_for
 from memory.text.terms import terms
@@ -124,8 +124,9 @@ def _open_procedure(collection: Collection, draft: Memory, vectors: Vectors, **f
 def list_procedures(actor: Actor, *, user: str | None, agent: str) -> QuerySet[Procedure]:
     """The user's own and the agent's."""
     actor.require(Permission.READ)
-    theirs = Q(collection__in=collections_of(actor, user, agent))
+    theirs = Q(collection__in=readable_collections(actor, user, agent))
     shared = Q(collection__tenant_id=actor.tenant_id, collection__user=None, collection__agent__name=agent)
+    shared &= Q(collection__space=None)
     procedures = Procedure.objects.filter(theirs | shared, memory__status=Status.ACTIVE)
     return procedures.select_related("memory", "collection").defer("memory__embedding")
 

@@ -1,6 +1,7 @@
 """Erasing keeps nothing, not even an id."""
 
 from collections import Counter
+from dataclasses import replace
 
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
@@ -9,14 +10,20 @@ from django.db.models import QuerySet
 
 from agents.access.actor import Actor
 from agents.access.directory import visible_users
+from agents.access.spaces import lock_space, require_manager
+from agents.base.validation import check_id
 from agents.errors import Forbidden
-from agents.models import Agent, ApiKey, EndUser, Membership, Permission, Tenant
+from agents.models import Agent, ApiKey, EndUser, Membership, Permission, Space, Tenant
+from agents.runtime.writers import after_writes_in
 from agents.scope import all_tenants
 from agents.webhooks.events import emit_erasure
 from memory.buffers import cache
+from memory.forgetting.plans import Plan
 from memory.forgetting.receipts import Forgotten
+from memory.forgetting.removal import remove_everywhere
 from memory.models import Memory, Session
 from memory.signals import announce_write
+from memory.store.owners import all_collections_of, lock_collections, writing_everywhere
 
 
 def erase_user(actor: Actor, user: str) -> Forgotten:
@@ -25,15 +32,42 @@ def erase_user(actor: Actor, user: str) -> Forgotten:
     actor.check_user(user)
     if actor.agent:
         raise Forbidden("Erasure spans all agents, so a key that is bound to one cannot do it.")
-    with actor.writing(user):
+    actor.require_all_spaces()
+    actor = replace(actor, space=None, spaces=None)
+    with writing_everywhere(actor, user):
+        elsewhere = _take_back_from_spaces(actor, user)
         users = visible_users(actor).filter(external_id=user)
         if users.select_for_update():
             emit_erasure(actor.tenant_id, user)
         cache.discard(Session.objects.filter(collection__user__in=users).values_list("pk", flat=True))
         memories = Memory.objects.filter(collection__user__in=users).only("pk")
         announce_write(Memory, "removed", actor.tenant_id, memories)
-        counts = Counter(memories.delete()[1])
+        counts = elsewhere + Counter(memories.delete()[1])
         counts.update(users.delete()[1])
+    return Forgotten(counts=counts)
+
+
+def _take_back_from_spaces(actor: Actor, user: str) -> Counter[str]:
+    """Other members' replies may repeat what the user put there, and their facts may have been replaced by it."""
+    shared = all_collections_of(actor, user, None).exclude(space=None).values_list("pk", flat=True)
+    collections, plan, forgotten = [one.pk for one in lock_collections(shared)], Plan(), Forgotten()
+    plan.take(Memory.objects.filter(collection__in=collections).values_list("pk", flat=True))
+    remove_everywhere(collections, plan, forgotten)
+    return forgotten.counts
+
+
+def erase_space(actor: Actor, name: str) -> Forgotten:
+    """Delete a space with all that was said and learned in it, and the keys bound to it. Its members stay."""
+    require_manager(actor)
+    actor.require(Permission.ERASE)
+    with after_writes_in(actor.tenant_id, [name]), actor.transaction():
+        space = lock_space(actor, check_id(name, "space"))
+        cache.discard(Session.objects.filter(collection__space=space).values_list("pk", flat=True))
+        memories = Memory.objects.filter(collection__space=space).only("pk")
+        announce_write(Memory, "removed", actor.tenant_id, memories)
+        counts = Counter(memories.delete()[1])
+        _clear_admin_log(Space.objects.filter(pk=space.pk))
+        counts.update(space.delete()[1])
     return Forgotten(counts=counts)
 
 
@@ -46,6 +80,10 @@ def erase_tenant(actor: Actor) -> Forgotten:
     actor.require_unbound()
     counts: Counter[str] = Counter()
     with actor.transaction():
+        spaces = list(Space.objects.filter(tenant_id=actor.tenant_id).values_list("name", flat=True))
+    for space in spaces:
+        counts.update(erase_space(actor, space).counts)
+    with actor.transaction():
         users = list(visible_users(actor).values_list("external_id", flat=True))
     for user in users:  # one at a time, so that no transaction holds a whole tenant
         counts.update(erase_user(actor, user).counts)
@@ -53,7 +91,7 @@ def erase_tenant(actor: Actor) -> Forgotten:
         tenants = Tenant.objects.filter(pk=actor.tenant_id)
         list(tenants.select_for_update())  # waits for writes in flight, and keeps new rows out
         leaving = User.objects.filter(pk__in=_accounts_of_no_other_tenant(actor.tenant_id))
-        for model in (Agent, ApiKey, Membership):
+        for model in (Agent, ApiKey, Membership, Space):
             counts.update(_clear_admin_log(model.objects.filter(tenant_id=actor.tenant_id)))
         counts.update(_clear_admin_log(tenants))
         cache.discard(Session.objects.filter(tenant_id=actor.tenant_id).values_list("pk", flat=True))

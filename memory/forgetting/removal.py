@@ -5,6 +5,7 @@ from collections.abc import Collection as Ids
 
 from django.db.models import Q
 
+from memory.consolidation.undo import hand_back_replaced
 from memory.forgetting.blanking import blank
 from memory.forgetting.leads import take_back_lent_words
 from memory.forgetting.logs import clear_log, clear_model_text, clear_notes
@@ -15,7 +16,7 @@ from memory.forgetting.traces import Traces, add_facts_resting_on, trace
 from memory.models import Collection, Memory, Message, ScratchEntry, Session
 from memory.store import index, tombstones
 from memory.store.graph import store as graph
-from memory.store.owners import lock_collection
+from memory.store.owners import lock_collections
 from memory.text.echoes import Echoes
 
 
@@ -29,7 +30,7 @@ def remove_everywhere(collections: Ids[int], plan: Plan, forgotten: Forgotten, w
     _remove(collections, plan, traces, forgotten)
     forgotten.counts.update(clear_log(collections, traces.echoes))
     if forgotten.counts.total():
-        for collection in Collection.objects.filter(pk__in=collections)[:1]:
+        for collection in Collection.objects.filter(pk__in=collections).order_by("-space")[:1]:
             tombstones.for_echoes(collection, traces.echoes)
 
 
@@ -66,13 +67,16 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
     doomed, touched = list(plan.memories.values()), _touched(traces)
     changed = [*doomed, *plan.cuts]
     owners = Collection.objects.filter(pk__in={memory.collection_id for memory in changed})
+    peers = {key for owner in owners for key in owner.with_peers()}
     speaking = sorted({message.session.collection_id for message in touched})
-    locked = [owner for owner in map(lock_collection, speaking) if owner]
+    locked = lock_collections(speaking)
     sessions = Session.objects.filter(pk__in={*traces.exposed, *(message.session_id for message in touched)})
-    saw_it = Q(session__in=sessions) | Q(collection__in=owners, shown__overlap=[memory.pk for memory in changed])
+    saw_it = Q(session__in=sessions) | Q(collection__in=peers, shown__overlap=[memory.pk for memory in changed])
     forgotten.counts.update(clear_model_text(sessions, saw_it))
 
     forgotten.memories += doomed
+    if any(owner.space_id for owner in owners):
+        hand_back_replaced(plan.memories, only_others=True)
     entities = graph.entities_of(doomed)
     for collection in owners:
         forgotten.counts.update(index.remove(collection, Memory.objects.filter(pk__in=plan.memories)))

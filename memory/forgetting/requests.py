@@ -2,7 +2,8 @@
 
 from collections.abc import Collection as Ids
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import cast
 from uuid import UUID
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.base.validation import check_id
-from agents.errors import Conflict, NotFound
+from agents.errors import Conflict, Forbidden, NotFound
 from agents.models import Permission
 from agents.runtime.writers import after_other_writes
 from memory.forgetting.candidates import Offer, as_candidates, plausible, rank, similar
@@ -25,8 +26,8 @@ from memory.forgetting.targets import Target, as_memories, find_targets
 from memory.forgetting.values import Passage
 from memory.models import Collection, Message, Session, Source
 from memory.store import tombstones
-from memory.store.owners import collections_of, lock_collection
-from memory.store.reads import access_memory
+from memory.store.owners import all_collections_of, listed_collections, lock_collections, writing_everywhere
+from memory.store.reads import ShownMemory, access_memory, memories_by_id
 from memory.store.vectors import fill_missing
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
@@ -48,11 +49,30 @@ class InDoubt(Conflict):
 def forget_memory(actor: Actor, memory_id: str | UUID) -> Forgotten:
     """Forget one memory, whichever user it belongs to."""
     actor.require(Permission.ERASE)
-    memory = access_memory(actor, memory_id)
+    memory = access_memory(actor, memory_id) if actor.user is None else _own_memory(actor, memory_id)
+    if memory.space and actor.user is None:
+        _require_admin_in_space(actor)
+        actor = actor.reading([memory.space])
     forgotten = forget(actor, user=memory.user, ids=[memory_id])
     if not forgotten.memories:
         raise NotFound("No such memory.")
     return forgotten
+
+
+def _own_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
+    """Also one that the user put in a space which they have left."""
+    with actor.transaction():
+        for target in find_targets(_reach(actor, actor.user, None), [memory_id]):
+            if target.span is None:
+                return cast(ShownMemory, target.row)
+        if memories_by_id(actor, [memory_id], shared=True).exists():
+            raise Forbidden("Another member put this in the space. Only they can forget it, or an admin key.")
+    raise NotFound("No such memory.")
+
+
+def _require_admin_in_space(actor: Actor) -> None:
+    if Permission.ADMIN not in actor.permissions:
+        raise Forbidden("In a space, name the author as `user` in POST forget, or use a key with the admin scope.")
 
 
 def forget(
@@ -162,10 +182,9 @@ def forgetting(
     actor.check_user(user)
     actor.check_agent(actor.agent if agent is None else agent)
     forgotten = Forgotten()
-    with actor.writing(user), transaction.atomic():
+    with _writing(actor, user), transaction.atomic():
         collections = _reach(actor, user, agent)
-        for collection_id in collections:
-            lock_collection(collection_id)
+        lock_collections(collections)
         yield collections, forgotten
         if forgotten.counts.total() or forgotten.is_marked:
             Collection.objects.filter(pk__in=collections).update(forgot_at=timezone.now())
@@ -178,8 +197,21 @@ def forgetting(
                 next(fill_missing(collection_id, actor.tenant_id), None)
 
 
+def _writing(actor: Actor, user: str | None) -> AbstractContextManager[None]:
+    return (
+        actor.writing(None, spaces=filter(None, actor.spaces))
+        if user is None and actor.spaces
+        else writing_everywhere(actor, user)
+    )
+
+
 def _reach(actor: Actor, user: str | None, agent: str | None) -> list[int]:
-    found = collections_of(actor, user, actor.agent if agent is None else agent)
+    """With no user in a space, it is all that anyone has put there."""
+    if user is None and actor.spaces and None not in actor.spaces:
+        _require_admin_in_space(actor)
+        found = listed_collections(actor, None, agent)
+    else:
+        found = all_collections_of(actor, user, agent)
     return list(found.order_by("pk").values_list("pk", flat=True))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
-from memory.consolidation.undo import hand_back
+from memory.consolidation.undo import hand_back_replaced
 from memory.forgetting.logs import clear_model_text
 from memory.forgetting.plans import Plan
 from memory.forgetting.receipts import BLANKED, Blanked, Forgotten
@@ -70,7 +70,7 @@ def forget_opening(
     for rows in (Source.objects.filter(message__in=messages), Decision.objects.filter(message__in=messages)):
         forgotten.counts.update(rows.delete()[1])
     if not was_true:
-        hand_back_replaced(plan)
+        hand_back_replaced(plan.memories)
     remove_only(collections, plan, forgotten, for_good=was_true)
     sessions = Session.objects.filter(pk=session.pk)
     forgotten.counts.update(clear_model_text(sessions, Q(session=session)))
@@ -83,15 +83,6 @@ def forget_opening(
 
 def gaps_in(session: Session, start: int, end: int) -> int:
     return end - start - Message.objects.filter(session=session, position__gte=start, position__lt=end).count()
-
-
-def hand_back_replaced(plan: Plan) -> None:
-    staying = Memory.objects.exclude(kind=Kind.EXCERPT).exclude(pk__in=plan.memories)
-    # One that is handed on to a later fact, which goes as well, comes round again.
-    for _ in plan.memories:
-        for old in staying.filter(replaced_by__in=plan.memories).select_related("collection", "replaced_by"):
-            assert old.replaced_by
-            hand_back(old.collection, old, old.replaced_by)
 
 
 def resting_on(messages: QuerySet[Message]) -> Plan:

@@ -102,8 +102,7 @@ def as_memories(targets: Sequence[Target], texts: Sequence[str]) -> list[ShownMe
 
 def _as_excerpt(message: Message) -> tuple[None, Memory]:
     """For words that are in no index."""
-    user, agent = owner_ids(message.session.collection)
     excerpt = Memory(kind=Kind.EXCERPT, speaker=message.name, occurred_at=message.at, valid_from=message.at)
     excerpt.created_at = excerpt.updated_at = message.created_at
     cited = Citation(session=message.session.external_id, message=message.external_id)
-    return None, with_origin(excerpt, user=user, agent=agent, cited=[cited])
+    return None, with_origin(excerpt, **owner_ids(message.session.collection), cited=[cited])

@@ -14,7 +14,7 @@ from memory.conversations.tool_calls import change_arguments
 from memory.forgetting.paraphrases import answers_to, paraphrases_of
 from memory.forgetting.plans import Plan
 from memory.forgetting.values import Passage
-from memory.models import Decision, Kind, Memory, Message, Posting, Role, Source, Usage
+from memory.models import Collection, Decision, Kind, Memory, Message, Posting, Role, Session, Source, Usage
 from memory.store import excerpts
 from memory.text.echoes import Closeness, Echoes, is_identifier
 from memory.text.parts import Part, narrowest, parts
@@ -57,6 +57,7 @@ class Suspects:
     own: list[Message] = field(default_factory=list)
     replies: list[Message] = field(default_factory=list)  # and system messages
     turns: dict[int, tuple[int, int]] = field(default_factory=dict)  # by message: its session, and where its turn began
+    in_its_space: set[int] = field(default_factory=set)  # ids of sessions
 
 
 def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool) -> Traces:
@@ -64,12 +65,18 @@ def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool
     traces = Traces(echoes)
     _note_what_goes(traces, plan, everywhere)
     going = [*plan.memories, *(fact.pk for fact in plan.cuts)]
-    reading = _read(collections, traces, Usage.objects.filter(memory__in=going).values("reply__session"))
+    given_in = set(Usage.objects.filter(memory__in=going).values_list("reply__session", flat=True))
+    # A caller's own model may have been given it too, and repeated it to another member.
+    spaces = Memory.objects.filter(pk__in=going, collection__space__isnull=False).values("collection__space")
+    in_its_space = set(Session.objects.filter(collection__space__in=spaces).values_list("pk", flat=True))
+    reading = _read(collections, traces, given_in | in_its_space)
+    reading.in_its_space = in_its_space
+    peers = Collection.objects.filter(space__in=spaces).values_list("pk", flat=True) if in_its_space else ()
     learned = _cited_by_others(reading.own, going)
     for message in reading.own if everywhere else ():
         traces.add(message, echoes.tellings_in(traces.rest_of(message), message.name, message.at))
         _add_unlearned(traces, message, echoes.mentions_in(traces.rest_of(message), message.name), learned)
-    echoes.spare(_still_told(collections, plan, traces, reading.own, going))
+    echoes.spare(_still_told([*collections, *peers], plan, traces, reading.own, going))
     for message in reading.own if everywhere else ():
         traces.add(message, echoes.identifiers_in(traces.rest_of(message)))
         asked = echoes.questions_in(traces.rest_of(message), message.name, is_later=message.at >= traces.since)
@@ -156,7 +163,7 @@ def _add_unlearned(traces: Traces, message: Message, spans: list[Span], learned:
     traces.add(message, [span for span in spans if not any(map(span.overlaps, learned[message.pk]))])
 
 
-def _read(collections: Ids[int], traces: Traces, given_in: object) -> Suspects:
+def _read(collections: Ids[int], traces: Traces, given_in: Ids[int]) -> Suspects:
     """All of the user's messages, since many are in no index. An agent's own knowledge is followed to any user."""
     reading, turn = Suspects(), (0, 0)
     messages = Message.objects.filter(Q(session__collection__in=collections) | Q(session__in=given_in))
@@ -196,6 +203,8 @@ def _search_replies(traces: Traces, reading: Suspects, recalled_in: set[int], ev
             answered[turn] = min(message.position, answered.get(turn, message.position))
     for message in reading.replies:
         closeness = Closeness.ELSEWHERE if everywhere else None
+        if message.session_id in reading.in_its_space and message.at >= traces.since:
+            closeness = Closeness.EXPOSED
         is_exposed = message.position >= traces.exposed.get(message.session_id, message.position + 1)
         if is_exposed and message.role != Role.SYSTEM:
             is_answer = message.position > answered.get(reading.turns[message.pk], message.position)

@@ -13,8 +13,9 @@ from agents.access.actor import Actor
 from agents.errors import NotFound
 from agents.models import Permission
 from memory.buffers.copies import drop_copies
-from memory.conversations.sessions import find_message
-from memory.forgetting.sources import gaps_in, hand_back_replaced, resting_on
+from memory.consolidation.undo import hand_back_replaced
+from memory.conversations.sessions import find_message, in_its_place
+from memory.forgetting.sources import gaps_in, resting_on
 from memory.models import ConsolidationRun, Decision, Memory, Message, Role, Session, Source
 from memory.store import index
 from memory.store.graph import store as graph
@@ -24,6 +25,7 @@ from memory.text.echoes import BLANK
 
 def withdraw_message(actor: Actor, *, user: str, agent: str, session: str, id: str) -> None:
     actor.require(Permission.ERASE)
+    actor = in_its_place(actor, user=user, agent=agent, session=session)
     message = find_message(actor, user=user, agent=agent, session=session, id=id)
     if message is None or message.position < message.session.forgotten_count:
         raise NotFound("No such message.")
@@ -39,7 +41,7 @@ def withdraw(actor: Actor, session: Session, message_ids: Sequence[int]) -> None
         messages = Message.objects.filter(session=session, pk__in=message_ids, position__gte=session.forgotten_count)
         plan = resting_on(messages)
         plan.memories = {key: memory for key, memory in plan.memories.items() if not memory.pinned}
-        hand_back_replaced(plan)
+        hand_back_replaced(plan.memories)
         entities = graph.entities_of(list(plan.memories.values()))
         index.remove(collection, Memory.objects.filter(pk__in=plan.memories))
         graph.prune(entities)

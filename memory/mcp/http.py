@@ -18,6 +18,7 @@ from rest_framework.exceptions import AuthenticationFailed, MethodNotAllowed
 from agents.access.actor import Actor
 from agents.access.keys import actor_for_key
 from agents.access.rates import count_request
+from agents.api.base import SPACE_HEADER
 from agents.api.errors import handle_exception
 from agents.base.validation import parse_json
 from agents.errors import Forbidden, Invalid
@@ -46,7 +47,7 @@ def _admit(method: str, headers: dict[str, str]) -> Actor:
     if (user := headers.get("x-recallery-user", actor.user)) is None:
         raise Invalid("Use a key that is bound to a user, or send X-Recallery-User.")
     actor.check_user(user)
-    return replace(actor, user=user)
+    return replace(actor, user=user).within(headers.get(SPACE_HEADER.lower()) or None)
 
 
 async def _with_checked_body(receive: Any) -> Any:

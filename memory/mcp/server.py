@@ -20,9 +20,9 @@ from agents.runtime.outages import naming_outages
 from memory import context, forgetting
 from memory import recall as recalling
 from memory.context.selection import tells_something
-from memory.editing.adding import add_memory
+from memory.editing.adding import add_memory, replaced_by
 from memory.editing.revising import revise_memory
-from memory.models import LEARNED_KINDS, Memory
+from memory.models import LEARNED_KINDS
 from memory.store import reads
 from memory.store.filters import Filters
 
@@ -87,21 +87,30 @@ def _owner() -> dict[str, Any]:
     return {"user": acting.get().user, "agent": acting.get().default_agent}
 
 
-def _show(memory: Memory) -> dict[str, Any]:
+def _show(memory: Any) -> dict[str, Any]:
     shown = {
         "id": str(memory.uuid),
-        "text": memory.attributed(),
+        "text": reads.told_to(acting.get().user, memory),
         "kind": memory.kind,
         "date": f"{memory.occurred_at:%Y-%m-%d}",
     }
+    labels = {"space": memory.space, "author": memory.author_name, "tags": memory.tags}
+    shown |= {name: label for name, label in labels.items() if label}
     return shown | {"outdated": memory.outdated or memory.status != "active"}
 
 
 @_tool(repeatable=False)
-def remember(text: str) -> dict[str, Any]:
-    """Store one fact about the user, as a sentence that stands alone. A fact that it replaces is kept as history."""
-    memory, is_new = add_memory(acting.get(), **_owner(), text=text, explicit=True)
-    return {"id": str(memory.uuid), "is_new": is_new}
+def remember(text: str, space: str | None = None, tags: list[str] | None = None) -> dict[str, Any]:
+    """Store one fact or decision, as a sentence that stands alone. Tell the user what it `replaced`, if anything.
+
+    It goes to the connection's space, if that has one. Name a `space` only if the user wants its members to see this.
+    """
+    actor = acting.get().within(space)
+    memory, is_new = add_memory(actor, **_owner(), text=text, explicit=True, tags=tags or [])
+    replaced = replaced_by(actor.reading([actor.space]), memory) if is_new else []
+    may_read = Permission.READ in actor.permissions
+    shown = [_show(old) if may_read else {"id": str(old.uuid)} for old in replaced]
+    return {"id": str(memory.uuid), "is_new": is_new, "space": memory.space, "replaced": shown}
 
 
 @_tool(reads_only=True)

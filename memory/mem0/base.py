@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -11,8 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from agents.access.actor import Actor
 from agents.api.authentication import BearerKey
-from agents.api.base import View
+from agents.api.base import SPACE_HEADER, View
 from agents.api.errors import handle_exception
 from agents.api.fields import Input
 from agents.base.validation import check_limit
@@ -44,6 +45,10 @@ def _in_mem0s_shape(error: Exception, context: dict[str, Any]) -> Response | Non
 class Mem0View(View):
     schema = None
     authentication_classes = [TokenKey]
+
+    def space_fields(self) -> dict[str, Any]:
+        """Mem0 cannot label a result, so a request sees one place: the key's or the header's space, or none."""
+        return {"spaces": [self.header(SPACE_HEADER) or cast(Actor, self.request.auth).space]}
 
     def get_exception_handler(self) -> Any:
         return _in_mem0s_shape

@@ -40,4 +40,5 @@ def ids_of(memory: ShownMemory) -> dict[str, str | None]:
 def reachable(actor: Actor) -> QuerySet[Memory]:
     """What the key may see, whatever a filter asks: its users' memories with its agent."""
     seen_by_agent = Q(collection__agent__name=actor.default_agent) | Q(collection__agent=None)
-    return Memory.objects.filter(actor.reach(), seen_by_agent, collection__user__isnull=False)
+    in_place = Q(collection__space__name=actor.space) if actor.space else Q(collection__space=None)
+    return Memory.objects.filter(actor.reach(), seen_by_agent, in_place, collection__user__isnull=False)

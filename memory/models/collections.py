@@ -3,17 +3,19 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
-from agents.models import Agent, EndUser, TenantOwned
+from agents.models import Agent, EndUser, Space, TenantOwned
 
 
 class Collection(TenantOwned):
     """Everything one agent knows about one user.
 
     With no user it is the agent's own knowledge; with no agent it is shared by all the tenant's agents.
+    With a space it is what that user has put there, which the space's other members can recall.
     """
 
     user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="+")
     size = models.PositiveIntegerField(default=0, help_text="Memories of every kind and status.")
     total_length = models.PositiveBigIntegerField(default=0, help_text="Their terms, for BM25.")
     speakers = ArrayField(models.TextField(), default=list)
@@ -26,12 +28,19 @@ class Collection(TenantOwned):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["tenant", "user", "agent"], nulls_distinct=False, name="one_collection_per_owner"
+                fields=["tenant", "user", "agent", "space"], nulls_distinct=False, name="one_collection_per_owner"
             )
         ]
 
     def __str__(self) -> str:
-        return f"{self.user or 'Every user'} with {self.agent or 'every agent'}"
+        owners = f"{self.user or 'Every user'} with {self.agent or 'every agent'}"
+        return f"{owners} in {self.space}" if self.space else owners
+
+    def with_peers(self) -> list[int]:
+        """Its id, and those of the collections whose facts its own may replace: the other members' in its space."""
+        if self.space_id is None:
+            return [self.pk]
+        return list(Collection.objects.filter(space=self.space_id, agent=self.agent_id).values_list("pk", flat=True))
 
 
 class Tombstone(TenantOwned):

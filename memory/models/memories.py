@@ -56,11 +56,15 @@ FOR_THE_DATABASE = ("embedding", "spare_embedding", "sketch", "packed")
 
 EPISODES = "episodes"  # the category of what an agent records of its own work
 WEIGHTY = 0.7
+
+
+def has_trait(traits: Trait) -> Q:
+    return Q(GreaterThan(F("traits").bitand(int(traits)), 0))
+
+
 # What may belong in a profile. A query must repeat this condition to use its index.
 IN_PROFILE = Q(status="active", outdated=False) & (
-    Q(pinned=True)
-    | Q(importance__gte=WEIGHTY)
-    | Q(GreaterThan(F("traits").bitand(int(Trait.VITAL | Trait.INSTRUCTION)), 0))
+    Q(pinned=True) | Q(importance__gte=WEIGHTY) | has_trait(Trait.VITAL | Trait.INSTRUCTION)
 )
 
 
@@ -96,6 +100,7 @@ class Memory(TenantOwned):
     pinned = models.BooleanField(default=False)
     explicit = models.BooleanField(default=False, help_text="The user asked for it to be remembered.")
 
+    by_agent = models.BooleanField(default=False, db_default=False, help_text="The agent promised, decided or did it.")
     occurred_at = models.DateTimeField(default=timezone.now)
     stated_at = models.DateTimeField(default=timezone.now, help_text="When it was last said. Decides what is newer.")
     valid_from = models.DateTimeField(default=timezone.now)
@@ -168,6 +173,11 @@ class Memory(TenantOwned):
     def is_one_statement(self) -> bool:
         """An extractor made it, so it says one thing. One that was written directly may say several."""
         return bool(self.sort) and self.position is not None and not self.explicit
+
+    @property
+    def author(self) -> str | None:
+        """For a memory that was loaded with its origin."""
+        return self.user if self.space else None  # type: ignore[attr-defined]
 
     def attributed(self, text: str | None = None) -> str:
         """Its text, or a shortening of it, after the name of its speaker. A learned memory has the name already."""

@@ -46,7 +46,7 @@ def gather(
     """Memories that the filters exclude come too, marked so: they are context for the others."""
     search = Search(reach, query, vector, filters)
     postings = read_postings(reach, [*query.terms, *query.name_terms])
-    wished = agenda_of(reach.own_ids, now, filters).wished_for(query.agenda).entries if query.agenda else []
+    wished = agenda_of(reach.holds_for_user, now, filters).wished_for(query.agenda).entries if query.agenda else []
     on_agenda = [entry.memory.pk for entry in wished]
     if reach.size <= SCORED_WHOLE:
         rows = _load(search, "collection_id = ANY(%(collections)s::bigint[])")

@@ -1,5 +1,7 @@
 """Chooses which memories of a large reach are worth scoring. Every proposer applies the filters before its cut."""
 
+import math
+
 import numpy as np
 
 from memory.recall.measures import WINDOW, Values, keyword_saturation, mean_and_spread
@@ -53,9 +55,10 @@ RELATED = """
 """
 # A uuid is random, so the first few in its order are a fair sample.
 SAMPLED_COSINES = f"""
-    SELECT array_agg(cosine) FROM unnest(%(comparable)s::bigint[]) owner CROSS JOIN LATERAL (
+    SELECT array_agg(cosine) FROM unnest(%(sampled)s::bigint[], %(shares)s::int[]) part(owner, share)
+    CROSS JOIN LATERAL (
         SELECT {Search.COSINE} AS cosine FROM memory_memory WHERE collection_id = owner
-        ORDER BY uuid LIMIT {SAMPLE}) sample WHERE cosine IS NOT NULL
+        ORDER BY uuid LIMIT share) sample WHERE cosine IS NOT NULL
 """
 
 
@@ -77,7 +80,9 @@ def propose(search: Search, postings: Postings, usual_cosines: Values, limit: in
 
 
 def sample_cosines(search: Search) -> Values:
-    return np.array(search.run(SAMPLED_COSINES)[0][0] or [], dtype=float)
+    sizes = {part.id: part.size for part in search.reach.parts if part.id in search.comparable}
+    shares = [math.ceil(SAMPLE * size / sum(sizes.values())) for size in sizes.values()]
+    return np.array(search.run(SAMPLED_COSINES, sampled=list(sizes), shares=shares)[0][0] or [], dtype=float)
 
 
 def _by_meaning(search: Search, options: dict[str, float]) -> list[int]:

@@ -105,9 +105,7 @@ def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
     memories = {}
     for cited, *values in run_prepared(LOAD, [ids, list(parts)]):
         memory = Memory.from_db(connection.alias, FIELDS, values)
-        part = parts[memory.collection_id]
-        user, agent = reach.user if part.has_user else None, reach.agent if part.has_agent else None
-        memories[memory.pk] = with_origin(memory, user=user, agent=agent, cited=cited)
+        memories[memory.pk] = with_origin(memory, **reach.owner_of(parts[memory.collection_id]), cited=cited)
     return memories
 
 
@@ -118,6 +116,12 @@ def load_hits(reach: Reach, rows: Rows, scored: Scored, *, limit: int, min_score
     for group in groups:
         # One may have been forgotten since it was scored.
         found = [memories[key] for place in group if (key := int(rows["id"][place])) in memories]
+        # The same words from another member, or another space, do not stand for these.
+        found = [
+            memory
+            for memory in found
+            if (memory.user, memory.space) == (found[0].user, found[0].space) or not (memory.space or found[0].space)
+        ]
         if found:
             cited = {(source["session"], source["message"]): source for memory in found for source in memory.cited}
             found[0].cited = list(cited.values())

@@ -43,7 +43,6 @@ class Search:
         self._parameters = {
             **filter_parameters,
             "collections": reach.collection_ids,
-            "comparable": self.comparable,
             "model": vector.model if vector else None,
             "vector": literal(vector.values) if vector else None,
             "speakers": query.speakers,

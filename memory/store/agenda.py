@@ -1,6 +1,5 @@
-"""Finds the open tasks and the coming plans among some collections' memories."""
+"""Finds the open tasks and the coming plans among some memories."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -63,12 +62,12 @@ class Agenda:
         return [*self.upcoming, *self.tasks]
 
 
-def agenda_of(collection_ids: Sequence[int], now: datetime, filters: Filters = Filters()) -> Agenda:  # noqa: B008
+def agenda_of(whose: Q, now: datetime, filters: Filters = Filters()) -> Agenda:  # noqa: B008
     """`now` is in the user's time zone. The caller is in the tenant's scope."""
     ahead = Q(sort__in=[Sort.PLAN, Sort.TASK]) | Q(
         occurred_at__gt=F("stated_at"), occurred_at__gte=now - timedelta(days=1)
     )
-    memories = Memory.objects.filter(ahead, filters.condition(), collection__in=collection_ids, topic__isnull=False)
+    memories = Memory.objects.filter(ahead, whose, filters.condition(), topic__isnull=False)
     entries = [entry_for(memory, now) for memory in for_display(memories).order_by("-stated_at", "-pk")[:MOST]]
     tasks = [entry for entry in entries if entry.memory.sort == Sort.TASK and not is_closed_already(entry.memory.text)]
     upcoming = [

@@ -9,7 +9,9 @@ from django.db.models import F, QuerySet
 
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
 from memory.store import index
+from memory.store.outside import from_outside
 from memory.store.vectors import Vectors
+from memory.text.blocks import OUR_BLOCKS
 from memory.text.echoes import BLANK
 from memory.text.secrets import hide_doubtful
 from memory.text.sentences import Span, pieces
@@ -56,6 +58,7 @@ def cut(message: Message, part: Span | None = None, *, mask: bool = True) -> lis
 def store(collection: Collection, excerpts: Sequence[Excerpt], vectors: Vectors) -> None:
     """Save and index excerpts, except those whose messages were not saved or have been taken off the record."""
     excerpts = [excerpt for excerpt in excerpts if excerpt.message.pk and excerpt.message.recallable]
+    excerpts = _fit_to_share(collection, excerpts) if collection.space_id else excerpts
     memories = [excerpt.memory for excerpt in excerpts]
     for excerpt in excerpts:
         excerpt.memory.session_id, excerpt.memory.position = (
@@ -67,6 +70,20 @@ def store(collection: Collection, excerpts: Sequence[Excerpt], vectors: Vectors)
     Source.objects.bulk_create(
         [citation(excerpt.memory, excerpt.message, excerpt.span) for excerpt in excerpts], batch_size=2_000
     )
+
+
+def _fit_to_share(collection: Collection, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+    """In a space, every member recalls them. The transcript, which only its user reads, keeps the rest."""
+    replies = [excerpt for excerpt in excerpts if excerpt.message.role != Role.USER]
+    private = from_outside(collection, [one.memory.text for one in replies], [one.message for one in replies])
+    return [
+        excerpt
+        for excerpt in excerpts
+        if excerpt.memory.text not in private
+        and not any(
+            excerpt.span.overlaps(Span(*block.span())) for block in OUR_BLOCKS.finditer(excerpt.message.content)
+        )
+    ]
 
 
 def citation(memory: Memory, message: Message, span: Span) -> Source:

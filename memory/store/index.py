@@ -29,6 +29,8 @@ INSERT_POSTINGS = """
 def describe(memory: Memory, *, by_assistant: bool = False) -> Memory:
     """Fill in what follows from the text. Call it again whenever the text changes."""
     memory.traits = traits_of(memory.text, by_assistant=by_assistant)
+    if memory.by_agent:  # never a standing instruction, nor anything about the user
+        memory.traits &= Trait.DATED
     if not memory.summary and len(memory.text) > PIECE_SIZE:
         memory.summary = gist(memory.text)
     # "I ran 5 km today" is another event each day it is said.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypedDict, Unpack, cast
 from uuid import UUID
 
-from django.db.models import JSONField, QuerySet, TextField
+from django.db.models import F, JSONField, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from memory.models import Kind, Memory
 from memory.models.memories import FOR_THE_DATABASE
 from memory.signals import announce_read
 from memory.store.filters import Filters
-from memory.store.owners import collections_of
+from memory.store.owners import Owner, listed_collections
 
 
 class Citation(TypedDict):
@@ -24,11 +24,9 @@ class Citation(TypedDict):
     message: str
 
 
-class Origin(TypedDict):
+class Origin(Owner):
     """Whose a memory is and which messages it came from, in the caller's ids."""
 
-    user: str | None
-    agent: str | None
     cited: list[Citation]
 
 
@@ -46,6 +44,11 @@ USER_SQL = """(SELECT u.external_id FROM memory_collection c JOIN agents_enduser
     WHERE c.id = memory_memory.collection_id)"""
 AGENT_SQL = """(SELECT a.name FROM memory_collection c JOIN agents_agent a ON a.id = c.agent_id
     WHERE c.id = memory_memory.collection_id)"""
+SPACE_SQL = """(SELECT s.name FROM memory_collection c JOIN agents_space s ON s.id = c.space_id
+    WHERE c.id = memory_memory.collection_id)"""
+AUTHOR_SQL = """(SELECT coalesce((SELECT username FROM auth_user WHERE id = u.account_id), u.external_id)
+    FROM memory_collection c JOIN agents_enduser u ON u.id = c.user_id
+    WHERE c.id = memory_memory.collection_id AND c.space_id IS NOT NULL)"""
 CITED_SQL = """(SELECT coalesce(jsonb_agg((
         SELECT jsonb_build_object(
             'session', (SELECT external_id FROM memory_session WHERE id = m.session_id), 'message', m.external_id)
@@ -64,23 +67,37 @@ def for_display(memories: QuerySet[Memory]) -> QuerySet[ShownMemory]:
     return memories.annotate(
         user=RawSQL(USER_SQL, [], TextField()),
         agent=RawSQL(AGENT_SQL, [], TextField()),
+        space=RawSQL(SPACE_SQL, [], TextField()),
+        author_name=RawSQL(AUTHOR_SQL, [], TextField()),
         cited=RawSQL(CITED_SQL, [], JSONField()),
     )
 
 
-def memories_by_id(actor: Actor, ids: Iterable[str | UUID]) -> QuerySet[Memory]:
+def is_anothers(memory: ShownMemory, user: str | None) -> bool:
+    """Whether another member put it in a space."""
+    return memory.space is not None and memory.user not in (None, user)
+
+
+def told_to(user: str | None, memory: ShownMemory, text: str | None = None) -> str:
+    """Its text after the name of whoever said it, so that another member's "I" is not taken for this user's."""
+    words = memory.attributed(text)
+    is_unnamed = is_anothers(memory, user) and not (memory.speaker or memory.by_agent)
+    return f"{memory.author_name}: {words}" if is_unnamed else words
+
+
+def memories_by_id(actor: Actor, ids: Iterable[str | UUID], *, shared: bool = False) -> QuerySet[Memory]:
     """An id that is malformed, unknown or someone else's matches nothing."""
     uuids = []
     for value in ids:
         with suppress(ValueError):
             uuids.append(UUID(str(value)))
-    return Memory.objects.filter(actor.reach(), uuid__in=uuids)
+    return Memory.objects.filter(actor.reach(shared=shared), uuid__in=uuids)
 
 
-def access_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
+def access_memory(actor: Actor, memory_id: str | UUID, *, shared: bool = False) -> ShownMemory:
     """Find a memory within the actor's reach, or raise `NotFound`. It checks no permission; `read_memory` does."""
     with actor.transaction():
-        memory = for_display(memories_by_id(actor, [memory_id])).first()
+        memory = for_display(memories_by_id(actor, [memory_id], shared=shared)).first()
     if memory is None:
         raise NotFound("No such memory.")
     return memory
@@ -88,25 +105,26 @@ def access_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
 
 def read_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
     actor.require(Permission.READ)
-    memory = access_memory(actor, memory_id)
+    memory = access_memory(actor, memory_id, shared=True)
     if memory.expires_at and memory.expires_at <= timezone.now():
         raise NotFound("No such memory.")
     announce_read(Memory, actor.tenant_id, [memory])
     return memory
 
 
-def list_memories(actor: Actor, *, user: str | None, agent: str, filters: Filters) -> QuerySet[ShownMemory]:
+def list_memories(actor: Actor, *, user: str | None, agent: str | None, filters: Filters) -> QuerySet[ShownMemory]:
     actor.require(Permission.READ)
     with actor.transaction():
-        collections = list(collections_of(actor, user, agent).values_list("pk", flat=True))
+        collections = list(listed_collections(actor, user, agent).values_list("pk", flat=True))
     return for_display(Memory.objects.filter(filters.condition(), collection__in=collections))
 
 
-def older_versions(ids: set[int]) -> set[int]:
-    """What these memories replaced, and what those replaced."""
+def older_versions(ids: set[int], *, by_anyone: bool = False) -> set[int]:
+    """What these memories replaced, and what those replaced. In a space, by default only their author's own."""
     found: set[int] = set()
     while ids:
         replaced = Memory.objects.filter(replaced_by__in=ids).exclude(kind=Kind.EXCERPT)
+        replaced = replaced if by_anyone else replaced.filter(collection=F("replaced_by__collection"))
         ids = set(replaced.values_list("pk", flat=True)) - found
         found |= ids
     return found

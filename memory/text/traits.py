@@ -16,6 +16,7 @@ class Trait(IntFlag):
     BY_ASSISTANT = 32
     VITAL = 64
     BORROWED = 128  # mostly someone else's words, as the reader found
+    OF_ONESELF = 256  # about whoever said it, so in a space it holds for no other member
 
 
 PERSONAL = re.compile(r"\b(i|im|ive|me|my|we|our)\b", re.I)
@@ -23,6 +24,20 @@ DATED = re.compile(
     r"\b(yesterday|today|tonight|tomorrow|ago|recently|last|next|since|weekends?|weeks?|months?|years?"
     rf"|{'|'.join(WEEKDAYS + MONTHS)}|(19|20)\d\d)\b",
     re.I,
+)
+SINGULAR = re.compile(r"\b(?:i|im|ive|me|my|mine|myself|(?:^|(?<=: )|(?<=^the ))user)\b", re.I)
+PLURAL = re.compile(r"\b(?:we|us|our|ours|let['’]?s|the (?:team|repo|project|company))\b", re.I)
+# People and programs often leave the subject out: "Lives in Leeds", "vegetarian btw", "Always answer in French".
+WITHOUT_A_SUBJECT = re.compile(
+    r"\W*(?:(?:also|always|never|please|just|now|still|don['’]t|doesn['’]t|does not|do not|from now on),? )*"
+    r"(?:li(?:ves?|ving) |(?:dis)?likes? |loves? |prefers? |hates? |enjoys? |work(?:s|ing) (?:as|at|for|from|in) "
+    r"|(?:is|was|has|am|owns|speaks|drives|eats|drinks|plays|wants|needs|uses|goes|keeps|studies) "
+    r"|moved to |based in |born |married|veg(?:an|etarian)|name(?: is|:)|favou?rite "
+    r"|(?:answer|reply|respond|explain|speak|talk) |keep (?:answers|replies|it) |be (?:brief|concise))",
+    re.I,
+)
+ONES_PEOPLE = re.compile(
+    r"\b(?:my|our) (?:wife|husband|partner|[gb]f|(?:girl|boy)friend|son|daughter|kids?|baby)\b", re.I
 )
 INSTRUCTION = re.compile(
     r"(please,? )?(always|never(?! mind| been| had| thought)|from now on|in future|going forward)\b", re.I
@@ -51,6 +66,13 @@ def is_vital(sentence: str) -> bool:
     return bool(VITAL.search(sentence)) and not is_question(sentence)
 
 
+def is_of_oneself(text: str) -> bool:
+    """ "I prefer tabs" is. "We use tabs", "I moved us to tabs" and "The repo uses tabs" are not."""
+    if ONES_PEOPLE.search(text):
+        return True
+    return not PLURAL.search(text) and bool(SINGULAR.search(text) or WITHOUT_A_SUBJECT.match(text) or VITAL.match(text))
+
+
 def traits_of(text: str, *, by_assistant: bool = False) -> Trait:
     said = [span.of(text) for span in sentences(text)]
     found = {
@@ -60,6 +82,7 @@ def traits_of(text: str, *, by_assistant: bool = False) -> Trait:
         Trait.ONLY_ASKS: all(map(is_question, said)) and len(text.split()) <= LONGEST_BARE_QUESTION,
         Trait.INSTRUCTION: not by_assistant and any(map(INSTRUCTION.match, said)),
         Trait.BY_ASSISTANT: by_assistant,
+        Trait.OF_ONESELF: not by_assistant and any(map(is_of_oneself, said)),
         Trait.VITAL: not by_assistant and any(map(is_vital, said)),
     }
     return Trait(sum(trait for trait, present in found.items() if present))

@@ -23,7 +23,7 @@ from agents.models import Permission
 from agents.runtime.outages import as_outage
 from agents.scope import all_tenants, release_connection, tenant_scope
 from memory.models import UNFINISHED, ImportJob, RunStatus, UploadPart
-from memory.store.owners import check_learning, collections_of, open_collection
+from memory.store.owners import check_learning, open_collection, readable_collections
 from memory.transfer import uploads
 from memory.transfer.progress import reading_for, save, work
 from memory.transfer.reading import read_file
@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 SLICE_SECONDS = 60
 TASK_SECONDS = 60 * 60  # the first reading of a file cannot be cut into turns
 MOST_ATTEMPTS = 4
+OWNERS = ("collection__user", "collection__agent", "collection__space")
 WAIT = timedelta(minutes=10)
 
 
@@ -64,7 +65,10 @@ def import_file(actor: Actor, source: IO[bytes], *, user: str, agent: str, **opt
     digest = hashlib.file_digest(source, lambda: hashlib.sha256(repr(sorted(options.items())).encode())).hexdigest()  # type: ignore[call-overload]
     with actor.transaction():
         earlier = _visible(actor).filter(
-            collection__user__external_id=user, collection__agent__name=agent, digest=digest
+            collection__user__external_id=user,
+            collection__agent__name=agent,
+            collection__space__name=actor.space,
+            digest=digest,
         )
         job = earlier.filter(status__in=UNFINISHED).first()
         if job:
@@ -101,6 +105,7 @@ def _create(
                 "scopes": sorted(actor.permissions),
                 "agent": actor.agent,
                 "is_bound": bool(actor.user),
+                "is_bound_to_space": actor.is_bound_to_space,
             },
             options=options,
             size=source.seek(0, io.SEEK_END),
@@ -134,7 +139,7 @@ def take_turn(tenant_id: int, job_id: int) -> None:
             status=RunStatus.RUNNING, lease=uuid4(), due_at=lease_end(), attempts=F("attempts") + 1
         ):
             return
-        job = jobs.select_related("collection__user", "collection__agent").get()
+        job = jobs.select_related(*OWNERS).get()
         is_whole = UploadPart.objects.filter(job=job, number=(job.size - 1) // uploads.PART).exists()
     with suppress(Stopped, RecalleryError):  # the job has the error
         if job.attempts > MOST_ATTEMPTS or not is_whole:
@@ -182,7 +187,7 @@ def wake_stalled(busy_tenants: Container[int]) -> None:
 
 
 def _visible(actor: Actor) -> QuerySet[ImportJob]:
-    return ImportJob.objects.filter(actor.reach()).select_related("collection__user", "collection__agent")
+    return ImportJob.objects.filter(actor.reach()).select_related(*OWNERS)
 
 
 def access_import(actor: Actor, job_id: str | UUID) -> ImportJob:
@@ -191,9 +196,9 @@ def access_import(actor: Actor, job_id: str | UUID) -> ImportJob:
     raise NotFound("No such import.")
 
 
-def list_imports(actor: Actor, *, user: str, agent: str) -> QuerySet[ImportJob]:
+def list_imports(actor: Actor, *, user: str, agent: str | None) -> QuerySet[ImportJob]:
     actor.require(Permission.READ)
-    return _visible(actor).filter(collection__in=collections_of(actor, user, agent))
+    return _visible(actor).filter(collection__in=readable_collections(actor, user, agent))
 
 
 def cancel_import(actor: Actor, job_id: str | UUID) -> ImportJob:

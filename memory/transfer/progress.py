@@ -46,6 +46,12 @@ def work(job: ImportJob, source: IO[bytes]) -> Iterator[None]:
         user if job.actor["is_bound"] else None,
         job.actor["agent"],
     )
+    if space := job.collection.space:
+        actor = (
+            actor.bound_to(space.name)
+            if job.actor["is_bound_to_space"]
+            else actor.within(space.name).reading([space.name])
+        )
     loader, sieve = Loader(job, actor, user, agent), Sieve(job.options)
     records = map(sieve.sift, read_file(source, reading_for(job.options, job.collection.user.time_zone)))
     sessions: dict[str, None] = {}

@@ -131,6 +131,11 @@ API = [
     reads(f"GET users/{VICTIM}", neighbour=404, rival=200, shows=TIME_ZONE),
     writes(f"PATCH users/{VICTIM}", {"learning_paused": True}, neighbour=404, rival=200),
     writes(f"DELETE users/{VICTIM}", neighbour=404, rival=200),
+    reads("GET spaces", **OWN, shows=VICTIM),
+    writes("POST spaces", {"name": "new", "members": [VICTIM]}, **CREATED),
+    reads("GET spaces/home", **BY_ID, shows=VICTIM),
+    writes("PATCH spaces/home", {"members": []}, **NAMED),
+    writes("DELETE spaces/home", **NAMED),
     reads("GET tools", **OWN, shows=None),
     reads("POST tools/execute", TALK | {"name": "read_scratchpad"}, **BY_USER),
     writes(
@@ -196,6 +201,8 @@ MEM0 = [
 
 KEYED = under("/api/v1/", API) + under("/openai/v1/", OPENAI) + under("/mem0/", MEM0)
 KEYED += under("/anthropic/v1/", ANTHROPIC)
+HOOK = {"hook_event_name": "UserPromptSubmit", "session_id": "talk", "prompt": HOME}
+KEYED.append(writes(f"POST /hooks/claude-code?{OF_USER}", HOOK, **BY_USER, read_only=200, shows=MARKER))
 # These only say that there is no such route, and only to a valid key.
 UNSUPPORTED = [
     (method, address)

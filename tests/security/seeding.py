@@ -46,6 +46,7 @@ def seed():
     }
     owner = apis["rightful"]
     ids = _tenant_rows(owner) | _victims_rows(owner)
+    owner.ok("spaces", name="home", members=[VICTIM])
     ids["delivery"] = owner.get(f"webhooks/{ids['webhook']}/deliveries").json()["results"][0]["id"]
     apis["rival"].remember("Plays the oboe", VICTIM)
     apis["neighbour"].remember("Plays the harp", NEIGHBOUR)

@@ -16,6 +16,7 @@ class Command(RecalleryCommand):
         parser.add_argument("--scope", action="append", choices=Permission.values, help="repeatable; default: all")
         parser.add_argument("--user", help="bind the key to this end user")
         parser.add_argument("--agent", help="bind the key to this agent")
+        parser.add_argument("--space", help="bind the key to this space")
 
     def handle(self, *args: Any, **options: Any) -> str:
         return create_key(
@@ -24,4 +25,5 @@ class Command(RecalleryCommand):
             scopes=options["scope"] or Permission.values,
             user=options["user"],
             agent=options["agent"],
+            space=options["space"],
         )

@@ -37,6 +37,11 @@ class ProxyView(View):
     content_negotiation_class = AnyAccept
     user_fields = ""  # where the protocol names the user
 
+    reads_beside_a_space = True
+
+    def space_fields(self) -> dict[str, Any]:
+        return {}  # the body is the protocol's, so only the header names one
+
     def error_body(self, status: int, error: dict[str, Any]) -> dict[str, Any]:
         """`error` has OpenAI's fields: `message`, and perhaps `code`, `param` and `type`."""
         raise NotImplementedError
@@ -78,29 +83,22 @@ class ProxyView(View):
         return agent
 
     def user_among(self, *named: Any) -> str:
-        user = self.actor.user or next(filter(None, [*named, self._header(*USER_HEADERS)]), None)
+        user = self.actor.user or next(filter(None, [*named, self.header(*USER_HEADERS)]), None)
         if not isinstance(user, str):
             ways = f"a key that is bound to a user, {self.user_fields} or {USER_HEADERS[0]}"
             raise Invalid(f"Say whose memory this is: use {ways}.", field="user")
         return user
 
     def conversation_headers(self) -> Headers:
-        chat = self._header("X-OpenWebUI-Chat-Id")
+        chat = self.header("X-OpenWebUI-Chat-Id")
         is_temporary = bool(chat and TEMPORARY_CHAT.match(chat))
-        session = chat if is_temporary else self._header("X-Recallery-Session") or chat
+        session = chat if is_temporary else self.header("X-Recallery-Session") or chat
         # Open WebUI always sends the whole chat, and OpenAI's and Anthropic's clients count their retries.
-        repeats = bool(chat) or self._header("X-Stainless-Retry-Count") not in (None, "0")
-        if (stores := (self._header(STORE_HEADER) or "true").lower()) not in ("true", "false"):
+        repeats = bool(chat) or self.header("X-Stainless-Retry-Count") not in (None, "0")
+        if (stores := (self.header(STORE_HEADER) or "true").lower()) not in ("true", "false"):
             raise Invalid("Must be true or false.", field=STORE_HEADER)
         name = session and check_id(session, "session")
         return Headers(name, is_temporary, repeats, stores == "true", is_whole=bool(chat) and session == chat)
-
-    def _header(self, *names: str) -> str | None:
-        """Django reads headers as Latin-1, and most clients send UTF-8."""
-        found = next(filter(None, map(self.request.headers.get, names)), "")
-        with suppress(UnicodeError):
-            found = found.encode("latin-1").decode()
-        return found or None
 
 
 def refuse_all_but(known: Collection[str], given: dict[str, Any], within: str = "") -> None:

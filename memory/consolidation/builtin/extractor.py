@@ -17,6 +17,7 @@ from memory.reader.labels import OTHERS_WORDS
 from memory.reader.statements import LeftOut, Statement, read_message
 from memory.reader.windows import Utterance
 from memory.store.graph.extraction import read_graph
+from memory.text.blocks import EDITORS, OURS
 from memory.text.echoes import BLANK, without_blanks
 from memory.text.schedule import is_owed
 from memory.text.sentences import Span, gist, trimmed
@@ -33,10 +34,10 @@ REJECTIONS = {
     "context": "It is a list of memories, pasted back.",
     "foreign": "The built-in reader understands only English.",
 }
-# What needs no reading: fenced code, notes such as "[image: a cat]", and Recallery's own blocks in a prompt.
+# What needs no reading: fenced code, notes such as "[image: a cat]", and the blocks that programs put in a prompt.
 ENCLOSED = re.compile(
     r"```.*?(?:```|\Z)|\[\w+: [^\[\]\n]{1,300}\]"
-    r"|<(profile|agenda|totals|memories|procedures|scratchpad|summary|conversation)>.*?(?:</\1>|\Z)",
+    rf"|<({OURS})>.*?(?:</\1>|\Z)|<({EDITORS})(?:\s[^<>]*)?>.*?(?:</\2(?:\s[^<>]*)?>|\Z)",
     re.S,
 )
 BLANKED_SENTENCE = re.compile(rf"(?:^|(?<=[.!?] )){re.escape(BLANK)}(?= [A-Z]|$)", re.M)

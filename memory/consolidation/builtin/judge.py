@@ -46,7 +46,8 @@ class ReaderJudge:
     catch_up = study
 
     def is_behind(self, collection: Collection) -> bool:
-        return Memory.objects.filter(collection=collection, pk__gt=self._seen_until, topic__isnull=False).exists()
+        facts = Memory.objects.filter(collection__in=collection.with_peers(), topic__isnull=False)
+        return facts.filter(pk__gt=self._seen_until).exists()
 
     def compare(self, memory: Memory, others: Sequence[Memory]) -> None:
         """Have the networks look at each pair that they have not seen."""
@@ -79,7 +80,7 @@ class ReaderJudge:
 
     def classify(self, memory: Memory) -> None:
         """For a text that the reader did not find itself. Its writer's kind and category stand."""
-        if memory.pk or memory.topic:
+        if memory.pk or memory.topic or memory.by_agent:
             return
         read = self._overview(memory)
         memory.topic = topic_of(read.category)
@@ -93,7 +94,11 @@ def _lists_several(text: str) -> bool:
 
 
 def _words(memory: Memory) -> str:
-    return memory.text.removeprefix(f"{memory.speaker}: ")
+    return (
+        memory.text.partition(": ")[2] or memory.text
+        if memory.by_agent
+        else memory.text.removeprefix(f"{memory.speaker}: ")
+    )
 
 
 def _peers(memory: Memory, before: Sequence[Memory], neighbours: Sequence[Neighbour], vectors: Vectors) -> list[Memory]:

@@ -11,6 +11,7 @@ from memory.models import Memory, Sort, Status, Verdict
 from memory.reader.relations import Chances
 from memory.text.dates import PHRASE, is_arranged
 from memory.text.grammar.content import content
+from memory.text.own_work import Act
 from memory.text.schedule import closes_something, opens_a_ticket, references
 from memory.text.terms import terms
 from memory.text.traits import Trait
@@ -21,6 +22,7 @@ SAME = 0.6  # the chance that it repeats or enriches
 SAME_IN_OTHER_WORDS = 0.9
 MOST_ENDED = 2  # a statement that seems to end more has mostly been misread
 ABOUT_SOMEONE = re.compile(r"((?:\S+ ){0,3}\S+): (?:s?he|s?hes|his|her)\b", re.I)
+PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
 NUMBERED = {"order", "ticket", "invoice", "booking", "case", "issue", "claim", "reference"}
 
@@ -71,7 +73,7 @@ def verdict_on(comparisons: Sequence[Comparison]) -> Judgement:
 
 
 def _chance_of_ending(pair: Comparison) -> float:
-    if _closes_by_its_number(pair):
+    if _closes_by_its_number(pair) or _keeps_a_promise(pair):
         return 1
     return 0 if is_occasion(pair.earlier) and is_occasion(pair.later) else pair.chances.ends
 
@@ -86,8 +88,10 @@ def _surely_ends(pair: Comparison) -> bool:
     on_one_topic = is_mentioned or earlier.topic == later.topic or not (earlier.topic and later.topic)
     places = [(memory.session_id, memory.position) for memory in (earlier, later)]
     together = earlier.position is not None and places[0] == places[1]
-    if _closes_by_its_number(pair):
+    if _closes_by_its_number(pair) or _keeps_a_promise(pair):
         return True
+    if together and later.by_agent:
+        return False
     if pair.earlier_says_more or _is_another_of_a_series(pair) or _has_another_subject(earlier, later):
         return False
     if earlier.traits & Trait.VITAL:
@@ -100,7 +104,22 @@ def _surely_ends(pair: Comparison) -> bool:
 def _closes_by_its_number(pair: Comparison) -> bool:
     """As "4471 is resolved" does "I opened ticket 4471"."""
     is_named = references(pair.earlier.text) & references(pair.later.text)
-    return bool(is_named) and opens_a_ticket(pair.earlier.text) and closes_something(pair.later.text)
+    is_open = opens_a_ticket(pair.earlier.text) or (pair.earlier.by_agent and pair.earlier.sort == Sort.TASK)
+    return bool(is_named) and is_open and closes_something(pair.later.text)
+
+
+def _keeps_a_promise(pair: Comparison) -> bool:
+    """As "I've issued the refund" does "I'll refund the $40 by Friday". The judge has not learned such pairs."""
+    earlier, later = pair.earlier, pair.later
+    if not (earlier.by_agent and later.by_agent and (earlier.sort, later.sort) == (Sort.TASK, Sort.EVENT)):
+        return False
+    promised, done = (content(PHRASE.sub("", one.text.partition(": ")[2])) - TO_DO for one in (earlier, later))
+    first, second = ({term for term in words if not term.isalpha()} for words in (promised, done))
+    is_later = (earlier.session_id, earlier.position) != (later.session_id, later.position)
+    is_the_same = not (first and second) or bool(first & second)
+    shared = Wording(later.text).has_loosely(promised)
+    is_kept = len(shared) >= max(2, min(len(promised), len(done)) / 2)
+    return is_later and is_the_same and is_kept and earlier.text.startswith(PROMISE)
 
 
 def _closes_by_its_words(pair: Comparison) -> bool:

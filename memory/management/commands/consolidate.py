@@ -3,14 +3,14 @@ from collections import Counter
 from typing import Any
 
 from django.core.management.base import CommandError
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from tqdm import tqdm
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, access_user
 from agents.access.tenants import DEFAULT_TENANT
 from agents.management.base import RecalleryCommand, printable, shell_actor
-from agents.models import Consolidation
+from agents.models import Consolidation, SpaceMember
 from memory.consolidation.runs import await_run, consolidate_session, preview_session, reread_history, retry_run
 from memory.conversations.run_queue import with_unclaimed_messages
 from memory.models import Collection, ConsolidationRun, RunStatus, Session
@@ -37,15 +37,24 @@ class Command(RecalleryCommand):
         collections = Collection.objects.filter(tenant_id=actor.tenant_id)
         collections = collections if user is None else collections.filter(user=access_user(actor, user))
         collections = collections if agent is None else collections.filter(agent=access_agent(actor, agent))
+        member = SpaceMember.objects.filter(space=OuterRef("space"), user=OuterRef("user"))
+        collections = collections.filter(Q(space=None) | Exists(member))
         with actor.transaction():
             sessions = Session.objects.filter(collection__in=collections).order_by("pk")
-            names = ("collection__user__external_id", "collection__agent__name", "external_id")
+            names = (
+                "collection__space__name",
+                "collection__user__external_id",
+                "collection__agent__name",
+                "external_id",
+            )
             rows = (sessions if dry_run else with_unclaimed_messages(sessions)).values_list(*names)
-            pending = [dict(zip(("user", "agent", "session"), row, strict=True)) for row in rows]
+            pending = [
+                (actor.within(space), dict(zip(("user", "agent", "session"), row, strict=True))) for space, *row in rows
+            ]
         if dry_run:
             return self._preview(actor, pending)
-        for where in pending:
-            consolidate_session(actor, **where)
+        for within, where in pending:
+            consolidate_session(within, **where)
         with actor.transaction():
             open_runs = ConsolidationRun.objects.filter(WITH_WORK_LEFT, collection__in=collections)
             runs = list(open_runs.order_by("pk"))
@@ -56,16 +65,16 @@ class Command(RecalleryCommand):
     def _reread(self, actor: Actor, collections: QuerySet[Collection]) -> None:
         learning = collections.filter(user__learning_paused=False, agent__isnull=False).order_by("pk")
         with actor.transaction():
-            owners = list(learning.exclude(agent__consolidation=Consolidation.OFF).values_list(*OWNER))
-        for user, agent in owners:
-            self._finish(actor, [run := reread_history(actor, user=user, agent=agent)])
+            owners = list(learning.exclude(agent__consolidation=Consolidation.OFF).values_list("space__name", *OWNER))
+        for space, user, agent in owners:
+            self._finish(actor, [run := reread_history(actor.within(space), user=user, agent=agent)])
             self.stdout.write(
                 f"Reread {printable(user)} with {printable(agent)}. To take it back, undo run {run.uuid}."
             )
 
-    def _preview(self, actor: Actor, pending: list[dict[str, Any]]) -> None:
-        for where in pending:
-            for decision in preview_session(actor, **where):
+    def _preview(self, actor: Actor, pending: list[tuple[Actor, dict[str, Any]]]) -> None:
+        for within, where in pending:
+            for decision in preview_session(within, **where):
                 self.stdout.write(f"{decision.verdict:<10}{printable(decision.text)}  ({printable(decision.reason)})")
         self.stdout.write("Nothing was stored.")
 

@@ -25,6 +25,7 @@ class Command(UserCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         super().add_arguments(parser)
+        parser.add_argument("--space", help="put it in this space, where all its members recall it")
         parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST], help="how to read 03/04/2024")
         parser.add_argument("--time-zone", help="of times that name none; default: UTC")
         parser.add_argument("--encoding", help="of a file that is not Unicode, such as windows-1250")
@@ -36,7 +37,7 @@ class Command(UserCommand):
             "strict": not skip_bad
         }
         with open_file(file) as source:
-            actor = shell_actor(tenant)
+            actor = shell_actor(tenant).within(options["space"]).reading(options["space"] and [options["space"]])
             fetch_local_models()
             with tqdm(unit=" records", desc="Importing") as progress:
                 for job in import_file(actor, source, user=user, agent=agent, **chosen):

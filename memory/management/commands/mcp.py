@@ -25,6 +25,7 @@ class Command(RecalleryCommand):
         parser.add_argument("--user", help="your id for the person, unless the key is bound to one")
         parser.add_argument("--tenant", default=DEFAULT_TENANT, help="without a key")
         parser.add_argument("--agent")
+        parser.add_argument("--space", help="remember in this space")
 
     def handle(self, *args: Any, tenant: str, user: str | None, agent: str | None, **options: Any) -> None:
         from memory.mcp.server import server
@@ -35,7 +36,7 @@ class Command(RecalleryCommand):
                 raise Forbidden("RECALLERY_API_KEY is unknown or revoked.")
             actor.check_user(user or actor.user)
             actor.check_agent(agent or actor.agent)
-            return replace(actor, user=user or actor.user, agent=agent or actor.agent)
+            return replace(actor, user=user or actor.user, agent=agent or actor.agent).within(options["space"])
 
         def admit(arguments: dict[str, Any]) -> Actor:
             actor = acting()  # for each call, so that revoking the key ends a client that is running

@@ -11,7 +11,7 @@ from agents.models import Permission
 from memory.models import Entity, Link, Memory, Mention, Relation
 from memory.store.filters import Filters
 from memory.store.graph.store import name_key
-from memory.store.owners import collections_of
+from memory.store.owners import readable_collections
 from memory.store.reads import read_memory
 
 
@@ -29,7 +29,7 @@ def list_entities(
     actor.require(Permission.READ)
     mentions = Mention.objects.filter(entity=OuterRef("pk"))
     entities = Entity.objects.filter(
-        Exists(mentions.filter(_holding(as_of))), collection__in=collections_of(actor, user, agent)
+        Exists(mentions.filter(_holding(as_of))), collection__in=readable_collections(actor, user, agent)
     )
     aliases = mentions.exclude(key=OuterRef("key")).order_by("name").values("name").distinct()
     entities = entities if entity is None else entities.filter(pk__in=_called(entity))
@@ -40,7 +40,9 @@ def list_relations(
     actor: Actor, *, user: str, agent: str, entity: str | None = None, as_of: datetime | None = None
 ) -> QuerySet[Relation]:
     actor.require(Permission.READ)
-    relations = Relation.objects.filter(_holding(as_of), subject__collection__in=collections_of(actor, user, agent))
+    relations = Relation.objects.filter(
+        _holding(as_of), subject__collection__in=readable_collections(actor, user, agent)
+    )
     if entity is not None:
         relations = relations.filter(Q(subject__in=_called(entity)) | Q(object__in=_called(entity)))
     joined = ["memory", "subject", "object"]

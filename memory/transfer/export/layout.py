@@ -27,7 +27,10 @@ EXCERPT = tuple(
     metadata importance full_importance confidence pinned explicit
     valid_until expires_at renewed_at archived_at created_at updated_at access_count last_accessed_at""".split()
 )
-MEMORY = (*"external_id kind sort topic text summary speaker occurred_at stated_at valid_from".split(), *EXCERPT)
+MEMORY = (
+    *"external_id kind sort topic text summary speaker by_agent occurred_at stated_at valid_from".split(),
+    *EXCERPT,
+)
 PROCEDURE = ("task_type", "tools", "runs", "successes", "total_ms")
 OUTCOME = ("success", "duration_ms")  # of one tool run
 RUN = tuple("trigger actor status start reached end error extractor model raw_output prompt_tokens".split())

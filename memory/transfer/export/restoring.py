@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, create_agent
+from agents.access.spaces import check_member
 from agents.base.validation import check_id, check_json, check_time_zone, storable
 from agents.errors import Forbidden, Invalid, NotFound
 from agents.models import EndUser
@@ -99,11 +100,24 @@ class Restorer:
     @contextmanager
     def _locked(self, values: Values) -> Iterator[Collection]:
         agent = self._agent_for(values.get("agent", self._agent))
-        with open_collection(self._actor, self._user, agent) as collection:
+        with open_collection(self._placed(values.get("space")), self._user, agent) as collection:
             self._guard(collection)
             self._owner: Values = {"tenant_id": collection.tenant_id}
             self._user_id = collection.user_id
             yield collection
+
+    def _placed(self, space: str | None) -> Actor:
+        """What was said in a space returns there, unless the import names another. An import never joins a space."""
+        if space is None or self._actor.space:
+            return self._actor
+        try:
+            check_member(self._actor, self._user, [check_id(space, "space")])
+        except NotFound:
+            self.warnings["The user is not in some of the file's spaces. What they had put there is now private."] = (
+                None
+            )
+            return self._actor
+        return self._actor.within(space)
 
     def _agent_for(self, name: str | None) -> str | None:
         if name not in self._agents:

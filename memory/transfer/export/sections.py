@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from memory.models import (
     Collection,
@@ -49,17 +49,21 @@ def _by(rows: QuerySet, owner: str, *names: str, **renamed: str) -> dict[int, li
 class Sections:
     """A method for each of `layout.SECTIONS`. The caller is in the tenant's scope."""
 
-    def __init__(self, collections: QuerySet[Collection], keys: list[dict[str, Any]]) -> None:
+    def __init__(self, collections: QuerySet[Collection], keys: list[dict[str, Any]], spaces: list[str]) -> None:
         self.keys = keys
-        self._agents = dict(collections.values_list("pk", "agent__name"))
-        self._sessions = Session.objects.filter(collection__in=self._agents)
-        self._memories = Memory.objects.filter(collection__in=self._agents)
+        self.spaces = spaces
+        self._owners = {
+            key: {"agent": agent} | ({"space": space} if space else {})
+            for key, agent, space in collections.values_list("pk", "agent__name", "space__name")
+        }
+        self._sessions = Session.objects.filter(collection__in=self._owners)
+        self._memories = Memory.objects.filter(collection__in=self._owners)
 
     def sessions(self) -> Rows:
         for batch in _batches(self._sessions.order_by("pk")):
             notes = _by(ScratchEntry.objects.filter(session__in=batch), "session", *layout.NOTE)
             for session in batch:
-                own = {"agent": self._agents[session.collection_id], "id": session.external_id}
+                own = {**self._owners[session.collection_id], "id": session.external_id}
                 yield own | columns(session, layout.SESSION + layout.SUMMARIES) | {"scratchpad": notes[session.pk]}
 
     def messages(self) -> Rows:
@@ -77,7 +81,7 @@ class Sections:
                 session.claimed_count = max(unlearned.get(session.pk, session.claimed_count), session.forgotten_count)
                 marks = {mark: message.position < getattr(session, count) for mark, count in layout.MARKS.items()}
                 own = {
-                    "agent": self._agents[session.collection_id],
+                    **self._owners[session.collection_id],
                     "session": session.external_id,
                     "id": message.external_id,
                 }
@@ -103,9 +107,7 @@ class Sections:
             reported = ToolRun.objects.filter(procedure__memory__in=batch)
             reports = _by(reported, "procedure__memory", "digest", *layout.OUTCOME)
             for memory in batch:
-                record = {"agent": self._agents[memory.collection_id], "id": memory.uuid} | columns(
-                    memory, layout.MEMORY
-                )
+                record = {**self._owners[memory.collection_id], "id": memory.uuid} | columns(memory, layout.MEMORY)
                 record |= {
                     "session": memory.first_said_in,
                     "sources": sources[memory.pk],
@@ -124,7 +126,7 @@ class Sections:
             related = self._memories.exclude(**{relation: None}).order_by("kind", "created_at", "pk")
             for origin, target in related.values_list("uuid", f"{relation}__uuid").iterator():
                 yield {"origin": origin, "relation": relation, "target": target}
-        links = Link.objects.filter(origin__collection__in=self._agents).order_by("pk")
+        links = Link.objects.filter(origin__collection__in=self._owners).order_by("pk")
         for origin, relation, target in links.values_list("origin__uuid", "relation", "target__uuid").iterator():
             yield {"origin": origin, "relation": relation, "target": target}
 
@@ -140,7 +142,7 @@ class Sections:
         usages = Usage.objects.filter(reply__session__in=self._sessions).order_by("pk").values_list(*names)
         for collection_id, session, reply, memory, score, reasons in usages.iterator():
             yield {
-                "agent": self._agents[collection_id],
+                **self._owners[collection_id],
                 "session": session,
                 "message": reply,
                 "memory": memory,
@@ -149,7 +151,7 @@ class Sections:
             }
 
     def runs(self) -> Rows:
-        runs = ConsolidationRun.objects.filter(collection__in=self._agents).annotate(
+        runs = ConsolidationRun.objects.filter(collection__in=self._owners).annotate(
             session_name=F("session__external_id")
         )
         for batch in _batches(runs.order_by("pk"), BATCH // 10):
@@ -159,7 +161,7 @@ class Sections:
                 "message": "message__external_id",
             }
             decisions = _by(
-                Decision.objects.filter(run__in=batch),
+                Decision.objects.filter(Q(memory=None) | Q(memory__collection__in=self._owners), run__in=batch),
                 "run",
                 *layout.DECISION,
                 "compared",
@@ -168,7 +170,7 @@ class Sections:
                 **cited,
             )
             for run in batch:
-                own = {"agent": self._agents[run.collection_id], "id": run.uuid, "session": run.session_name}
+                own = {**self._owners[run.collection_id], "id": run.uuid, "session": run.session_name}
                 yield own | columns(run, layout.RUN) | self._with_public_ids(run, decisions[run.pk])
 
     def _with_public_ids(self, run: ConsolidationRun, decisions: list[dict[str, Any]]) -> dict[str, Any]:

@@ -14,9 +14,10 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.access.directory import access_user
 from agents.access.keys import describe_keys
+from agents.access.spaces import list_spaces
 from agents.models import EndUser, Permission
 from memory.models import Status
-from memory.store.owners import collections_of
+from memory.store.owners import all_collections_of
 from memory.transfer.export import layout
 from memory.transfer.export.sections import Sections
 
@@ -24,9 +25,9 @@ COLUMNS = (
     "record id agent session role name kind status text date importance pinned category tags metadata details".split()
 )
 # What else an import needs to restore a row. They share its last cell, as JSON.
-MEMORY_DETAILS = tuple("external_id speaker labels explicit session sources procedure".split())
+MEMORY_DETAILS = tuple("space by_agent external_id speaker labels explicit session sources procedure".split())
 MEMORY_DETAILS += ("stated_at", "valid_from", "valid_until", "expires_at", "archived_at", "created_at")
-MESSAGE_DETAILS = ("utc_offset", "recallable", "off_record", "listing", *layout.MARKS)
+MESSAGE_DETAILS = ("space", "utc_offset", "recallable", "off_record", "listing", *layout.MARKS)
 EXCERPT_DETAILS = ("id", "start", "end", "status", "outdated", "valid_until", "expires_at", "archived_at")
 MARKDOWN_TITLE = "What is remembered about "
 # A spreadsheet would run the first as a formula, and make a number, a date or a truth value of the others.
@@ -41,7 +42,8 @@ def export_user(actor: Actor, user: str, out: TextIO, format: str = "json") -> N
         connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         exported_at = timezone.now()  # before the snapshot, so that any later forgetting is known to be later
         with actor.transaction():
-            sections = Sections(collections_of(actor, user, actor.agent), describe_keys(actor, user))
+            spaces = list(list_spaces(actor, user=user).order_by("name").values_list("name", flat=True))
+            sections = Sections(all_collections_of(actor, user, None), describe_keys(actor, user), spaces)
             WRITERS[format](out, access_user(actor, user), sections, exported_at)
 
 
@@ -56,7 +58,11 @@ def _dump(value: Any) -> str:
 def _write_json(out: TextIO, user: EndUser, sections: Sections, exported_at: datetime) -> None:
     """A record on each line."""
     head = {"format": layout.FORMAT, "version": layout.VERSION, "exported_at": exported_at}
-    own = {"id": user.external_id} | layout.columns(user, layout.USER) | {"keys": sections.keys}
+    own = (
+        {"id": user.external_id}
+        | layout.columns(user, layout.USER)
+        | {"keys": sections.keys, "spaces": sections.spaces}
+    )
     out.write(_dump(head | {"user": own})[:-1])
     for section in layout.SECTIONS:
         out.write(f',\n"{section}": [')
@@ -68,8 +74,12 @@ def _write_json(out: TextIO, user: EndUser, sections: Sections, exported_at: dat
 
 def _said(sections: Sections) -> Iterable[dict[str, Any]]:
     """These formats could not mark a session as incognito."""
-    hidden = {(session["agent"], session["id"]) for session in sections.sessions() if session["incognito"]}
-    return (said for said in sections.messages() if said["content"] and (said["agent"], said["session"]) not in hidden)
+    hidden = {_session_of(one | {"session": one["id"]}) for one in sections.sessions() if one["incognito"]}
+    return (said for said in sections.messages() if said["content"] and _session_of(said) not in hidden)
+
+
+def _session_of(message: dict[str, Any]) -> tuple[str, str, str]:
+    return message["agent"], message["session"], message.get("space", "")
 
 
 def _learned(sections: Sections, now: datetime) -> Iterable[dict[str, Any]]:
@@ -118,8 +128,8 @@ def _write_markdown(out: TextIO, user: EndUser, sections: Sections, exported_at:
     for memory in _learned(sections, exported_at):
         if memory["status"] != Status.ACTIVE:
             out.write(f"> {memory['occurred_at']:%Y-%m-%d}, {memory['status']}: {_plain(memory['text'])}\n\n")
-    for (agent, session), messages in groupby(_said(sections), lambda message: (message["agent"], message["session"])):
-        out.write(f"## Conversation {_plain(session)} with {_plain(agent)}\n\n")
+    for (agent, session, space), messages in groupby(_said(sections), _session_of):
+        out.write(f"## Conversation {_plain(session)} with {_plain(agent)}{space and f' in {_plain(space)}'}\n\n")
         for message in messages:
             lines = "  \n> ".join(map(_plain, message["content"].splitlines()))
             out.write(

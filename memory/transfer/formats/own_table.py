@@ -47,7 +47,8 @@ class Rows:
         except Invalid as error:
             yield Skip(where, str(error))
             return
-        if section == "messages" and self._session != (session := agent | {"id": row["session"]}):
+        space = {"space": values["space"]} if "space" in values else {}
+        if section == "messages" and self._session != (session := agent | space | {"id": row["session"]}):
             self._session = session
             yield Exported(where, "sessions", session, is_row=True)
         yield Exported(where, section, values, is_row=True)

@@ -1,0 +1,172 @@
+import json
+
+import pytest
+from django.test import Client
+
+from tests.support import at_once, texts
+
+
+def current(api, user="ana", space="shop"):
+    return sorted(texts(api.facts(user, space=space)))
+
+
+def test_each_result_names_its_space_and_author(team):
+    team.remember("Ana deploys her blog on Sundays", "ana")
+    team.remember("We deploy on Tuesdays", "ben", space="shop")
+    team.remember("The lab deploys by hand", "cleo", space="lab")
+    team.remember("Deploys need two approvals", None, space="shop")
+
+    def found(**fields):
+        return {(hit["space"], hit["author"]) for hit in team.recall("deploy", "ana", **fields)}
+
+    own, shop = {(None, None)}, {("shop", "ben"), ("shop", None)}
+    assert found() == own | shop | {("lab", "cleo")}
+    assert found(spaces=["shop"]) == shop
+    assert found(spaces=["shop", None]) == found(space="shop") == own | shop
+    assert found(spaces=[]) == own
+    assert {hit["space"] for hit in team.recall("deploy approvals", "cleo")} == {"lab"}
+    assert team.get("memories", agent_knowledge=True).json()["results"] == []
+
+
+def test_the_prompt_the_profile_the_agenda_and_answers_cover_spaces(team):
+    team.learn(
+        "Our warehouse is in Ghent.", "We need to renew the TLS certificate by Friday.", user="ben", space="shop"
+    )
+    assert (
+        "- [in shop] ben (not the user): Our warehouse is in Ghent." in team.get("profile", user="ana").json()["text"]
+    )
+    assert "Ghent" in team.ok("context", user="ana", query="Where is the warehouse?")["text"]
+    answer = team.ok("answer", user="ana", query="Where is our warehouse?")
+    assert "Ghent" in answer["answer"] and answer["memories"][0]["space"] == "shop"
+    assert [task["space"] for task in team.get("agenda", user="ana").json()["tasks"]] == ["shop"]
+    assert team.get("agenda", user="ana", spaces="lab").json()["tasks"] == []
+    assert team.get("profile", user="ana", spaces="").json()["text"] == ""
+
+
+def test_a_fact_replaces_another_members_and_only_in_its_space(team):
+    for space in (None, "lab", "shop"):
+        team.remember("We deploy on Tuesdays", "ana", space=space)
+    added = team.remember("We deploy on Thursdays now", "ben", space="shop")
+    assert [(old["space"], old["author"]) for old in added["replaced"]] == [("shop", "ana")]
+    assert current(team) == ["We deploy on Thursdays now"]
+    assert current(team, space="lab") == texts(team.facts("ana", spaces="")) == ["We deploy on Tuesdays"]
+
+    [decision] = team.get(f"memories/{added['id']}/history").json()["decisions"]
+    team.ok(f"decisions/{decision['id']}/undo")
+    assert current(team) == ["We deploy on Tuesdays"]
+
+
+@pytest.mark.parametrize(
+    ("anas", "bens"),
+    [
+        ("I live in Leeds.", "I moved to York."),
+        ("Lives in Leeds", "Lives in York now"),
+        ("User lives in Leeds", "User lives in York"),
+    ],
+)
+def test_a_members_i_stays_theirs(team, anas, bens):
+    team.remember(anas, "ana", space="shop")
+    team.remember(bens, "ben", space="shop")
+    assert len(current(team)) == 2
+    assert "Leeds" not in team.ok("answer", user="ben", query="Where do I live?")["answer"]
+    assert "Leeds" not in team.ok("context", user="ben", query="Where do I live?")["text"]
+    assert f"ana (not the user): {anas}" in team.ok("context", user="ben", query="Where does Ana live?")["text"]
+
+
+def test_allergies_instructions_and_tasks_are_not_handed_to_other_members(team):
+    said = [
+        "I'm allergic to peanuts.",
+        "Always answer in French.",
+        "I need to call my dentist.",
+        "I spent $12 on lunch today.",
+    ]
+    team.learn(*said, user="ana", space="shop")
+    assert all(word in team.get("profile", user="ana").json()["text"] for word in ("peanuts", "French"))
+    assert team.ok("context", user="ben", query="What should I cook?")["text"] == ""
+    assert team.get("agenda", user="ben").json()["tasks"] == []
+    assert not team.ok("answer", user="ben", query="How much did I spend today?")["known"]
+
+
+def test_two_members_who_say_the_same_each_keep_their_own(team):
+    first = team.remember("We deploy on Tuesdays", "ana", space="shop")
+    team.remember("We deploy on Tuesdays", "ben", space="shop")
+    team.ok("forget", user="ana", ids=[first["id"]])
+    assert [fact["author"] for fact in team.facts("ana", space="shop")] == ["ben"]
+
+
+def test_members_who_write_at_once_leave_one_current_fact(team):
+    team.remember("We deploy on Mondays", "ana", space="shop")
+    at_once(
+        lambda: team.remember("We deploy on Tuesdays now", "ana", space="shop"),
+        lambda: team.remember("We deploy on Thursdays now", "ben", space="shop"),
+    )
+    assert len(current(team)) == 1
+
+
+def test_words_without_the_space_stay_private_even_in_the_same_session(team):
+    team.say("Our warehouse is in Ghent.", user="ana", space="shop")
+    assert team.transcript("ana") == ["Our warehouse is in Ghent."]
+    team.say("Our offer for the rival is zorvath.", user="ana")
+    team.end(user="ana")
+    assert len(team.facts("ana")) == 2
+    assert "zorvath" not in json.dumps(team.recall("offer for the rival zorvath", "ben"))
+    assert current(team, "ben") == ["Our warehouse is in Ghent."]
+
+
+def test_a_reply_does_not_carry_private_memory_into_a_space(team, model):
+    team.patch("agents/default", learns_own_work=True, extractor="rules")
+    team.remember("I have epilepsy", "ana")
+    team.remember("The lab's budget is 90,000 euros", "cleo", space="lab")
+    model.chat = "Given your seizures, pick a calm venue. I'll send you a list of epilepsy-safe venues by Friday."
+    turn = team.ok("chat", user="ana", space="shop", message="Suggest a venue for the party, within budget")
+    team.end(turn["session"], "ana")
+    assert texts(turn["memories"]) == ["I have epilepsy"]
+    assert not {"seizures", "epilepsy"} & set(
+        " ".join(texts(team.memories("ben", space="shop"))).replace("-", " ").replace(",", "").split()
+    )
+
+
+def test_nor_does_a_reply_or_a_prompt_that_the_caller_stores(team):
+    team.remember("I have epilepsy", "ana")
+    prompt = team.ok("context", user="ana", query="Suggest a venue")["text"]
+    replies = [{"role": "assistant", "content": text} for text in ("Mind your epilepsy.", "The Orangery seats forty.")]
+    team.learn(f"{prompt}\n\nSuggest a venue", *replies, user="ana", space="shop")
+    shared = texts(team.memories("ben", space="shop"))
+    assert "The Orangery seats forty." in shared and "epilepsy" not in " ".join(shared)
+    stored = team.ok(
+        "tools/execute", user="ana", space="shop", name="store_memory", arguments={"text": "Ana has epilepsy"}
+    )
+    assert "outside the space" in json.dumps(stored)
+
+
+def test_a_private_reply_does_not_keep_a_spaces_words_for_a_leaver(team, model):
+    team.remember("The supplier's discount code is zorvath", "ana", space="shop")
+    model.chat = "The supplier's discount code is zorvath."
+    team.ok("chat", user="ben", message="What is the supplier's discount code?")
+    team.patch("spaces/shop", remove=["ben"])
+    assert "zorvath" not in json.dumps(team.recall("supplier discount code", "ben"))
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/openai/v1/chat/completions", {"messages": [{"role": "user", "content": "Our warehouse is in Ghent."}]}),
+        ("/openai/v1/responses", {"input": "Our warehouse is in Ghent."}),
+        (
+            "/anthropic/v1/messages",
+            {"messages": [{"role": "user", "content": "Our warehouse is in Ghent."}], "max_tokens": 50},
+        ),
+    ],
+)
+def test_the_proxies_take_a_header(team, path, body):
+    def send(user):
+        headers = {"Authorization": f"Bearer {team.key}", "X-Recallery-User": user, "X-Recallery-Space": "shop"}
+        return Client().post(path, body | {"model": "default"}, "application/json", headers=headers).status_code
+
+    assert (send("ana"), send("cleo")) == (200, 404)
+    assert {(hit["space"], hit["author"]) for hit in team.recall("warehouse", "ben")} == {("shop", "ana")}
+
+
+def test_an_import_goes_to_the_space(team):
+    assert team.load("- We deploy on Tuesdays\n- The warehouse is in Ghent", "ana", space="shop")["space"] == "shop"
+    assert len(current(team, "ben")) == 2
