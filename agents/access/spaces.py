@@ -67,13 +67,18 @@ def lock_space(actor: Actor, name: str) -> Space:
     return space
 
 
-def create_space(actor: Actor, *, name: str, members: Sequence[str] = ()) -> Space:
-    require_manager(actor)
+def check_name(name: str) -> str:
     if not NAME.fullmatch(check_id(name, "name")) or "/." in name or "//" in name:
         raise Invalid(
             "Use up to 100 letters, digits, spaces and . _ - @ : & /, with a letter or a digit at each end.",
             field="name",
         )
+    return name
+
+
+def create_space(actor: Actor, *, name: str, members: Sequence[str] = ()) -> Space:
+    require_manager(actor)
+    check_name(name)
     with actor.transaction():
         try:
             space = Space.objects.create(tenant_id=actor.tenant_id, name=name)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from agents.access.keys import issue, revoke_keys
+from agents.admin.filters import SpaceFilter
 from agents.admin.granting import GrantsAccess, lock_operator
 from agents.admin.site import ScopedAdmin, membership_of
 from agents.models import (
@@ -18,6 +19,8 @@ from agents.models import (
     Webhook,
 )
 from agents.pages.stale_forms import RowForm
+
+BINDINGS = ("agent", "end_user", "space")
 
 
 class KeyForm(forms.ModelForm):
@@ -31,13 +34,15 @@ class KeyForm(forms.ModelForm):
 
     def clean(self) -> None:
         tenant = self.cleaned_data.get("tenant")
-        for name in ("agent", "end_user"):
+        for name in BINDINGS:
             if (bound := self.cleaned_data.get(name)) and tenant and bound.tenant_id != tenant.pk:
                 self.add_error(name, "It belongs to another tenant.")
-        is_bound = self.cleaned_data.get("agent") or self.cleaned_data.get("end_user")
-        erases_tenant = {Permission.ERASE, Permission.ADMIN} <= set(
-            self.cleaned_data.get("scopes", ())
-        ) and not is_bound
+        user, space = self.cleaned_data.get("end_user"), self.cleaned_data.get("space")
+        if user and space and not space.members.filter(user=user).exists():
+            self.add_error("space", "That end user is not a member of it.")
+        is_bound = any(self.cleaned_data.get(name) for name in BINDINGS)
+        scopes = set(self.cleaned_data.get("scopes", ()))
+        erases_tenant = {Permission.ERASE, Permission.ADMIN} <= scopes and not is_bound
         if erases_tenant and self.maker and self.maker.role != Membership.Role.OWNER:
             self.add_error("scopes", "Erase and admin together can erase the whole tenant. Ask an owner for that key.")
 
@@ -45,10 +50,10 @@ class KeyForm(forms.ModelForm):
 @admin.register(ApiKey)
 class ApiKeyAdmin(GrantsAccess):
     may = ["add"]
-    list_display = ["__str__", "name", "tenant", "scopes", "agent", "end_user", "holder", "last_used_at", "revoked_at"]
-    list_filter = ["tenant"]
-    list_select_related = ["tenant", "agent", "end_user", "holder"]
-    autocomplete_fields = ["agent", "end_user"]
+    list_display = ["__str__", "name", "tenant", "scopes", *BINDINGS, "holder", "last_used_at", "revoked_at"]
+    list_filter, space_path = ["tenant", SpaceFilter], "space"
+    list_select_related = ["tenant", *BINDINGS, "holder"]
+    autocomplete_fields = BINDINGS
     actions = ["revoke"]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
@@ -61,8 +66,7 @@ class ApiKeyAdmin(GrantsAccess):
             "tenant",
             "name",
             "scopes",
-            "agent",
-            "end_user",
+            *BINDINGS,
             *(["holder", "created_at", "last_used_at", "revoked_at"] if obj else []),
         ]
 

@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from agents.access import holders
 from agents.access.accounts import operator_membership
 from agents.admin.site import ScopedAdmin, membership_of
-from agents.errors import Conflict, Forbidden
+from agents.errors import Forbidden
 from agents.models import ApiKey, Invitation, Membership
 from agents.pages.resubmission import refuse_resubmission
 
@@ -37,13 +37,6 @@ class GrantsAccess(ScopedAdmin):
         """Make the signed-in account the holder of a new row."""
         row.holder = lock_operator(request)
         refuse_resubmission(request)
-
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        try:
-            return super().add_view(request, form_url, extra_context)
-        except Conflict as error:
-            messages.warning(request, str(error))
-            return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
     def show_once(self, request: HttpRequest, title: str, secret: str, advice: str) -> HttpResponse:
         context = {"title": title, "secret": secret, "advice": advice, "opts": self.opts}

@@ -12,17 +12,18 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.db.models import JSONField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import SimpleTemplateResponse
 
 from agents.access.accounts import operator_membership
 from agents.access.actor import Actor
 from agents.admin.fields import BoundedJSONField
-from agents.errors import NotFound, RecalleryError
+from agents.errors import Conflict, Invalid, NotFound, RecalleryError
 from agents.models import Membership, Tenant
 from agents.pages.forms import SignInForm
 from agents.scope import all_tenants, tenant_scope
 
-FIRST = ["Tenant", "Agent", "ApiKey", "EndUser", "Membership", "Invitation", "Memory", "Session", "ConsolidationRun"]
+FIRST = "EndUser Space Tenant Agent ApiKey Membership Invitation Memory Session Decision ConsolidationRun".split()
 
 
 def membership_of(request: Any) -> Membership | None:
@@ -146,6 +147,14 @@ class ScopedAdmin(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.allows(request, "delete", obj)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """The core may still refuse a valid form, when someone else was quicker."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except (Conflict, Invalid, NotFound) as error:
+            messages.warning(request, str(error))
+            return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
     def after_commit(self, request: Any, work: Callable[[], str]) -> None:
         """The core calls models, which it may not do in the admin's transaction. `work` says what it did."""

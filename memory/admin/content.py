@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from agents.access.actor import Actor
+from agents.admin.filters import SpaceFilter
 from agents.admin.site import ForgettingAdmin, actor_over
 from agents.errors import Invalid
 from agents.pages.stale_forms import KeepsNewerValues
@@ -28,11 +29,15 @@ class ContentAdmin(ForgettingAdmin):
     may = ["delete"]
     owner_path = "collection"
 
+    @property
+    def space_path(self) -> str:
+        return f"{self.owner_path}__space"
+
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return (
             super()
             .get_queryset(request)
-            .select_related("tenant", f"{self.owner_path}__user", f"{self.owner_path}__agent")
+            .select_related("tenant", *(f"{self.owner_path}__{owner}" for owner in ("user", "agent", "space")))
         )
 
     def forgetting(self, actor: Actor, row: Any) -> Callable[..., Forgotten]:
@@ -51,6 +56,7 @@ class ContentAdmin(ForgettingAdmin):
 
 def _in_session(actor: Actor, session: Any) -> Callable[..., Forgotten]:
     owner = session.collection
+    actor = actor.reading([owner.space and owner.space.name])  # the same id may be in use in another space
     return partial(forget, actor, user=owner.user.external_id, agent=owner.agent.name, session=session.external_id)
 
 
@@ -61,11 +67,12 @@ class SessionAdmin(ContentAdmin):
         "tenant",
         "collection__user",
         "collection__agent",
+        "collection__space",
         "transcript",
         "active_at",
         "ended_at",
     ]
-    list_filter = ["tenant"]
+    list_filter = ["tenant", SpaceFilter]
     search_fields = ["external_id", "collection__user__external_id"]
     exclude = ["seal"]
 
@@ -89,7 +96,7 @@ class SessionAdmin(ContentAdmin):
 class MessageAdmin(ContentAdmin):
     owner_path = "session__collection"
     list_display = ["__str__", "role", "name", "session", "tenant", "at"]
-    list_filter = ["tenant", "role"]
+    list_filter = ["tenant", "role", SpaceFilter]
     search_fields = ["content"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
@@ -129,11 +136,11 @@ class MemoryForm(KeepsNewerValues, forms.ModelForm):
 @admin.register(Memory)
 class MemoryAdmin(ContentAdmin):
     may, form = ["change", "delete"], MemoryForm
-    list_display = ["__str__", "kind", "status", "user", "weight", "tenant"]
-    list_filter = ["tenant", "kind", "status", "pinned"]
+    list_display = ["__str__", "kind", "status", "user", "collection__space", "by_agent", "weight", "tenant"]
+    list_filter = ["tenant", "kind", "status", "pinned", "by_agent", SpaceFilter]
     search_fields = ["text", "collection__user__external_id"]
     actions = ["restore"]
-    readonly_fields = """uuid collection status outdated replaced_by session occurred_at valid_until created_at
+    readonly_fields = """uuid collection by_agent status outdated replaced_by session occurred_at valid_until created_at
         access_count last_accessed_at""".split()
     fieldsets: ClassVar[Any] = [
         (None, {"fields": "text kind category tags importance pinned expires_at metadata shown".split()}),
@@ -161,7 +168,8 @@ class MemoryAdmin(ContentAdmin):
         self.after_commit(request, save)
 
     def forgetting(self, actor: Actor, row: Memory) -> Callable[..., Forgotten]:
-        user = row.collection.user
+        user, space = row.collection.user, row.collection.space
+        actor = actor.reading([space.name]) if space else actor
         return partial(forget, actor, user=user.external_id if user else None, ids=[row.uuid])
 
     @admin.action(description="Restore from the archive", permissions=["change"])

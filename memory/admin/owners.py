@@ -4,17 +4,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import Truncator
 
 from agents.access.actor import Actor
 from agents.access.directory import save_user
 from agents.access.tenants import ensure_tenant
+from agents.admin.filters import MemberFilter
 from agents.admin.site import ForgettingAdmin, actor_over
 from agents.base.validation import check_time_zone
 from agents.errors import Invalid
-from agents.models import EndUser, Tenant
+from agents.models import EndUser, SpaceMember, Tenant
 from agents.pages.stale_forms import KeepsNewerValues, RowForm
 from memory.forgetting import erase_tenant, erase_user
 from memory.models import Memory, Message
@@ -59,12 +63,28 @@ class EndUserForm(KeepsNewerValues, forms.ModelForm):
 @admin.register(EndUser)
 class EndUserAdmin(ForgettingAdmin):
     may, form = ["change", "delete"], EndUserForm
-    list_display = ["external_id", "tenant", "account", "time_zone", "learning_paused", "created_at", "look_inside"]
-    list_filter = ["tenant", "learning_paused"]
+    list_display = [
+        "external_id",
+        "tenant",
+        "account",
+        "spaces",
+        "time_zone",
+        "learning_paused",
+        "created_at",
+        "look_inside",
+    ]
+    list_filter = ["tenant", "learning_paused", MemberFilter]
     list_select_related = ["tenant", "account"]
     search_fields, ordering = ["external_id"], ["-pk"]
     fields = ["external_id", "tenant", "account", "time_zone", "learning_paused", "look_inside", "shown"]
     readonly_fields = ["external_id", "tenant", "account", "look_inside"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        joined = SpaceMember.objects.filter(user=OuterRef("pk")).order_by("space__name").values("space__name")
+        return super().get_queryset(request).annotate(space_names=ArraySubquery(joined))
+
+    def spaces(self, user: Any) -> str:
+        return Truncator(", ".join(user.space_names)).chars(80) or "-"
 
     def look_inside(self, user: EndUser) -> str:
         memories, playground = reverse("admin:memory_memory_changelist"), reverse("admin:playground")

@@ -7,6 +7,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from agents.admin.site import ScopedAdmin
+from agents.models import SpaceMember
 from memory import models
 
 
@@ -33,7 +34,8 @@ _register(models.Entity, "name type", filters="tenant type", hidden=["embedding"
 _register(models.Procedure, "task_type tools runs successes", filters="tenant")
 _register(models.DecayRun, "as_of actor counts finished_at", filters="tenant")
 _register(models.ImportJob, "created_at status format done total error", filters="tenant status")
-_register(models.Collection, "id user__external_id agent__name size embedder")
+_register(SpaceMember, "id space__name user__external_id")
+_register(models.Collection, "id user__external_id agent__name space__name size embedder")
 _register(models.ScratchEntry, "key session_id expires_at", only={"session__incognito": False})
 _register(models.Source, "id memory_id message_id start end")
 _register(models.Usage, "id memory_id reply_id score")

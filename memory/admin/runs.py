@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
+from agents.admin.filters import SpaceFilter
 from agents.admin.site import ScopedAdmin, actor_over
 from memory.consolidation.runs import decisions_of, retry_run
 from memory.consolidation.undo import undo_run
@@ -21,6 +22,7 @@ class RunAdmin(ScopedAdmin):
         "__str__",
         "tenant",
         "collection__user",
+        "collection__space",
         "trigger",
         "status",
         "decided",
@@ -28,7 +30,7 @@ class RunAdmin(ScopedAdmin):
         "created_at",
         "error",
     ]
-    list_filter = ["tenant", "status", "trigger"]
+    list_filter, space_path = ["tenant", "status", "trigger", SpaceFilter], "collection__space"
     search_fields = ["collection__user__external_id"]
     fields = [
         ("status", "trigger", "actor"),
@@ -44,7 +46,7 @@ class RunAdmin(ScopedAdmin):
         return (
             super()
             .get_queryset(request)
-            .select_related("tenant", "collection__user")
+            .select_related("tenant", "collection__user", "collection__space")
             .annotate(decided=Subquery(counts))
         )
 

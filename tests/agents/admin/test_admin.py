@@ -35,6 +35,8 @@ def fill(api, member, word):
     api.ok("scratchpad", user=word, session=word, key=word, value=1)
     api.ok("tool-runs", user=word, task_type=word, tools=["boil"], success=True, duration_ms=5, id="1")
     api.delete(f"memories/{api.remember('Plays chess', user=word)['id']}")
+    api.ok("spaces", name=f"{word}-team", members=[word])
+    api.learn(f"We deploy {word} on Fridays.", user=word, space=f"{word}-team")
     api.upload("[{}]", user=word)
     api.upload(word, user=word, wait=False)
     call_command("decay", f"--tenant={api.tenant}")
@@ -47,12 +49,6 @@ def fill(api, member, word):
 def first(model, tenant):
     with all_tenants("superuser admin"):
         return tenant if model is Tenant else model.objects.filter(tenant=tenant).earliest("pk")
-
-
-@pytest.fixture
-def operator(member, client):
-    client.force_login(member("op", "owner"))
-    return client
 
 
 @pytest.mark.slow
@@ -74,6 +70,7 @@ def test_a_superuser_can_list_and_open_every_model(api, member, client):
 def test_an_operator_finds_nothing_of_another_tenant_anywhere(api, outsider, member, operator):
     fill(api, member, "tea")
     fill(outsider, member, "quokka")
+    known = outsider.facts("quokka")
     pages = [
         operator.get("/admin/"),
         operator.post(
@@ -120,7 +117,7 @@ def test_an_operator_finds_nothing_of_another_tenant_anywhere(api, outsider, mem
     assert (
         b"errorlist" in operator.post(address(ApiKey, "add"), {"tenant": outsider.tenant.pk, "scopes": "read"}).content
     )
-    assert len(outsider.facts("quokka")) == 3
+    assert outsider.facts("quokka") == known
 
 
 @pytest.mark.slow

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def operator(member, client):
+    client.force_login(member("op", "owner"))
+    return client
