@@ -7,6 +7,11 @@ function showLatest() {
   byId("log").scrollTop = byId("log").scrollHeight;
 }
 
+function isFollowing() {
+  const log = byId("log");
+  return log.scrollHeight - log.scrollTop - log.clientHeight < 80;
+}
+
 function showProblem(text) {
   byId("problem").textContent = text;
   byId("problem").hidden = !text;
@@ -32,17 +37,15 @@ async function* eventsOf(response) {
 }
 
 function write(reply, token) {
-  const log = byId("log");
-  const isFollowing = log.scrollHeight - log.scrollTop - log.clientHeight < 80;
+  const follows = isFollowing();
   if (token.html !== undefined) reply.innerHTML = token.html; // sanitised by the server
   else (reply.lastElementChild ?? reply).append(token.text);
-  if (isFollowing) showLatest();
+  if (follows) showLatest();
 }
 
 async function showStored(address, replyText) {
   const findBox = () => document.querySelector("[name=find]");
   const [draft, sought, isSeeking] = [byId("message").value, findBox()?.value, document.activeElement === findBox()];
-  history.replaceState(null, "", address);
   await htmx.ajax("GET", address, { target: "#app", select: "#app", swap: "outerHTML" });
   const listing = [...document.querySelectorAll(".message.assistant")].pop()?.querySelector(".words");
   if (listing && replyText) listing.textContent = replyText;
@@ -70,7 +73,8 @@ async function takeTurn(form) {
     else for await (const [name, data] of eventsOf(response)) {
       if (name === "start") {
         address = data.url;
-        document.querySelectorAll(".welcome, .unanswered").forEach((part) => part.remove());
+        history.replaceState(null, "", address); // so that a reload finds this chat
+        document.querySelectorAll(".welcome, .unanswered, #learning").forEach((part) => part.remove());
         if (body.has("message")) {
           addMessage("user", "words").textContent = body.get("message");
           byId("message").value = "";
@@ -110,5 +114,10 @@ document.addEventListener("keydown", (event) => {
     event.target.form.requestSubmit();
   }
 });
+
+// What is learned arrives after the reply, and should not land below the edge.
+let wasFollowing = false;
+document.addEventListener("htmx:beforeSwap", () => (wasFollowing = isFollowing()));
+document.addEventListener("htmx:afterSettle", () => wasFollowing && showLatest());
 
 showLatest();

@@ -11,32 +11,26 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 
 from agents.access.directory import access_agent
-from agents.api.errors import show_error
+from agents.access.spaces import visible_spaces
 from agents.base.digests import digests
 from agents.base.validation import check_id
 from agents.errors import NotFound, RecalleryError
+from agents.models import Agent
 from agents.pages.visits import EITHER, READ, Visit, page
 from agents.providers.language import chat_model
 from chat.dialogue import StreamEvent
+from chat.pages.history import latest_chats
 from chat.pages.markdown import as_html
+from chat.pages.places import address_of, placed, session_in
+from chat.pages.transcript import add_bubbles, learning_state, read_turns
 from chat.streaming import event_stream
 from chat.turn import OpenTurn, finish_turn, open_turn, take_turn
-from memory.consolidation.runs import list_decisions
-from memory.conversations.sessions import (
-    find_message,
-    find_session,
-    is_paused,
-    list_sessions,
-    messages_in,
-    read_session,
-)
+from memory.conversations.sessions import find_message, find_session, is_paused, title_of
+from memory.conversations.titles import LONGEST_TITLE
 from memory.demo import sample
-from memory.models import Kind, Message, Role, Session, Verdict
-from memory.recall import Hit
-from memory.replies import given_to
+from memory.models import Message, Role, Session
 from memory.text.echoes import BLANK
 
-SHOWN_SESSIONS, SHOWN_MESSAGES, SHOWN_LEARNED = 50, 100, 8
 RENDER_SECONDS = 0.1
 
 
@@ -44,34 +38,43 @@ RENDER_SECONDS = 0.1
 def chat(visit: Visit, session: str | None = None) -> HttpResponseBase:
     if visit.request.method == "POST":
         return _send(visit, session or visit.request.POST.get("session") or uuid4().hex)
-    found = None if session is None else read_session(visit.actor, **visit.owner, session=session)
-    return visit.render("chat/page.html", _context(visit, found))
+    here = placed(visit, session)
+    return _show(visit, here, None if session is None else session_in(here, session))
 
 
 def _send(visit: Visit, session: str) -> HttpResponseBase:
     form = visit.request.POST
     text, form_id = form.get("message", "").replace("\r\n", "\n"), form.get("id") or uuid4().hex
     is_streamed = visit.request.headers.get("Accept") == "text/event-stream"
+    here = None
     try:
+        here = placed(visit, session)
         # The same form with the same words is a retry, and is not stored twice. With other words it is new.
         turn = {"message": text, "id": digests("chat form", json.dumps([form_id, text]))[0]}
         if "retry" in form:
-            turn = _unanswered(visit, session, form["retry"])
+            turn = _unanswered(here, session, form["retry"])
         arguments: dict[str, Any] = visit.owner | turn | {"session": session, "incognito": "incognito" in form or None}
         if is_streamed:
-            return event_stream(_events(visit, open_turn(visit.actor, **arguments)))
-        taken = take_turn(visit.actor, **arguments)
+            return event_stream(_events(here, open_turn(here.actor, **arguments)))
+        taken = take_turn(here.actor, **arguments)
     except RecalleryError as error:
         if is_streamed:
-            return JsonResponse(show_error(error), status=error.status)
+            return JsonResponse({"error": {"message": _plainly(error)}}, status=error.status)
+        if here is None:
+            raise
         if not error.retry:  # with one, the message is stored and shows the cause itself
-            failed = {"error": str(error), "draft": text, "form_id": form_id}
-            found = find_session(visit.actor, **visit.owner, session=session)
-            return visit.render("chat/page.html", _context(visit, found) | failed, error.status)
+            found = find_session(here.actor, **visit.owner, session=session)
+            return _show(visit, here, found, status=error.status, error=_plainly(error), draft=text, form_id=form_id)
     else:
         if taken.is_shown_once:
-            return visit.render("chat/page.html", _context(visit, taken.message.session, latest=taken.reply))
-    return redirect(visit.url("conversation", session) + "#notices")  # below the newest message
+            return _show(visit, here, taken.message.session, latest=taken.reply)
+    return redirect(address_of(here, session) + "#notices")  # below the newest message
+
+
+def _plainly(error: RecalleryError) -> str:
+    if "space" in error.fields:
+        return "You are no longer in this chat’s space, so the message was not sent."
+    return " ".join(problem for problems in error.fields.values() for problem in problems) or str(error)
 
 
 def _unanswered(visit: Visit, session: str, message_id: str) -> dict[str, str]:
@@ -85,7 +88,7 @@ def _unanswered(visit: Visit, session: str, message_id: str) -> dict[str, str]:
 
 def _events(visit: Visit, opened: OpenTurn) -> Generator[StreamEvent, None, None]:
     """Each token comes as text, and now and then with all of the reply so far as HTML."""
-    yield StreamEvent("start", {"url": visit.url("conversation", opened.retry["session"])})
+    yield StreamEvent("start", {"url": address_of(visit, opened.retry["session"])})
     written, due = "", 0.0
     with closing(finish_turn(opened, streaming=True)) as events:
         for event in events:
@@ -98,63 +101,57 @@ def _events(visit: Visit, opened: OpenTurn) -> Generator[StreamEvent, None, None
     yield StreamEvent("done", {"text": written} if opened.command else {})
 
 
-def _sessions(visit: Visit) -> list[Session]:
-    sessions = list_sessions(visit.actor, **visit.owner, containing=visit.request.GET.get("find", ""))
-    return list(sessions.order_by("-active_at")[:SHOWN_SESSIONS])
-
-
-def _context(visit: Visit, session: Session | None, latest: Message | None = None) -> dict[str, Any]:
-    wanted = visit.request.GET.get("before", "")
+def _show(
+    visit: Visit, here: Visit, session: Session | None, *, latest: Message | None = None, status: int = 200, **more: str
+) -> HttpResponse:
+    """`here` is the visit within the conversation's space. The menu lists the chats of every place."""
     with visit.actor.transaction():
-        said = messages_in(session) if session else Message.objects.none()
-        said = said.filter(role__in=[Role.USER, Role.ASSISTANT]).exclude(content="").order_by("-position")
-        messages = list(
-            (said.filter(position__lt=int(wanted[:9])) if wanted.isdecimal() else said)[: SHOWN_MESSAGES + 1]
-        )
-        shown = [latest if latest and said.pk == latest.pk else said for said in messages[:SHOWN_MESSAGES][::-1]]
-        given = given_to(visit.actor, shown)
-        is_open = bool(session and shown and not wanted and not session.ended_at)
-        return _learned(visit, session) | {
+        agent = access_agent(visit.actor, visit.agent)
+        context = latest_chats(visit) | {
             "session": session,
             "session_id": session.external_id if session else uuid4().hex,
+            "space": here.actor.space or "",
             "incognito": session.incognito if session else "incognito" in visit.request.GET,
             "form_id": uuid4().hex,
-            "sessions": _sessions(visit),
-            "exchange": [
-                (said, said.role == Role.ASSISTANT and as_html(said.content), _distinct(given[said.pk]))
-                for said in shown
-            ],
-            "earlier": len(messages) > SHOWN_MESSAGES and shown[0].position,
-            "unanswered": is_open and shown[-1].role == Role.USER and shown[-1].content != BLANK and shown[-1],
-            "has_model": bool(chat_model(access_agent(visit.actor, visit.agent))),
+            "has_model": bool(chat_model(agent)),
             "is_paused": is_paused(visit.actor, visit.user),
-            "sample": not session and sample.state(visit.actor, **visit.owner),
         }
+        context |= _conversation(here, agent, session, latest) if session else _welcome(here)
+    return visit.render("chat/page.html", context | more, status)
 
 
-def _distinct(hits: list[Hit]) -> list[Hit]:
-    """A fact stands for the words that it came from."""
-    learned = {(hit.memory.session_id, hit.memory.position) for hit in hits if hit.memory.kind != Kind.EXCERPT}
-    return [
-        hit
-        for hit in hits
-        if hit.memory.kind != Kind.EXCERPT or (hit.memory.session_id, hit.memory.position) not in learned
-    ]
+def _welcome(visit: Visit) -> dict[str, Any]:
+    return {
+        "my_spaces": list(visible_spaces(visit.actor).order_by("name").values_list("name", flat=True)),
+        "sample": not visit.actor.space and sample.state(visit.actor, **visit.owner),
+    }
 
 
-def _learned(visit: Visit, session: Session | None) -> dict[str, Any]:
-    changes = [Verdict.ADD, Verdict.UPDATE, Verdict.SUPERSEDE]
-    decisions = list_decisions(visit.actor, **visit.owner).filter(verdict__in=changes, undone_at=None)
-    found = list(decisions.filter(message__session=session).order_by("-pk")[:SHOWN_LEARNED])[::-1] if session else []
-    return {"learned": found, "seen": "-".join(str(decision.pk) for decision in found)}
+def _conversation(visit: Visit, agent: Agent, session: Session, latest: Message | None) -> dict[str, Any]:
+    shown = read_turns(visit, session)
+    add_bubbles(visit, turns := shown["turns"], latest)
+    last = turns[-1].bubbles[-1] if turns and "before" not in visit.request.GET else None
+    is_asked = last and last.message.role == Role.USER and last.message.content != BLANK
+    return (
+        shown
+        | learning_state(agent, session, turns)
+        | {
+            "title": title_of(session),
+            "longest_title": LONGEST_TITLE,
+            "unanswered": last if last and is_asked and (last.problem or not session.ended_at) else None,
+        }
+    )
 
 
 @page(READ)
 def learned(visit: Visit, session: str) -> HttpResponse:
     """Polled. It answers only if something changed, so that the page keeps its focus."""
-    found = read_session(visit.actor, **visit.owner, session=session)
+    here = placed(visit, session)
+    found = session_in(here, session)
     with visit.actor.transaction():
-        context = _learned(visit, found)
-    if context["seen"] == visit.request.GET.get("seen", ""):
+        shown = read_turns(here, found)
+        state = learning_state(access_agent(visit.actor, visit.agent), found, shown["turns"])
+    if state["seen"] == visit.request.GET.get("seen", ""):
         return HttpResponse(status=204)
-    return visit.render("chat/learned.html", context | {"session": found})
+    where = {"session_id": session, "space": here.actor.space or "", "back": address_of(here, session)}
+    return visit.render("chat/news.html", shown | state | where)

@@ -20,6 +20,7 @@ from memory.conversations.sessions import (
     read_session,
     record_messages,
 )
+from memory.conversations.titles import rename_session
 from memory.conversations.tool_calls import MOST_CALLS
 from memory.forgetting import forget
 from memory.forgetting.withdrawal import withdraw_message
@@ -95,7 +96,7 @@ def _check_counts(messages: list[Any]) -> None:
 
 
 class SessionsQuery(OwnerInput, PageQuery):
-    containing = Text(required=False, help_text="Only those with these words in a message.")
+    containing = Text(required=False, help_text="Only those with these words in a message, or in their title.")
 
 
 class MessagesQuery(SessionInput, PageQuery):
@@ -108,6 +109,10 @@ class MessageQuery(SessionInput):
 
 class AnyAgentQuery(SpaceInput, UserInput):
     agent = Text(required=False, help_text="Default: every agent.")
+
+
+class TitleInput(OwnerInput):
+    title = Text(allow_blank=True, help_text="Up to 200 characters. A blank one takes the title away.")
 
 
 class StoredOutput(serializers.Serializer):
@@ -135,11 +140,14 @@ class MessageOutput(SaidOutput):
 class SessionOutput(serializers.Serializer):
     id = serializers.CharField(source="external_id")
     messages = serializers.SerializerMethodField()
-    title = serializers.CharField(required=False, allow_null=True, help_text="In a list: what the user first said.")
+    title = serializers.SerializerMethodField(help_text="The one it was given, or in a list what the user first said.")
     incognito = serializers.BooleanField()
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(allow_null=True)
+
+    def get_title(self, session: Session) -> str | None:
+        return getattr(session, "title", session.given_title or None)
 
     def get_messages(self, session: Session) -> int:
         return session.message_count - session.forgotten_count - session.withdrawn_count
@@ -184,6 +192,11 @@ class SessionDetail(View):
     def get(self, request: Request, id: str) -> Response:
         """Read a session."""
         return Response(SessionOutput(read_session(self.actor, session=id, **self.query(OwnerInput))).data)
+
+    @extend_schema(operation_id="rename_session", request=TitleInput, responses=SessionOutput)
+    def patch(self, request: Request, id: str) -> Response:
+        """Give a session a title."""
+        return Response(SessionOutput(rename_session(self.actor, session=id, **self.body(TitleInput))).data)
 
     @extend_schema(operation_id="forget_session", parameters=[AnyAgentQuery], responses={200: ReceiptOutput})
     def delete(self, request: Request, id: str) -> Response:

@@ -6,8 +6,8 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Left
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils import timezone
 
 from agents.access.actor import Actor
@@ -181,17 +181,41 @@ def sessions_of(actor: Actor, user: str, agent: str) -> QuerySet[Session]:
 
 
 def list_sessions(actor: Actor, *, user: str, agent: str, containing: str = "") -> QuerySet[Session]:
-    """List a user's sessions, each with a `title`: the opening of what they first said.
+    """List a user's sessions, each with a `title`: the one they gave it, or the opening of what they first said.
 
     An incognito session is left out, and is reached only by its id.
     """
     actor.require(Permission.READ)
-    said = Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
-    title = Left(Subquery(said.filter(role=Role.USER).order_by("position").values("content")[:1]), 80)
-    sessions = _unforgotten(sessions_of(actor, user, agent)).filter(incognito=False).annotate(title=title)
+    return _listed(sessions_of(actor, user, agent), containing)
+
+
+def list_sessions_everywhere(actor: Actor, *, user: str, agent: str, containing: str = "") -> QuerySet[Session]:
+    """The same, with the user's own sessions in their spaces. Each has the name of its `space`, or None."""
+    actor.require(Permission.READ)
+    sessions = Session.objects.filter(collection__in=readable_collections(actor, user, agent))
+    return _listed(sessions.annotate(space=F("collection__space__name")), containing)
+
+
+def title_of(session: Session) -> str | None:
+    """As in a list. The caller is in the tenant's scope."""
+    return Session.objects.filter(pk=session.pk).values_list(_title(), flat=True).first()
+
+
+def _listed(sessions: QuerySet[Session], containing: str) -> QuerySet[Session]:
+    sessions = _unforgotten(sessions).filter(incognito=False).annotate(title=_title())
     if wanted := storable(containing).strip()[:200]:
-        return sessions.filter(Exists(said.filter(content__icontains=wanted, listing=False)))
+        is_said = Exists(_said().filter(content__icontains=wanted, listing=False))
+        return sessions.filter(is_said | Q(given_title__icontains=wanted))
     return sessions
+
+
+def _said() -> QuerySet[Message]:
+    return Message.objects.filter(session=OuterRef("pk")).exclude(content__in=["", BLANK])
+
+
+def _title() -> Coalesce:
+    first = Subquery(_said().filter(role=Role.USER).order_by("position").values("content")[:1])
+    return Coalesce(NullIf("given_title", Value("")), Left(first, 80), output_field=TextField())
 
 
 def _unforgotten(sessions: QuerySet[Session]) -> QuerySet[Session]:

@@ -10,6 +10,7 @@ from django.db.models import F, Max, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from agents.scope import all_tenants
+from memory.conversations.titles import clear_titles_if_empty
 from memory.forgetting.logs import clear_model_text
 from memory.models import Collection, Decision, Kind, Memory, Message, Session, Verdict
 from memory.store import excerpts, index
@@ -66,3 +67,4 @@ def empty_messages(collection: Collection, ids: Sequence[int]) -> None:
         Session.objects.filter(pk=session_id).update(
             forgotten_count=Greatest("forgotten_count", last + 1), claimed_count=Greatest("claimed_count", last + 1)
         )
+    clear_titles_if_empty(sessions)

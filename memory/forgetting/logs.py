@@ -1,4 +1,4 @@
-"""Takes what is forgotten out of scratchpads, the audit log, and what models wrote after seeing it."""
+"""Takes what is forgotten out of scratchpads, titles, the audit log, and what models wrote after seeing it."""
 
 from collections import Counter
 from collections.abc import Collection as Ids
@@ -22,6 +22,17 @@ def clear_notes(collections: Ids[int], sessions: Ids[int], echoes: Echoes) -> li
     ]
     ScratchEntry.objects.filter(pk__in=[entry.pk for entry in going]).delete()
     return going
+
+
+def clear_titles(collections: Ids[int], sessions: Ids[int], echoes: Echoes) -> int:
+    """Clear the titles that repeat it, and count them. In the `sessions` that had it in view, one value is enough."""
+    titled = Session.objects.filter(Q(collection__in=collections) | Q(pk__in=sessions)).exclude(given_title="")
+    going = [
+        key
+        for key, title in titled.values_list("pk", "given_title")
+        if echoes.spans_in(title, Closeness.ANSWER if key in sessions else Closeness.EXPOSED)
+    ]
+    return Session.objects.filter(pk__in=going).update(given_title="")
 
 
 def clear_log(collections: Ids[int], echoes: Echoes) -> Counter[str]:

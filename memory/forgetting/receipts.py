@@ -8,7 +8,7 @@ from django.apps import apps
 
 from memory.models import Kind, Memory, ScratchEntry
 
-BLANKED, SHORTENED = "blanked_messages", "shortened_memories"
+BLANKED, SHORTENED, TITLES = "blanked_messages", "shortened_memories", "titles"
 
 
 class Blanked(NamedTuple):

@@ -8,9 +8,9 @@ from django.db.models import Q
 from memory.consolidation.undo import hand_back_replaced
 from memory.forgetting.blanking import blank
 from memory.forgetting.leads import take_back_lent_words
-from memory.forgetting.logs import clear_log, clear_model_text, clear_notes
+from memory.forgetting.logs import clear_log, clear_model_text, clear_notes, clear_titles
 from memory.forgetting.plans import Plan
-from memory.forgetting.receipts import BLANKED, SHORTENED, Blanked, Forgotten
+from memory.forgetting.receipts import BLANKED, SHORTENED, TITLES, Blanked, Forgotten
 from memory.forgetting.rewording import cut_down
 from memory.forgetting.traces import Traces, add_facts_resting_on, trace
 from memory.models import Collection, Memory, Message, ScratchEntry, Session
@@ -89,6 +89,7 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
     notes = clear_notes(collections, list(traces.exposed), traces.echoes)
     forgotten.notes += notes
     forgotten.counts[ScratchEntry._meta.label] += len(notes)
+    forgotten.counts[TITLES] += clear_titles(collections, traces.exposed.keys(), traces.echoes)
     for owner in locked:
         owner.refresh_from_db()
         _blank(owner, [message for message in touched if message.session.collection_id == owner.pk], traces, forgotten)

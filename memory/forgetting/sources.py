@@ -9,9 +9,10 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from memory.consolidation.undo import hand_back_replaced
+from memory.conversations.titles import clear_titles_if_empty
 from memory.forgetting.logs import clear_model_text
 from memory.forgetting.plans import Plan
-from memory.forgetting.receipts import BLANKED, Blanked, Forgotten
+from memory.forgetting.receipts import BLANKED, TITLES, Blanked, Forgotten
 from memory.forgetting.removal import remove_only
 from memory.forgetting.rewording import reword
 from memory.forgetting.values import Passage
@@ -79,6 +80,7 @@ def forget_opening(
         claimed_count=Greatest(F("claimed_count"), count),
         withdrawn_count=gaps_in(session, max(count, session.forgotten_count), session.message_count),
     )
+    forgotten.counts[TITLES] += clear_titles_if_empty(sessions)
 
 
 def gaps_in(session: Session, start: int, end: int) -> int:

@@ -15,6 +15,7 @@ from agents.models import Permission
 from memory.buffers.copies import drop_copies
 from memory.consolidation.undo import hand_back_replaced
 from memory.conversations.sessions import find_message, in_its_place
+from memory.conversations.titles import clear_titles_if_empty
 from memory.forgetting.sources import gaps_in, resting_on
 from memory.models import ConsolidationRun, Decision, Memory, Message, Role, Session, Source
 from memory.store import index
@@ -63,6 +64,7 @@ def _close_up(session: Session) -> None:
     counts = {name: Least(F(name), end) for name in ("message_count", "claimed_count", "cleared_count")}
     gaps = gaps_in(session, session.forgotten_count, end)
     Session.objects.filter(pk=session.pk).update(**counts, withdrawn_count=gaps)
+    clear_titles_if_empty(Session.objects.filter(pk=session.pk))
     ConsolidationRun.objects.filter(session=session, end__gt=end).update(
         **{name: Least(F(name), end) for name in ("start", "reached", "end")}
     )

@@ -13,6 +13,7 @@ from memory.models.collections import Collection
 class Session(TenantOwned):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
     external_id = models.TextField()
+    given_title = models.TextField(blank=True, db_default="", default="", help_text="What its user has named it.")
     message_count = models.PositiveIntegerField(default=0)
     claimed_count = models.PositiveIntegerField(default=0, help_text="Leading messages that a run has taken.")
     summary = models.TextField(blank=True, help_text="By the extracting model, for its next run.")

@@ -1,97 +1,80 @@
-"""People and things, drawn on the server as SVG links, so that the keyboard and screen readers reach each one."""
+"""People and things, drawn on the server as SVG links, and listed with every connection between them."""
 
-from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import QuerySet
 from django.http import HttpResponse
 
+from agents.base.validation import storable
 from agents.pages.visits import READ, Visit, page
-from memory.models import Entity, Mention, Relation
+from memory.models import Memory
+from memory.pages.drawing import SHEETS, draw
+from memory.pages.network import Thing, Tie, outline
+from memory.pages.paging import MOST_PAGES, Page
 from memory.store.filters import Filters
 from memory.store.graph.fragments import USER
-from memory.store.graph.reads import list_entities, list_relations
+from memory.store.graph.reads import list_mentions, list_names, list_triples
+from memory.store.graph.store import LONGEST_NAME, name_key
 from memory.store.reads import list_memories
 
-MOST_DRAWN, MOST_LINES, MOST_MEMORIES = 36, 200, 30
-WIDTH, HEIGHT, MARGIN = 880, 560, 70
-LABEL_HEIGHT = 14
-
-
-@dataclass(frozen=True)
-class Node:
-    entity: Entity
-    x: int
-    y: int
-
-    @property
-    def name(self) -> str:
-        return "You" if self.entity.name == USER else self.entity.name
+TIES_ON_A_PAGE, NAMES_ON_A_PAGE, MEMORIES_ON_A_PAGE = 100, 60, 30
 
 
 @page(READ)
 def graph(visit: Visit) -> HttpResponse:
-    actor, name = visit.actor, visit.request.GET.get("entity", "").strip() or None
-    entities = list_entities(actor, **visit.owner)
-    relations = list_relations(actor, **visit.owner, entity=name)
-    uses = Mention.objects.filter(entity=OuterRef("pk")).values("entity").annotate(count=Count("pk")).values("count")
-    about = []
-    with actor.transaction():
-        chosen = list_entities(actor, **visit.owner, entity=name).first() if name else None
-        if name:
-            near = Q(pk__in=relations.values("subject")) | Q(pk__in=relations.values("object"))
-            entities = entities.filter(near | Q(pk=chosen.pk if chosen else 0))
-            naming = Mention.objects.filter(entity=chosen.pk if chosen else 0).values("memory")
-            about = list(
-                list_memories(actor, **visit.owner, filters=Filters())
-                .filter(pk__in=naming)
-                .order_by("-pk")[:MOST_MEMORIES]
-            )
-        drawn: list[Entity] = list(entities.alias(uses=Subquery(uses)).order_by("-uses", "pk")[: MOST_DRAWN + 1])
-        lines = list(
-            relations.filter(subject__in=drawn[:MOST_DRAWN], object__in=drawn[:MOST_DRAWN]).order_by("-pk")[:MOST_LINES]
-        )
-    nodes = _lay_out(drawn[:MOST_DRAWN], lines)
-    distinct = {(line.subject_id, line.predicate, line.object_id): line for line in reversed(lines)}
-    edges, between = [], Counter[frozenset[int]]()
-    for line in (line for line in distinct.values() if line.subject_id != line.object_id):
-        pair = frozenset((line.subject_id, line.object_id))
-        edges.append(_edge(line, nodes, between[pair]))
-        between[pair] += 1
-    context = {
-        "name": name,
-        "chosen": chosen and nodes.get(chosen.pk),
-        "about": about,
-        "has_more": len(drawn) > MOST_DRAWN,
-    }
-    return visit.render(
-        "memory/graph.html", context | {"nodes": nodes.values(), "edges": edges, "size": (WIDTH, HEIGHT)}
-    )
+    owner: dict[str, Any] = {"user": visit.user, "agent": visit.request.GET.get("agent") or None}
+    sought = storable(visit.request.GET.get("entity", "")).strip()[:LONGEST_NAME]
+    with visit.actor.transaction():
+        context = _search(visit, owner, sought) if sought else _everything(visit, owner)
+    chosen, ties = context.get("chosen"), context["ties"].rows
+    others = [] if sought else context["names"].rows
+    drawings = [draw(sheet, ties, others, chosen) for sheet in SHEETS] if ties or others else []
+    return visit.render("memory/graph.html", context | {"sought": sought, "drawings": drawings, "trees": outline(ties)})
 
 
-def _edge(relation: Relation, nodes: dict[int, Node], row: int) -> dict[str, Any]:
-    """The labels of one pair's relations stand one under another."""
-    start, end = nodes[relation.subject_id], nodes[relation.object_id]
-    x, y = (start.x + end.x) // 2, (start.y + end.y) // 2 + row * LABEL_HEIGHT
-    return {"start": start, "end": end, "x": x, "y": y, "relation": relation}
+def _everything(visit: Visit, owner: dict[str, Any]) -> dict[str, Any]:
+    return {"ties": _ties(visit, owner), "names": _names(visit, list_names(visit.actor, **owner, unrelated=True))}
 
 
-def _lay_out(entities: list[Entity], relations: list[Relation]) -> dict[int, Node]:
-    import networkx  # takes a fifth of a second, which only this page should pay
-
-    network = networkx.Graph()
-    network.add_nodes_from(entity.pk for entity in entities)
-    # A weak pull to the most mentioned keeps what is unconnected from pushing the rest into a corner.
-    network.add_edges_from(((entities[0].pk, entity.pk) for entity in entities[1:]), weight=0.25)
-    network.add_edges_from(((relation.subject_id, relation.object_id) for relation in relations), weight=1)
-    places = networkx.spring_layout(network, iterations=200, seed=1, scale=min(len(entities) / 6, 1))
-    across, down = WIDTH / 2 - MARGIN, HEIGHT / 2 - MARGIN / 2
+def _search(visit: Visit, owner: dict[str, Any], sought: str) -> dict[str, Any]:
+    """The one that has this very name, or else the only one that fits, and whichever others fit."""
+    key = name_key(USER if sought.lower() in ("you", "me") else sought)
+    fitting = list_names(visit.actor, **owner, containing=key)
+    found = list(fitting.filter(entity__key=key)) or list(fitting[:2])
+    if not key or len(found) != 1:
+        return {"ties": Page([]), "names": _names(visit, fitting if key else fitting.none())}
+    chosen = Thing(found[0]["known_as"], found[0]["title"], found[0]["type"])
+    naming = list_mentions(visit.actor, **owner).filter(entity__key=chosen.key).values("memory")
+    about = list_memories(visit.actor, **owner, filters=Filters()).filter(pk__in=naming).order_by("-pk")
     return {
-        entity.pk: Node(
-            entity,
-            round(WIDTH / 2 + places[entity.pk][0] * across),
-            round(HEIGHT / 2 - 8 + places[entity.pk][1] * down),
-        )
-        for entity in entities
+        "chosen": chosen,
+        "ties": _ties(visit, owner, chosen.key),
+        "names": _names(visit, fitting.exclude(entity__key=chosen.key)),
+        "about": _page_of(visit, about, "memories", MEMORIES_ON_A_PAGE),
     }
+
+
+def _ties(visit: Visit, owner: dict[str, Any], key: str | None = None) -> Page:
+    found = _page_of(visit, list_triples(visit.actor, **owner, key=key), "page", TIES_ON_A_PAGE)
+    ids = dict(Memory.objects.filter(pk__in=[row["latest"] for row in found.rows]).values_list("pk", "uuid"))
+    ties = [
+        Tie(_end(row, "subject"), row["predicate"], _end(row, "object"), ids.get(row["latest"])) for row in found.rows
+    ]
+    return Page(ties, found.previous, found.next)
+
+
+def _end(triple: dict[str, Any], side: str) -> Thing:
+    return Thing(triple[f"{side}__key"], triple[f"{side}_title"], triple[f"{side}_type"])
+
+
+def _names(visit: Visit, names: QuerySet) -> Page:
+    found = _page_of(visit, names, "names", NAMES_ON_A_PAGE)
+    return Page([Thing(row["known_as"], row["title"], row["type"]) for row in found.rows], found.previous, found.next)
+
+
+def _page_of(visit: Visit, rows: QuerySet, parameter: str, size: int) -> Page:
+    """Each of this page's lists is paged by a parameter of its own."""
+    wanted = visit.request.GET.get(parameter, "")
+    number = min(max(int(wanted[:9]), 1), MOST_PAGES) if wanted.isdecimal() else 1
+    found = list(rows[(number - 1) * size : number * size + 1])
+    return Page(found[:size], number - 1 or None, number + 1 if len(found) > size else None)

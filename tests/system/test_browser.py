@@ -202,7 +202,7 @@ def test_a_portal_link_needs_no_account_and_ends_with_erasure(served, owner, pag
 
     guest.goto(link)
     guest.get_by_role("link", name="Graph").click()
-    guest.get_by_role("link", name="Ines, person").locator("circle").click()
+    guest.get_by_role("link", name="Ines, person").click()
     expect(guest.get_by_role("link", name="My sister Ines works at Borealis")).to_be_visible()
     guest.get_by_role("link", name="Your data").click()
     guest.get_by_label("Type erase to confirm").fill("erase")

@@ -23,6 +23,7 @@ from memory.consolidation.neighbours import topic_of
 from memory.consolidation.safeguards import same_wording
 from memory.conversations.drafts import NewMessage, draft_message
 from memory.conversations.scratchpad import check_key_count
+from memory.conversations.titles import clean_title
 from memory.editing.fields import clean_fields
 from memory.editing.known_ids import has_words
 from memory.editing.recovery import UNDONE_BY, bring_back, study_archive
@@ -166,8 +167,9 @@ class Restorer:
         columns = read_columns(Session, values, layout.SESSION + (() if self._is_stale else layout.SUMMARIES))
         notes = [] if self._is_stale else _notes_of(values)
         with self._locked(values) as collection:
-            if collection.agent_id is None:
+            if collection.agent is None:
                 raise ValueError
+            columns["given_title"] = "" if self._is_stale else clean_title(values.get("title", ""), collection.agent)
             session, is_new = Session.objects.get_or_create(
                 **self._owner, collection=collection, external_id=check_id(values["id"], "id")
             )

@@ -64,6 +64,7 @@ class Sections:
             notes = _by(ScratchEntry.objects.filter(session__in=batch), "session", *layout.NOTE)
             for session in batch:
                 own = {**self._owners[session.collection_id], "id": session.external_id}
+                own |= {"title": session.given_title} if session.given_title else {}
                 yield own | columns(session, layout.SESSION + layout.SUMMARIES) | {"scratchpad": notes[session.pk]}
 
     def messages(self) -> Rows:
