@@ -52,6 +52,9 @@ class Caption:
         first = self.y - (len(self.lines) - 1) * LINE_HEIGHT // 2
         return [(line, first + number * LINE_HEIGHT) for number, line in enumerate(self.lines)]
 
+    def covers(self, point: Point) -> bool:
+        return 2 * abs(self.x - point[0]) <= self.width and 2 * abs(self.y - point[1]) <= self.height
+
     def overlaps(self, other: "Caption") -> bool:
         is_across = 2 * abs(self.x - other.x) < self.width + other.width
         return is_across and 2 * abs(self.y - other.y) < self.height + other.height
@@ -78,12 +81,9 @@ def draw(sheet: Sheet, ties: Sequence[Tie], others: Sequence[Thing], centre: Thi
     boxes = {thing: _name(thing, place, sheet) for thing, place in zip(things, places, strict=True)}
     frame = _frame(list(boxes.values()), sheet)
     arrows = [(_rim(boxes[start], boxes[end]), _rim(boxes[end], boxes[start])) for start, end in pairs]
-    labels: list[Caption] = []
-    for arrow, pair in sorted(zip(arrows, pairs, strict=True), key=lambda line: math.dist(*line[0])):
-        taken = [*boxes.values(), *labels]
-        spots = _spots(arrow, _wrap(", ".join(words[pair]), LABEL_SIZE, LABEL_WIDTH), frame)
-        if spot := next((spot for spot in spots if not any(map(spot.overlaps, taken))), None):
-            labels.append(spot)
+    labels = _label(
+        dict(zip(arrows, (", ".join(words[pair]) for pair in pairs), strict=True)), list(boxes.values()), frame
+    )
     is_whole = sum(len(words[pair]) for pair in pairs) == len(ties) and len(labels) == len(pairs)
     return Drawing(sheet.name, frame, list(boxes.items()), arrows, labels, is_whole)
 
@@ -163,6 +163,21 @@ def _rim(box: Caption, other: Caption) -> Point:
     """Where a line to the other leaves the box."""
     reaches = [(box.width / 2 + 2, other.x - box.x), (box.height / 2 + 2, other.y - box.y)]
     return _along((box.x, box.y), (other.x, other.y), min(half / abs(way) for half, way in reaches if way))
+
+
+def _label(arrows: dict[tuple[Point, Point], str], names: list[Caption], frame: Caption) -> list[Caption]:
+    """Place each arrow's words, the shortest arrow's first. Those that would cover other words are left out."""
+    dotted = {arrow: [_along(*arrow, step / 24) for step in range(25)] for arrow in arrows}
+    labels: list[Caption] = []
+    for arrow in sorted(arrows, key=lambda arrow: math.dist(*arrow)):
+        taken = [*names, *labels]
+        spots = _spots(arrow, _wrap(arrows[arrow], LABEL_SIZE, LABEL_WIDTH), frame)
+        free = [spot for spot in spots if not any(map(spot.overlaps, taken))]
+        # On its own line and on no other, or it could be read as that one's.
+        on_others = [dot for other, dots in dotted.items() if other != arrow for dot in dots]
+        clear = (spot for spot in free if any(map(spot.covers, dotted[arrow])) and not any(map(spot.covers, on_others)))
+        labels += [next(clear, free[0])] if free else []
+    return labels
 
 
 def _spots(arrow: tuple[Point, Point], lines: list[str], frame: Caption) -> Iterator[Caption]:
