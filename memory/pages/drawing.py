@@ -193,7 +193,7 @@ def _spots(arrow: tuple[Point, Point], lines: list[str], frame: Caption) -> Iter
 
 def _wrap(text: str, size: int, room: int) -> list[str]:
     """Break it between words where that is possible. What is longer than three lines ends in an ellipsis."""
-    lines, rest = [], " ".join(text.split())
+    lines, rest = list[str](), " ".join(text.split())
     while rest and len(lines) < MOST_LINES:
         end = next((end for end in range(1, len(rest)) if _width(rest[: end + 1], size) > room), len(rest))
         if end < len(rest) and (space := rest.rfind(" ", 0, end + 1)) > 0:

@@ -59,7 +59,7 @@ def list_mentions(actor: Actor, *, user: str, agent: str | None) -> QuerySet[Men
 
 def list_names(
     actor: Actor, *, user: str, agent: str | None, containing: str = "", unrelated: bool = False
-) -> QuerySet[Mention, dict[str, Any]]:
+) -> QuerySet[Mention, Any]:
     """Each entity once, however many agents know it, as its `known_as` key, `title` and `type`. Most mentioned first.
 
     `containing` finds those with all its words in a name or an alias, and `unrelated` those that are in no relation.
@@ -76,9 +76,7 @@ def list_names(
     return named.order_by("-uses", "known_as")
 
 
-def list_triples(
-    actor: Actor, *, user: str, agent: str | None, key: str | None = None
-) -> QuerySet[Relation, dict[str, Any]]:
+def list_triples(actor: Actor, *, user: str, agent: str | None, key: str | None = None) -> QuerySet[Relation, Any]:
     """Each relation once, however many memories and agents have it, with the `latest` memory. The user's own first.
 
     With the `key` of an entity, only those that it is in.
