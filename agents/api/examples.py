@@ -20,7 +20,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "EpisodeInput": ANA | {"request": "Book a table", "action": "Phoned", "outcome": "It was full", "success": False},
     "ToolRunInput": {"user": None, "task_type": "book_table", "tools": ["phone"], "success": True, "duration_ms": 900},
     "RunInput": SESSION | {"dry_run": True},
-    "TitleInput": ANA | {"title": "Dinner ideas"},
+    "PatchedTitleInput": ANA | {"title": "Dinner ideas"},
     "EndInput": SESSION | {"wait": True},
     "WaitInput": {"wait": True},
     "ForgetInput": ANA | {"query": "beehives", "dry_run": True},

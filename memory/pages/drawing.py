@@ -9,7 +9,7 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from memory.pages.network import Thing, Tie
+from memory.pages.network import Edge, Thing
 
 NAME_SIZE, LABEL_SIZE, LINE_HEIGHT = 13, 11, 15  # graph.css has the same sizes
 PADDING, ROW_HEIGHT, MOST_LINES, LABEL_WIDTH = 8, 96, 3, 120
@@ -69,7 +69,7 @@ class Drawing(NamedTuple):
     is_whole: bool
 
 
-def draw(sheet: Sheet, ties: Sequence[Tie], others: Sequence[Thing], centre: Thing | None) -> Drawing:
+def draw(sheet: Sheet, ties: Sequence[Edge], others: Sequence[Thing], centre: Thing | None) -> Drawing:
     """As many of the ties as the sheet has room for, from the centre outwards, and then `others` that have none."""
     things = _choose(ties, others, centre, sheet.most_things)
     words: dict[tuple[Thing, Thing], list[str]] = defaultdict(list)
@@ -88,7 +88,7 @@ def draw(sheet: Sheet, ties: Sequence[Tie], others: Sequence[Thing], centre: Thi
     return Drawing(sheet.name, frame, list(boxes.items()), arrows, labels, is_whole)
 
 
-def _choose(ties: Sequence[Tie], others: Sequence[Thing], centre: Thing | None, most: int) -> list[Thing]:
+def _choose(ties: Sequence[Edge], others: Sequence[Thing], centre: Thing | None, most: int) -> list[Thing]:
     degrees = Counter(end for tie in ties for end in (tie.subject, tie.object))
     chosen = [centre] if centre else []
     while len(chosen) < most and (left := [thing for thing in degrees if thing not in chosen]):

@@ -9,7 +9,7 @@ from agents.base.validation import storable
 from agents.pages.visits import READ, Visit, page
 from memory.models import Memory
 from memory.pages.drawing import SHEETS, draw
-from memory.pages.network import Thing, Tie, outline
+from memory.pages.network import Edge, Thing, outline
 from memory.pages.paging import MOST_PAGES, Page
 from memory.store.filters import Filters
 from memory.store.graph.fragments import USER
@@ -58,7 +58,7 @@ def _ties(visit: Visit, owner: dict[str, Any], key: str | None = None) -> Page:
     found = _page_of(visit, list_triples(visit.actor, **owner, key=key), "page", TIES_ON_A_PAGE)
     ids = dict(Memory.objects.filter(pk__in=[row["latest"] for row in found.rows]).values_list("pk", "uuid"))
     ties = [
-        Tie(_end(row, "subject"), row["predicate"], _end(row, "object"), ids.get(row["latest"])) for row in found.rows
+        Edge(_end(row, "subject"), row["predicate"], _end(row, "object"), ids.get(row["latest"])) for row in found.rows
     ]
     return Page(ties, found.previous, found.next)
 

@@ -24,7 +24,7 @@ class Thing:
 
 
 @dataclass(frozen=True)
-class Tie:
+class Edge:
     subject: Thing
     predicate: str
     object: Thing
@@ -38,13 +38,13 @@ class Tie:
 @dataclass
 class Branch:
     thing: Thing
-    tie: Tie | None = None  # that leads here
+    tie: Edge | None = None  # that leads here
     branches: list["Branch"] = field(default_factory=list)
 
 
-def outline(ties: Sequence[Tie]) -> list[Branch]:
+def outline(ties: Sequence[Edge]) -> list[Branch]:
     """Every tie once, under its subject. A subject stands where it is first reached, or else begins a tree."""
-    waiting: dict[Thing, list[Tie]] = defaultdict(list)
+    waiting: dict[Thing, list[Edge]] = defaultdict(list)
     for tie in ties:
         waiting[tie.subject].append(tie)
     roots = []

@@ -39,6 +39,7 @@ def test_every_example_is_accepted_and_its_answer_matches_the_schema(api, client
         "runs": api.learn("I live in Graz.", user="ana")["id"],
         "webhooks": api.ok("webhooks", url="https://app.example/", enabled=False)["id"],
         "users": "ana",
+        "sessions": "monday",
         "agents": "default",
     }
     sent = set()

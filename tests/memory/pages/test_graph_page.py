@@ -5,7 +5,7 @@ import pytest
 
 from memory.pages import graph
 from memory.pages.drawing import SHEETS, draw
-from memory.pages.network import Thing, Tie, outline
+from memory.pages.network import Edge, Thing, outline
 
 
 def ties_on(page):
@@ -47,7 +47,7 @@ def test_no_caption_overlaps_another_or_the_edge_and_the_outline_has_every_tie(c
         ["Jo", "Sarah Chen", "W" * 100, "東京都立大学 理学部", "The Royal Society of Chemistry"],
     )
     things = [Thing(str(number), random.choice(names), "person") for number in range(count)]
-    ties = [Tie(random.choice(things[:8]), random.choice(names), random.choice(things), None) for _ in things * 2]
+    ties = [Edge(random.choice(things[:8]), random.choice(names), random.choice(things), None) for _ in things * 2]
 
     for sheet in SHEETS:
         drawing = draw(sheet, ties, things, None)
