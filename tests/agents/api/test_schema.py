@@ -40,6 +40,7 @@ def test_every_example_is_accepted_and_its_answer_matches_the_schema(api, client
         "webhooks": api.ok("webhooks", url="https://app.example/", enabled=False)["id"],
         "users": "ana",
         "sessions": "monday",
+        "spaces": api.ok("spaces", name="team")["name"],
         "agents": "default",
     }
     sent = set()
