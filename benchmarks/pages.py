@@ -11,6 +11,7 @@ from benchmarks.harness import Server, conversations, print_table, running_serve
 from benchmarks.scale import Loader
 
 PAGES = [
+    "about/",
     "memories/",
     "memories/?page=15",
     "memories/?q=birthday+party",
@@ -45,7 +46,7 @@ def main() -> None:
             loader.fill(str(size), size)
         loader.settle()
         links = [server.post("portal-links", user=str(size))["url"] for size in sizes]
-        roots = [urlsplit(link).path.removesuffix("memories/") for link in links]
+        roots = [urlsplit(link).path.removesuffix("about/") for link in links]
         rows = [[page, *(round(milliseconds(server, root + page)) for root in roots)] for page in PAGES]
     print_table(["Page", *(f"ms with {size:,}" for size in sizes)], rows)
 

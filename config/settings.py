@@ -232,7 +232,7 @@ if EMAIL_URL:
     vars().update(env.email("EMAIL_URL"))
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 LOGIN_URL = "sign-in"
-LOGIN_REDIRECT_URL = "/"
+LOGIN_REDIRECT_URL = "start"
 LOGOUT_REDIRECT_URL = "sign-in"
 SESSION_ENGINE = "agents.access.sign_ins"
 # Cookies ignore ports, so the default names would clash with other Django sites on localhost.

@@ -20,6 +20,11 @@ document.addEventListener("input", ({ target }) => {
   }, 200);
 });
 
+// Opening "Correct" puts the cursor in its text.
+document.addEventListener("toggle", ({ target }) => {
+  if (target.matches(".correcting[open]")) target.querySelector("textarea").focus();
+}, true);
+
 // A second click while a slow form is on its way would send it twice.
 document.addEventListener("submit", (event) => {
   const form = event.target;

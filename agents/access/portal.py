@@ -43,9 +43,24 @@ def _access_ended(user: EndUser) -> list[float]:
 
 def agents_in_portal(actor: Actor) -> QuerySet[Agent]:
     """The one that a link opens with, and those that its user has data with. The others' names are private."""
+    return visible_agents(actor).filter(Q(name=actor.default_agent) | Q(pk__in=_collections(actor).values("agent")))
+
+
+def agents_holding(actor: Actor) -> list[str]:
+    """The names of those that remember something of the actor's user, or in one of their spaces."""
+    with actor.transaction():
+        names = set(_collections(actor).filter(size__gt=0).values_list("agent__name", flat=True).distinct())
+    if None in names and len(names) == 1:  # what every agent shares
+        return [actor.default_agent]
+    return sorted(names - {None}, key=lambda name: (name != actor.default_agent, name))
+
+
+def _collections(actor: Actor) -> QuerySet:
+    assert actor.user
     collections = apps.get_model("memory", "Collection").objects  # by name, as `memory` imports this package
-    used = collections.filter(tenant_id=actor.tenant_id, user__external_id=actor.user).values("agent")
-    return visible_agents(actor).filter(Q(name=actor.default_agent) | Q(pk__in=used))
+    theirs = Q(user__external_id=actor.user, space=None) | Q(space__in=actor.spaces_joined_by(actor.user))
+    of_its_agent = Q(agent__name=actor.agent) | Q(agent=None) if actor.agent else Q()
+    return collections.filter(theirs, of_its_agent, actor.in_its_spaces(), tenant_id=actor.tenant_id)
 
 
 def actor_for_token(token: str) -> Actor:

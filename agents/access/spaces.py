@@ -9,7 +9,7 @@ from django.db.models import Prefetch, QuerySet
 from agents.access.actor import Actor
 from agents.base.validation import check_id
 from agents.errors import Conflict, Invalid, NotFound
-from agents.models import EndUser, Permission, Space, SpaceMember
+from agents.models import EndUser, Membership, Permission, Space, SpaceMember
 
 # It travels in addresses, headers and prompts. A slash is for repositories, as in "acme/shop".
 NAME = re.compile(r"[^\W_](?:[\w.@:&/ -]{0,98}[^\W_])?")
@@ -44,6 +44,15 @@ def access_space(actor: Actor, name: str) -> Space:
     if space is None:
         raise no_such_space()
     return space
+
+
+def member_names(actor: Actor, space: Space) -> dict[str, str]:
+    """What each member is called, by their id. An account that has not signed in yet has its name, too."""
+    names = {member.user.external_id: member.user.known_as for member in space.members.all()}
+    unlinked = [found[1] for name in names.values() if (found := re.fullmatch(r"account:([0-9]{1,9})", name))]
+    with actor.transaction():
+        accounts = Membership.objects.filter(tenant_id=actor.tenant_id, account__in=unlinked)
+        return names | {f"account:{key}": name for key, name in accounts.values_list("account", "account__username")}
 
 
 def no_such_space(field: str = "space") -> NotFound:

@@ -10,9 +10,7 @@ from agents.api.fields import Text, UserInput
 
 
 class PortalInput(UserInput):
-    agent = Text(
-        required=False, help_text="Show only this agent's memories. Default: `default`, with a picker for the others."
-    )
+    agent = Text(required=False, help_text="Show only this agent's memories. Default: every agent's.")
     expires_in = serializers.IntegerField(default=DEFAULT_SECONDS, help_text="Seconds.")
 
 
@@ -26,5 +24,5 @@ class PortalLinks(View):
     def post(self, request: Request) -> Response:
         """A link that opens the memory pages for one of your users, with this key's scopes."""
         token, expires_at = make_token(self.actor, **self.body(PortalInput))
-        url = request.build_absolute_uri(reverse("portal:memories", args=[token]))
+        url = request.build_absolute_uri(reverse("portal:about", args=[token]))
         return Response({"url": url, "expires_at": expires_at}, 201)

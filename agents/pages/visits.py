@@ -20,12 +20,14 @@ from django_htmx.http import HttpResponseClientRefresh
 from agents.access.accounts import actor_for_account, operator_membership
 from agents.access.actor import Actor
 from agents.access.directory import time_zone_of, visible_agents
-from agents.access.portal import actor_for_token, agents_in_portal
+from agents.access.portal import actor_for_token, agents_holding, agents_in_portal
 from agents.access.rates import count_request
+from agents.access.spaces import visible_spaces
 from agents.base.validation import check_id
 from agents.errors import NotFound, RecalleryError
 from agents.models import Permission
 from agents.pages.errors import error_page
+from agents.pages.wording import explain
 
 READ, WRITE, EITHER = ["GET", "HEAD"], ["POST"], ["GET", "HEAD", "POST"]
 
@@ -57,14 +59,30 @@ class Visit:
         with self.actor.transaction():
             return list(agents.order_by("name").values_list("name", flat=True))
 
+    @cached_property
+    def holders(self) -> list[str]:
+        """The names of the agents that remember something of the visitor's."""
+        return agents_holding(self.actor)
+
+    @cached_property
+    def spaces(self) -> list[str]:
+        with self.actor.transaction():
+            return list(visible_spaces(self.actor).order_by("name").values_list("name", flat=True))
+
+    def check_agent(self, name: str) -> str:
+        if check_id(name, "agent") not in self.agents:
+            raise NotFound("There is no such assistant.")
+        return name
+
     def render(self, template: str, context: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:
+        is_operator = not self.portal and (self.request.user.is_superuser or operator_membership(self.request.user))
+        known = [self.actor.default_agent, self.agent, *self.holders]
         shared = {
             "visit": self,
-            "agents": self.agents,
+            "agents": [name for name in self.agents if is_operator or name in known],  # an operator tries them all
             "may_write": Permission.WRITE in self.actor.permissions,
             "may_erase": Permission.ERASE in self.actor.permissions,
-            "is_operator": not self.portal
-            and (self.request.user.is_superuser or operator_membership(self.request.user)),
+            "is_operator": is_operator,
         }
         return render(self.request, template, shared | (context or {}), status=status)
 
@@ -82,7 +100,7 @@ class Visit:
     @property
     def back(self) -> str:
         wanted = self.request.POST.get("back", "")
-        return wanted if url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) else self.url("memories")
+        return wanted if url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) else self.url("about")
 
 
 def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
@@ -93,7 +111,7 @@ def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Call
         def visited(request: HttpRequest, portal: str | None = None, **kwargs: Any) -> HttpResponseBase:
             is_poll = bool(getattr(request, "htmx", False)) and request.method == "GET"
             if portal is None and not request.user.is_authenticated:
-                return HttpResponseClientRefresh() if is_poll else redirect_to_login(request.get_full_path())
+                return HttpResponseClientRefresh() if is_poll else _to_sign_in(request)
             visit = None
             try:
                 visit = _visit(request, portal)
@@ -105,15 +123,19 @@ def page(methods: list[str]) -> Callable[[Callable[..., HttpResponseBase]], Call
                 if is_poll:
                     return HttpResponse(status=286)  # tells htmx to stop asking
                 if visit and request.method == "POST" and "back" in request.POST and not isinstance(error, NotFound):
-                    messages.error(request, str(error))
+                    messages.error(request, explain(error))
                     return visit.go_back()
-                return error_page(
-                    request, error, home=visit.url("memories") if visit and portal else "/" * (not portal)
-                )
+                return error_page(request, error, home=visit.url("about") if visit and portal else "/" * (not portal))
 
         return visited
 
     return decorate
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponse:
+    """Whoever came by the bare address asked for no page in particular, and lands where any sign-in does."""
+    wanted = request.get_full_path()
+    return redirect("sign-in") if wanted == "/" else redirect_to_login(wanted)
 
 
 def _visit(request: HttpRequest, portal: str | None) -> Visit:
@@ -121,6 +143,5 @@ def _visit(request: HttpRequest, portal: str | None) -> Visit:
     count_request(actor)
     assert actor.user
     visit = Visit(request, actor, actor.user, request.GET.get("agent") or actor.default_agent, portal)
-    if check_id(visit.agent, "agent") not in visit.agents:
-        raise NotFound("There is no such assistant.")
+    visit.check_agent(visit.agent)
     return visit

@@ -14,6 +14,7 @@ from memory.api.shapes import FilterInput, MemoryOutput, ReceiptOutput, show_if_
 from memory.editing.adding import add_memory, replaced_by
 from memory.editing.putting import put_memory
 from memory.editing.revising import restore_memory, revise_memory
+from memory.editing.validity import end_memory, reinstate_memory
 from memory.forgetting import forget_memory
 from memory.models import LEARNED_KINDS, Kind, LinkType, Status
 from memory.signals import announce_read
@@ -130,3 +131,19 @@ class RestoreMemory(View):
         """Bring back an archived memory."""
         self.body(Input)
         return Response(show_if_readable(self.actor, restore_memory(self.actor, id)))
+
+
+class EndMemory(View):
+    @extend_schema(operation_id="end_memory", request=None, responses=MemoryOutput)
+    def post(self, request: Request, id: str) -> Response:
+        """Say that a current memory is no longer true. It is kept as history."""
+        self.body(Input)
+        return Response(show_if_readable(self.actor, end_memory(self.actor, id)))
+
+
+class ReinstateMemory(View):
+    @extend_schema(operation_id="reinstate_memory", request=None, responses=MemoryOutput)
+    def post(self, request: Request, id: str) -> Response:
+        """Say that a superseded memory is still true. What replaced it stays current too."""
+        self.body(Input)
+        return Response(show_if_readable(self.actor, reinstate_memory(self.actor, id)))

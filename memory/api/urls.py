@@ -28,6 +28,8 @@ urlpatterns = [
     path("memories/<str:id>/history", runs.MemoryHistory.as_view()),
     path("memories/<str:id>/links", graph.MemoryLinks.as_view()),
     path("memories/<str:id>/restore", memories.RestoreMemory.as_view()),
+    path("memories/<str:id>/end", memories.EndMemory.as_view()),
+    path("memories/<str:id>/reinstate", memories.ReinstateMemory.as_view()),
     path("memories/<str:id>/fading", overview.Fading.as_view()),
     path("memories/<str:id>/settle", doubts.SettleDoubt.as_view()),
     path("doubts", doubts.Doubts.as_view()),

@@ -83,6 +83,11 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
     Link.objects.filter(origin=memory, pk__in=decision.before.get("links", ())).delete()
     if "fields" in decision.before:
         _restore_fields(collection, decision, memory)
+    for successor in Memory.objects.filter(pk__in=decision.before.get("successors", ())).exclude(
+        status=Status.ARCHIVED
+    ):
+        if memory.replaced_by_id is None and successor.replaced_by_id != memory.pk:
+            changes.close(memory, successor)
     for merged in Memory.objects.filter(pk__in=decision.before.get("merged", ())):
         _reopen(merged)
     for excerpt in Memory.objects.filter(pk__in=decision.before.get("outdated", ())):

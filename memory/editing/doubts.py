@@ -18,7 +18,7 @@ from memory.store.reads import ShownMemory, access_memory, for_display, list_mem
 STANDING = [Status.ACTIVE, Status.SUPERSEDED]
 
 
-def list_doubts(actor: Actor, *, user: str, agent: str) -> QuerySet[ShownMemory]:
+def list_doubts(actor: Actor, *, user: str, agent: str | None) -> QuerySet[ShownMemory]:
     """The current memories that a later one may have ended."""
     return list_memories(actor, user=user, agent=agent, filters=Filters()).filter(doubted_by__status__in=STANDING)
 

@@ -16,9 +16,11 @@ from memory.forgetting import erase_user
 from memory.models import UNFINISHED
 from memory.pages import memories
 from memory.pages.paging import paged
+from memory.pages.selection import selection_of
 from memory.transfer.encoding import USUAL
 from memory.transfer.export.download import FILES, download
 from memory.transfer.jobs import access_import, cancel_import, list_imports, start_upload
+from memory.transfer.outcome import learning_from
 from memory.transfer.times import DAY_FIRST, MONTH_FIRST
 
 SHOWN_IMPORTS = 5
@@ -29,24 +31,34 @@ def _time_zones() -> list[str]:
     return ["UTC", *sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))]
 
 
-def _imports(visit: Visit) -> dict[str, Any]:
+def _imports(visit: Visit, space: str | None) -> dict[str, Any]:
+    """An import is not over for its user until what it stored has been learned from."""
     with visit.actor.transaction():
-        jobs = list(list_imports(visit.actor, **visit.owner).order_by("-pk")[:SHOWN_IMPORTS])
-    return {"imports": jobs, "is_importing": any(job.status in UNFINISHED for job in jobs)}
+        found = list_imports(visit.actor.reading([space]) if space else visit.actor, user=visit.user, agent=None)
+        jobs = [(job, learning_from(job)) for job in found.order_by("-pk")[:SHOWN_IMPORTS]]
+    is_importing = any(job.status in UNFINISHED or learning.chats_to_read for job, learning in jobs)
+    return {"imports": jobs, "is_importing": is_importing, "space": space}
+
+
+def import_form(visit: Visit, space: str | None = None) -> dict[str, Any]:
+    return {"encodings": USUAL} | _imports(visit, space)
 
 
 @page(READ)
 def data(visit: Visit) -> HttpResponse:
-    person = access_user(visit.actor, visit.user)
-    context = {"person": person, "time_zones": dict.fromkeys([*_time_zones(), person.time_zone]), "encodings": USUAL}
-    return visit.render(
-        "memory/data.html", context | _imports(visit) | {"sample": sample.state(visit.actor, **visit.owner)}
-    )
+    person, state = access_user(visit.actor, visit.user), sample.state(visit.actor, **visit.owner)
+    context = {
+        "selection": selection_of(visit),
+        "person": person,
+        "time_zones": dict.fromkeys([*_time_zones(), person.time_zone]),
+        "sample": "" if state == "offered" and visit.holders else state,
+    }
+    return visit.render("memory/data.html", context | import_form(visit))
 
 
 @page(READ)
 def progress(visit: Visit) -> HttpResponse:
-    return visit.render("memory/imports.html", _imports(visit))
+    return visit.render("memory/imports.html", _imports(visit, visit.request.GET.get("space") or None))
 
 
 @page(WRITE)
@@ -54,14 +66,18 @@ def upload(visit: Visit) -> HttpResponse:
     form = visit.request.POST
     if (file := visit.request.FILES.get("file")) is None or file.file is None:
         raise Invalid("Choose a file first.")
+    space = form.get("space") or None
+    if (space or visit.actor.space) and "shared" not in form:
+        raise Invalid("Nothing was imported. Tick the box to say that the space’s members may read this file.")
     options = {
         "dates": form.get("dates") if form.get("dates") in (DAY_FIRST, MONTH_FIRST) else None,
         "encoding": form.get("encoding") or None,
         "owner": form.get("owner", "").strip() or None,
         "time_zone": access_user(visit.actor, visit.user).time_zone,
     }
-    start_upload(visit.actor, file.file, **visit.owner, **options)  # type: ignore[arg-type]
-    return visit.go("data")
+    agent = selection_of(visit, space).receiver
+    start_upload(visit.actor.within(space), file.file, user=visit.user, agent=agent, **options)  # type: ignore[arg-type]
+    return visit.go("space", space) if space else visit.go("data")
 
 
 @page(READ)
@@ -74,7 +90,7 @@ def skipped(visit: Visit, id: str) -> HttpResponse:
 @page(WRITE)
 def cancel(visit: Visit, id: str) -> HttpResponse:
     cancel_import(visit.actor, id)
-    return visit.go("data", notice="The import is stopped. What it had stored stays.")
+    return visit.go_back("The import is stopped. What it had stored stays.")
 
 
 @page(READ)

@@ -1,63 +1,90 @@
 """The list of memories, and what can be done to many at once."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 
-from agents.access.directory import access_agent
+from agents.access.actor import Actor
 from agents.base.validation import check_limit
 from agents.errors import Invalid, RecalleryError
 from agents.pages.visits import EITHER, WRITE, Visit, page
+from agents.pages.wording import explain
 from memory.demo import sample
 from memory.editing.adding import add_memory
 from memory.editing.revising import restore_memory, revise_memory
+from memory.editing.validity import end_memory, reinstate_memory
 from memory.forgetting import forget
 from memory.models import LEARNED_KINDS, Kind, Status
 from memory.pages import words
-from memory.pages.paging import SIZE, Page, paged
-from memory.recall import recall
+from memory.pages.changes import announce_change
+from memory.pages.paging import Page, paged
+from memory.pages.search import search
+from memory.pages.selection import Selection, selection_of
 from memory.store.filters import Filters
-from memory.store.reads import list_memories
+from memory.store.reads import ShownMemory
+
+ADDED = {
+    "add": "Remembered.",
+    "supersede": "Remembered, and it replaces something.",
+    "update": "Remembered, by rewording what was known.",
+    "repeat": "That was already remembered.",
+    "ignore": "That was already remembered.",
+}
+ACTIONS: dict[str, tuple[Callable[[Actor, str], ShownMemory], str]] = {
+    "pin": (partial(revise_memory, pinned=True), "Pinned."),
+    "unpin": (partial(revise_memory, pinned=False), "Unpinned."),
+    "restore": (restore_memory, "Restored."),
+    "end": (end_memory, "Marked as no longer true, and kept as history."),
+    "reinstate": (reinstate_memory, "Current again."),
+}
 
 
 class FilterForm(forms.Form):
     q = forms.CharField(required=False)
     kind = forms.ChoiceField(choices={"": "All kinds"} | words.KINDS, required=False)
     status = forms.ChoiceField(
-        choices={"": "Current", "pinned": "Pinned", "superseded": "Replaced", "archived": "Archived"}, required=False
+        choices={"": "Current", "pinned": "Pinned", "superseded": "No longer true", "archived": "Archived"},
+        required=False,
     )
 
 
-def _find(visit: Visit, chosen: dict[str, Any]) -> Page:
+def _find(selection: Selection, chosen: dict[str, Any]) -> Page:
     query, kind, status = (chosen.get(name, "") for name in ("q", "kind", "status"))
     # A list of every sentence ever said would bury the facts. A search should find them.
     kinds = [kind] if kind else Kind.values if query or status == "pinned" else LEARNED_KINDS
     filters = Filters(kinds, [status] if status in Status.values else [], pinned=True if status == "pinned" else None)
-    if not query:
-        return paged(visit, list_memories(visit.actor, **visit.owner, filters=filters).order_by("-pk"))
-    least = access_agent(visit.actor, visit.agent).min_score / 2
-    found = recall(
-        visit.actor, **visit.owner, query=query, limit=SIZE, filters=filters, min_score=least, hops=0, touch=False
-    )
-    return Page([hit.memory for hit in found.hits if hit.memory.user])
+    if query:
+        return Page(search(selection, query, filters))
+    return paged(selection.visit, selection.memories(filters).order_by("-pk"))
 
 
 @page(EITHER)
 def memories(visit: Visit) -> HttpResponse:
-    problem, status, draft = "", 200, visit.request.POST.get("text", "").replace("\r\n", "\n")
-    if visit.request.method == "POST":
-        try:
-            _, is_new = add_memory(visit.actor, **visit.owner, text=draft, explicit=True)
-            return visit.go("memories", notice="Remembered." if is_new else "That was already remembered.")
-        except RecalleryError as error:
-            problem, status = str(error).removeprefix("text: "), error.status
+    selection = selection_of(visit)
+    context, status = added(visit, selection, visit.actor)  # whichever space is shown, this adds to none
+    if visit.request.method == "POST" and not context["problem"]:
+        return visit.go("memories")
     form = FilterForm(visit.request.GET)
     form.is_valid()
-    found = _find(visit, form.cleaned_data)
-    is_filtered = any(form.cleaned_data.values()) or bool(found.previous)
-    context = {"form": form, "found": found, "is_filtered": is_filtered, "problem": problem, "draft": draft}
+    found = _find(selection, form.cleaned_data)
+    is_filtered = any(form.cleaned_data.values()) or bool(found.previous) or selection.is_narrowed
+    context |= {"selection": selection, "form": form, "found": found, "is_filtered": is_filtered}
     return visit.render("memory/list.html", context | {"sample": sample.state(visit.actor, **visit.owner)}, status)
+
+
+def added(visit: Visit, selection: Selection, actor: Actor) -> tuple[dict[str, Any], int]:
+    """Store what the form for adding has sent, if anything. Returns that form's context, and the page's status."""
+    draft = visit.request.POST.get("text", "").replace("\r\n", "\n")
+    if visit.request.method == "POST":
+        try:
+            memory, _ = add_memory(actor, user=visit.user, agent=selection.receiver, text=draft, explicit=True)
+        except RecalleryError as error:
+            return {"draft": draft, "problem": explain(error)}, error.status
+        announce_change(visit, memory.pk, ADDED)
+    return {"draft": "", "problem": ""}, 200
 
 
 @page(WRITE)
@@ -69,14 +96,14 @@ def change_many(visit: Visit) -> HttpResponse:
     check_limit(len(ids))
     if action == "forget":
         return confirm_forgetting(visit, [("do", "forget"), *(("id", key) for key in ids)], ids=ids)
-    if action not in ("pin", "unpin", "restore"):
+    if action not in ACTIONS:
         raise Invalid("Choose what to do with them.")
-    for key in ids:
-        if action == "restore":
-            restore_memory(visit.actor, key)
-        else:
-            revise_memory(visit.actor, key, pinned=action == "pin")
-    return visit.go_back({"pin": "Pinned.", "unpin": "Unpinned.", "restore": "Restored."}[action])
+    change, notice = ACTIONS[action]
+    changed = [change(visit.actor, key) for key in ids]
+    if len(changed) > 1 or action in ("pin", "unpin"):
+        return visit.go_back(notice)
+    announce_change(visit, changed[0].pk, notice)
+    return visit.go_back()
 
 
 def confirm_forgetting(visit: Visit, fields: list[tuple[str, str]], then: str = "", **what: Any) -> HttpResponse:
@@ -100,4 +127,4 @@ def toggle_sample(visit: Visit) -> HttpResponse:
         sample.unload(visit.actor, **visit.owner)
         return visit.go_back("The sample history is gone.")
     sample.load(visit.actor, **visit.owner)
-    return visit.go("memories", notice="The sample history is loaded. It is invented, and one click removes it.")
+    return visit.go("about", notice="The sample history is loaded. It is invented, and one click removes it.")

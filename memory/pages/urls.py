@@ -1,12 +1,17 @@
 from django.urls import path
 
-from memory.pages import activity, data, detail, graph, memories, timeline
+from memory.pages import about, activity, data, detail, graph, memories, spaces, timeline
 
 urlpatterns = [
+    path("start/", about.start, name="start"),
+    path("about/", about.about, name="about"),
     path("memories/", memories.memories, name="memories"),
     path("memories/change/", memories.change_many, name="change-memories"),
     path("memories/sample/", data.toggle_sample, name="sample"),
     path("memories/<str:id>/", detail.detail, name="memory"),
+    path("memories/<str:id>/answer/", about.answer, name="answer"),
+    path("spaces/", spaces.spaces, name="spaces"),
+    path("spaces/<path:name>/", spaces.space, name="space"),
     path("timeline/", timeline.timeline, name="timeline"),
     path("graph/", graph.graph, name="graph"),
     path("activity/", activity.activity, name="activity"),

@@ -1,22 +1,26 @@
 """Our terms, for people who have not read the manual."""
 
+import re
+
 KINDS = {"semantic": "Fact", "episodic": "Event", "procedural": "How-to", "excerpt": "Said in chat"}
-STATUSES = {"active": "Current", "superseded": "Replaced", "archived": "Archived"}
+STATUSES = {"active": "Current", "superseded": "No longer true", "archived": "Archived"}
 VERDICTS = {
     "add": "Learned",
     "update": "Updated",
     "supersede": "Replaced",
     "repeat": "Heard again",
-    "ignore": "Ignored",
+    "ignore": "Not kept",
 }
 TRIGGERS = {
     "session_end": "when a chat ended",
+    "live": "during a chat",
+    "again": "on reading your history again",
     "idle": "when a chat went quiet",
     "eviction": "during a long chat",
     "exchange": "during a chat",
     "manual": "on request",
     "write": "added directly",
-    "edit": "edited directly",
+    "edit": "by hand",
     "tool": "by the assistant",
     "review": "on a second look",
     "nightly": "in the nightly tidy-up",
@@ -24,6 +28,21 @@ TRIGGERS = {
     "feedback": "as feedback",
     "import": "from an import",
 }
+# The parts of About you, in order: the agenda's, and the profile's by their names.
+SECTIONS = {
+    "upcoming": "Coming up",
+    "tasks": "Still open",
+    "identity": "Who you are",
+    "home": "Home",
+    "work": "Work",
+    "health": "Health",
+    "people": "Your people",
+    "instructions": "How you like to be answered",
+    "going_on": "Going on",
+    "spaces": "Shared in your spaces",
+    "other": "Also remembered",
+}
+OWN_WORK = {"task": "The assistant’s promise", "event": "Done by the assistant"}  # by sort; any other is a decision
 REASONS = {
     "profile": "it is always kept in mind",
     "meaning": "it is close in meaning",
@@ -61,6 +80,13 @@ STORES = {
     "sessions": "chats",
     "end_users": "profile",
     "collections": "memory stores",
+    "model_outputs": "notes that a model wrote",
+    "key_names": "names of keys",
     "tombstones": "marks of earlier forgetting",
     "upload_parts": "pieces of a waiting upload, whose import stops",
 }
+
+
+def is_a_name(known_as: str) -> bool:
+    """An app may know its users by "ana", or by "account:7", "cus_8f31c2" or a UUID, which tell a reader nothing."""
+    return not re.search(r"[:|]|\d{5}|^[\W\d]+$|^(?:user|cus|usr)[_-]\w*\d|(?:\d\D+){3}", known_as, re.I)

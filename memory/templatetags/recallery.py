@@ -6,7 +6,10 @@ from django.templatetags.static import static
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from agents.models import DEFAULT_AGENT
+from agents.pages.wording import in_plain_words
 from memory.pages import words
+from memory.pages.changes import ShownChange, announced_change
 
 register = template.Library()
 
@@ -25,6 +28,30 @@ def icon(name: str) -> SafeString:
 @register.filter
 def plainly(value: str, vocabulary: str = "") -> str:
     return getattr(words, vocabulary, {}).get(value, value.replace("_", " "))
+
+
+register.filter(in_plain_words)
+
+
+@register.filter
+def assistant(name: str) -> str:
+    return "Main assistant" if name == DEFAULT_AGENT else name
+
+
+@register.filter
+def member(known_as: str | None) -> str:
+    return known_as if known_as and words.is_a_name(known_as) else "another member"
+
+
+@register.filter
+def own_work(sort: str) -> str:
+    return words.OWN_WORK.get(sort, "The assistant’s decision")
+
+
+@register.simple_tag(takes_context=True)
+def change_in(context: Any, notice: Any) -> ShownChange | None:
+    """The change that a notice announces, if it is the visitor's."""
+    return announced_change(context["visit"], notice.extra_tags) if notice.extra_tags and "visit" in context else None
 
 
 @register.simple_tag

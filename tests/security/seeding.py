@@ -95,6 +95,7 @@ def _victims_rows(api):
         "decision": run["decisions"][0]["id"],
         "failed_run": api.ok("sessions/end", session="failing", **own)["run"]["id"],
         "archived": api.remember(f"Owns a boat called {MARKER}", **own)["id"],
+        "replaced": api.facts(status="superseded", **own)[0]["id"],
         "doubted": api.remember(f"Teaches at {MARKER}", reconcile=False, **own)["id"],
         "finished_import": api.load('[{"memory": "Speaks Basque"}, {}]', **own)["id"],
         "waiting_import": api.upload(f"Sings in {MARKER}", wait=False, **own).json()["id"],

@@ -12,10 +12,12 @@ def link(api):
     return portal(api)
 
 
-def test_the_picker_names_only_agents_that_the_user_has_data_with(link, client):
-    for page in ("memories/", "timeline/", "graph/", "activity/", "data/", "memories/?agent=coach"):
+def test_the_filter_names_only_agents_that_hold_something_of_the_user(api, link, client):
+    api.remember("Likes tea")
+
+    for page in ("about/", "memories/", "timeline/", "activity/", "data/", "memories/?agent=coach"):
         text = client.get(link + page).text
-        assert ("agent=coach" in text, "merger-talks" in text) == (True, False), page
+        assert ('value="coach"' in text, "merger-talks" in text) == (True, False), page
 
 
 def test_another_agent_cannot_be_told_from_one_that_does_not_exist(api, link, client):

@@ -221,7 +221,7 @@ def test_the_mem0_api(api, known, refuses):
 
 
 def test_the_pages_and_the_portal(api, known, refuses, client):
-    portal = api.ok("portal-links", user="a")["url"].removesuffix("/memories/")
+    portal = api.ok("portal-links", user="a")["url"].removesuffix("/about/")
     with all_tenants("sweep"):
         Membership.objects.create(tenant=api.tenant, account=(account := User.objects.create_user("ana")))
     client.force_login(account)

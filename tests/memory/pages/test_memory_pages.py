@@ -19,7 +19,7 @@ def shown(response):
 
 
 def portal(api, user="a", **fields):
-    return api.ok("portal-links", user=user, **fields)["url"].removesuffix("memories/")
+    return api.ok("portal-links", user=user, **fields)["url"].removesuffix("about/")
 
 
 def test_memories_are_added_searched_filtered_and_paged(api, client, me):
