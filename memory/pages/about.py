@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -15,6 +16,7 @@ from memory.context.sources import CitedWords, cited_words
 from memory.demo import sample
 from memory.editing.doubts import list_doubts, settle_doubt, with_later_statements
 from memory.models import LEARNED_KINDS
+from memory.models.memories import has_trait
 from memory.pages import words
 from memory.pages.changes import announce_change
 from memory.pages.detail import EditForm, edit_form
@@ -23,6 +25,7 @@ from memory.pages.selection import Selection, selection_of
 from memory.store.agenda import Planned
 from memory.store.filters import Filters
 from memory.store.reads import ShownMemory
+from memory.text.traits import Trait
 
 MOST_QUESTIONS, MOST_PLANS, MOST_OTHERS = 5, 12, 8
 
@@ -80,10 +83,12 @@ def _sections(selection: Selection) -> dict[str, list[AboutLine]]:
             for item in items:
                 place("tasks" if section.name == "owed" else section.name, item.subject.memory)
     # A profile is only what every prompt is told. Whoever has just said something else looks for it here too.
-    own = selection.memories(Filters(LEARNED_KINDS)).filter(collection__user__external_id=selection.visit.user)
+    rest = selection.memories(Filters(LEARNED_KINDS)).exclude(pk__in=shown).order_by("-pk")
+    not_about_others = Q(collection__user__external_id=selection.visit.user) | ~has_trait(Trait.OF_ONESELF)
     with selection.actor.transaction():
-        for memory in own.exclude(pk__in=shown).order_by("-pk")[:MOST_OTHERS]:
-            place("spaces" if memory.space else "other", memory)
+        for name, is_private in (("other", True), ("spaces", False)):
+            for memory in rest.filter(not_about_others, collection__space__isnull=is_private)[:MOST_OTHERS]:
+                place(name, memory)
     return sections
 
 

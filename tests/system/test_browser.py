@@ -100,7 +100,7 @@ def test_tell_end_recall_correct_and_forget(served, page):
     page.get_by_text("Correct it").click()
     page.get_by_label("What is remembered").fill("My dog is called Waffle.")
     press(page, "Save")
-    expect(page.locator("ins")).to_have_text("Waffle.")
+    expect(page.get_by_role("status").locator("ins")).to_have_text("Waffle.")
     check(page)
 
     press(page, "Forget…")
@@ -187,7 +187,7 @@ def test_markup_stays_text_on_every_page_on_a_phone_in_the_dark(served, page):
         {"type": "entity", "name": MARKUP, "observations": ["Sails"]},
     )
 
-    for name in ("Memories", "Timeline", "Graph", "Activity", "Your data", "New chat"):
+    for name in ("About you", "Memories", "Timeline", "Graph", "Activity", "Your data", "New chat"):
         press(page, "Menu")
         page.get_by_role("link", name=name, exact=True).click()
         if name != "Your data":

@@ -8,14 +8,16 @@ from django.utils.html import strip_tags
 from agents.pages.wording import TECHNICAL
 from memory.pages.questions import question_about
 from tests.memory.pages.test_memory_pages import portal, shown
-from tests.support import Api, texts, work
+from tests.support import Api, run_jobs, texts
 
 BACK = {"back": "/about/"}
 
 
 def read(response):
     """The page as it is read, which must never be technical."""
-    text = " ".join(html.unescape(strip_tags(response.text.partition("<main")[2].partition(">")[2])).split())
+    text = " ".join(
+        html.unescape(strip_tags(response.text.partition("<main")[2].partition(">")[2].replace("</p>", " "))).split()
+    )
     assert not TECHNICAL.search(re.sub(r"\S+/\S+", "", text)), text  # but for the names of time zones
     return text
 
@@ -164,7 +166,7 @@ def test_nothing_goes_to_a_space_unless_it_is_meant_to(api, client, me, club, me
     client.post("/data/import/", {"file": io.BytesIO(b"- Owes money"), "space": "club"})
     client.post("/spaces/club/", {"text": "Work days are Saturdays"})
     client.post("/data/import/", {"file": io.BytesIO(b"- The gate sticks"), "space": "club", "shared": "on"})
-    work()
+    run_jobs()
 
     assert {fact["text"]: fact["space"] for fact in api.facts(me)} == {
         "Keeps bees": None,
@@ -196,7 +198,7 @@ def test_an_import_is_not_done_until_it_has_been_learned_from(api, client, me):
     api.load([{"role": "user", "content": "I live in Leeds."}], me)
     assert "1 message stored. Still reading 1 chat" in read(client.get("/data/"))
 
-    work()
+    run_jobs()
 
     assert "1 message stored. 1 thing learned from them." in read(client.get("/data/"))
 

@@ -85,6 +85,7 @@ def test_every_error_and_every_note_of_an_import_has_plain_words():
 def test_every_reason_for_a_decision_has_plain_words():
     found = list(trees("memory/consolidation", "memory/editing", "memory/decay/run.py", "memory/forgetting/logs.py"))
     logged = {text for one in found if "prompts" not in one[0]["__name__"] for text in sentences(*one) - raised(*one)}
+    logged = {text for text in logged if not text.startswith("The language model's")}  # these fail a run
     logged = {
         text for text in logged if re.match("It|The|A |Archived|Conf|Del|Edit|Mark|Nothing|Some|Event|Rest", text)
     }
