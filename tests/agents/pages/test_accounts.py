@@ -14,7 +14,7 @@ FORM = {"username": "owner", "password1": "a long pass phrase", "password2": "a 
 def test_pages_redirect_to_sign_in_before_an_owner_exists(database, client):
     response = client.get("/", follow=True)
 
-    assert response.redirect_chain == [("/accounts/login/?next=/", 302)]
+    assert response.redirect_chain == [("/accounts/login/", 302)]
     assert b"/setup/" not in response.content
     assert not User.objects.exists()
 

@@ -31,7 +31,7 @@ def failing_writes(state):
 )
 def test_every_surface_names_the_outage_and_stores_nothing(api, tmp_path, state, status, words):
     api.remember("Likes tea")
-    portal = api.ok("portal-links", user=api.ok("users", id="new")["id"])["url"]
+    portal = api.ok("portal-links", user=api.ok("users", id="new")["id"])["url"].replace("/about/", "/memories/")
     client = Client(headers={"Authorization": f"Bearer {api.key}"}, raise_request_exception=False)
     (file := tmp_path / "list.md").write_text("- Keeps bees")
     requests = {
@@ -84,5 +84,5 @@ def test_a_portal_link_has_a_limit_of_its_own(api, client, settings):
 
     refused = [page for page in (client.get(portal) for _ in range(7)) if page.status_code == 429]
 
-    assert "3 requests a minute" in refused[0].text
+    assert "too much at once. Try again in" in refused[0].text
     assert api.get("agents").status_code == 200
