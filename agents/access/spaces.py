@@ -49,7 +49,7 @@ def access_space(actor: Actor, name: str) -> Space:
 def member_names(actor: Actor, space: Space) -> dict[str, str]:
     """What each member is called, by their id. An account that has not signed in yet has its name, too."""
     names = {member.user.external_id: member.user.known_as for member in space.members.all()}
-    unlinked = [found[1] for name in names.values() if (found := re.fullmatch(r"account:([0-9]{1,9})", name))]
+    unlinked = [int(found[1]) for name in names.values() if (found := re.fullmatch(r"account:([0-9]{1,9})", name))]
     with actor.transaction():
         accounts = Membership.objects.filter(tenant_id=actor.tenant_id, account__in=unlinked)
         return names | {f"account:{key}": name for key, name in accounts.values_list("account", "account__username")}

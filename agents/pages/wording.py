@@ -77,7 +77,7 @@ REWORDINGS = {
     r"^Must be from 0 to 1\.": "Its importance is not a number from 0 to 1.",
     r"^Must be true or false": "It does not say yes or no to being pinned.",
     r"^Must be one of: semantic": "It is of a kind that is not known here.",
-    r"^Must be |^Numbers must|^Only a message with the role|must be a string|levels of JSON|too many fields": ODD_RECORD,
+    r"^Must be |^Numbers must|^Only a message with|must be a string|levels of JSON|too many fields": ODD_RECORD,
 }
 
 

@@ -1,7 +1,9 @@
 """Decisions as a person reads them: what changed, what it replaced, and whether it can be taken back."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -96,6 +98,7 @@ def announce_change(visit: Visit, memory_key: int | None, notice: str | dict[str
 
 
 def announced_change(visit: Visit, decision_id: str) -> ShownChange | None:
-    with visit.actor.transaction():
-        decision = own_decisions(visit).filter(uuid=decision_id).first()
+    decision = None
+    with suppress(ValueError), visit.actor.transaction():
+        decision = own_decisions(visit).filter(uuid=UUID(decision_id)).first()
     return show_changes(visit, [decision])[0] if decision else None
