@@ -107,7 +107,7 @@ def test_tell_end_recall_correct_and_forget(served, page):
     expect(page.locator("del").first).to_have_text("My dog is called Biscuit.")
     check(page)
     press(page, "Forget for good")
-    expect(page.get_by_text("Nothing has been learned yet")).to_be_visible()
+    expect(page.get_by_text("No current facts")).to_be_visible()
     assert not re.search("Biscuit|Waffle", served.request("GET", "/api/v1/export?user=account:1")[1])
 
 
