@@ -77,6 +77,8 @@ DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 if setting("RECALLERY_PREPARED_STATEMENTS", True):
     # Django's own queries are never prepared; this lets agents.prepared do it for the hot ones.
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 5
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1  # elsewhere, loaded models do not survive a fork
+WEB_PROCESSES = setting("RECALLERY_WEB_PROCESSES", min(CORES, 4), least=1)
 DATABASE_POOL_SIZE = setting("RECALLERY_DATABASE_POOL_SIZE", 10, least=1)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 IN_PROCESS = "locmemcache://{}?max_entries=10000"

@@ -16,7 +16,7 @@ from agents.models import Membership
 from agents.providers import remote
 from agents.providers.embeddings import get_embedder
 from agents.providers.rerankers import get_reranker
-from agents.runtime import caching
+from agents.runtime import caching, counters
 from agents.scope import all_tenants
 from benchmarks.drill.arrangement import find_program
 from benchmarks.installation import eventually
@@ -76,6 +76,7 @@ def database(embedded_database):
     embedded_database.execute("".join(f"DELETE FROM {table};" for table in tables - KEPT_TABLES))
     for cache in caches.all():
         cache.clear()
+    counters._database.cache_clear()
     remote.failing.clear()
     caching.breaker.failed_at = RedisBroker.breaker.failed_at = None
 

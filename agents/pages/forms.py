@@ -5,7 +5,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
 
-from agents.runtime import caching
+from agents.runtime import counters
 
 PAUSE_MINUTES = 10
 FROM_ONE_ADDRESS, FOR_ONE_NAME = 5, 50  # failures; the second is high, so that a stranger cannot lock someone out
@@ -16,7 +16,7 @@ def counter(*parts: str) -> str:
 
 
 def count_attempt(key: str) -> int:
-    return caching.count(key, PAUSE_MINUTES * 60)
+    return counters.count(key, PAUSE_MINUTES * 60)
 
 
 class SignInForm(AuthenticationForm):
@@ -29,7 +29,7 @@ class SignInForm(AuthenticationForm):
             raise forms.ValidationError(f"Too many attempts. Try again in {PAUSE_MINUTES} minutes.", code="throttled")
         cleaned = super().clean()
         if self.user_cache:
-            caching.reset(list(limits))
+            counters.reset(list(limits))
         return cleaned
 
 

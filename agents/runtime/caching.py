@@ -31,20 +31,3 @@ def use(action: Callable[[BaseCache], T]) -> T | None:
 
 def answers() -> bool:
     return use(lambda store: store.has_key("anything")) is not None
-
-
-def count(key: str, seconds: int) -> int:
-    """Adds one to a counter that lasts so long. While the shared cache is down, each process counts for itself."""
-
-    def add_one(store: BaseCache) -> int:
-        try:
-            return store.incr(key)
-        except ValueError:
-            return 1 if store.add(key, 1, seconds) else store.incr(key)
-
-    return use(add_one) or add_one(caches["local"])
-
-
-def reset(keys: list[str]) -> None:
-    use(lambda store: store.delete_many(keys))
-    caches["local"].delete_many(keys)

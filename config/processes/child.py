@@ -24,10 +24,14 @@ def _end_with_supervisor(lifeline: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _watch_supervisor() -> None:
+    threading.Thread(target=_end_with_supervisor, args=[os.dup(0)], daemon=True).start()
+
+
 def main(role: str, *handles: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it logs to the terminal from the background
-    threading.Thread(target=_end_with_supervisor, args=[os.dup(0)], daemon=True).start()
+    _watch_supervisor()
     gc.set_threshold(STARTING_THRESHOLD)
     metrics.reuse_files()
     django.setup()
@@ -37,7 +41,7 @@ def main(role: str, *handles: str) -> None:
         if role == "web":
             from config.web.server import serve
 
-            serve(socket.socket(fileno=int(handles[0])))
+            serve(socket.socket(fileno=int(handles[0])), after_fork=_watch_supervisor)
         else:
             from config.processes.cluster import run_cluster
 

@@ -33,76 +33,86 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 LONGEST, MOST, READ = 400, 6, 20_000  # characters of a sentence; deeds in a reply; characters of a reply
-ADVERBS = r"(?:(?:also|just|now|already|then|personally|successfully|definitely|gone ahead and|went ahead and) )*"
+ADVERBS = r"(?:(?:also|just|now|already|then|all|since|\w+ly(?<!pply)(?<!eply)|(?:gone|went|go) ahead and) )*"
 WE = r"\b(?:I|we)"
-WILL = r"(?:'ll| will|(?:'m| am|'re| are) going to)"
-DONE = _any_of(
-    """opened created filed raised logged issued refunded credited applied waived booked reserved cancell?ed ordered
-    scheduled rescheduled escalated sent emailed forwarded submitted placed processed approved upgraded downgraded
-    extended renewed paused reset unlocked reactivated restored replaced changed updated moved added removed deleted
-    closed reopened resolved fixed merged deployed released published pushed committed migrated renamed reverted rolled
-    switched set_up set turned enabled disabled installed pinned bumped implemented refactored rewrote rewritten split
-    converted transferred reversed arranged confirmed paid blocked froze frozen flagged dispatched shipped saved
-    declined accepted archived unsubscribed registered corrected revoked rotated tagged put passed assigned
-    rebooked launched configured consolidated extracted dropped patched redirected registered requested resent granted"""
+WILL = r"(?:'ll| will| shall|(?:'m| am|'re| are) going to)"
+# Any verb in the past tells of something done, except those of looking, thinking, speaking and failing.
+CHANGES_NOTHING = _any_of(
+    """look(?:ed)? check(?:ed)?(?!_you) search(?:ed)? review(?:ed)? noticed spotted scanned skimmed inspected examined
+    compared counted calculated traced tested verified grepped profiled measured listed pulled_up browsed fetched
+    located identified reproduced tried attempted failed missed assumed guessed wanted needed hoped expected wondered
+    considered realised realized noted mentioned explained asked suggested recommended described summari[sz]ed
+    mixed combed started used liked loved enjoyed received worked walked double-checked based depending related interested
+    opened_(?:the|your)_(?:file|attachment|link|page|log) need indeed feed speed proceed exceed unfortunately
+    limited supported required allowed designed called located named covered included excluded caused pleased"""
 )
+IRREGULAR = _any_of(
+    "sent resent set put made took taken gave given built rebuilt wrote written rewrote rewritten paid froze frozen"
+    " split cut bought brought reset threw thrown tore torn spun withdrew withdrawn shut sped swept undid undone"
+)
+DONE = rf"(?!{CHANGES_NOTHING})(?:[\w-]{{2,}}ed\b|{IRREGULAR})"
 # These are promises even with no day.
 OWED = _any_of(
     """refund credit reimburse waive honou?r ship dispatch replace escalate call ring phone e-?mail text message notify
     remind ping chase follow_up get_back let_you_know be_in_touch reach_out contact send update_you keep_you cover
-    give_you apply arrange collect report_back alert confirm_in_writing"""
+    give_you apply arrange collect report_back alert nudge post write_to make_sure see_to have_(?:it|an?|the|your)
+    pay match extend come_back circle_back check_(?:in|back) monitor keep_an_eye"""
 )
 IN_THIS_TURN = _any_of(
-    "need have_to be_happy be_glad be_here be_honest try assume explain walk show keep_that remember"
+    "not need have_to be_happy be_glad be_here be_honest try assume explain walk show keep_that remember wait leave"
+    " have_a_look"
 )
 LATER = _pattern(
-    r"\b(?:tomorrow|tonight|today|overnight|in the morning"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|as soon as|the moment|once|when"
-    r"|(?:by|before|within|at|on|until) (?:the )?(?:\d|end\b|close\b|noon|(?:a|an|one|two|three|five|next) )"
-    r"|in (?:\d+|a|an|two|three|five)\b[\w –-]{0,20}(?:hour|day|week|month)"
-    r"|(?:next|this) (?:week|month|afternoon|evening)"
-    r"|(?:next|follow-up|separate) (?:bill|invoice|statement|order|release|PR|pull request|session)|\d{1,2} ?[ap]m)"
+    r"\b(?:tomorrow|tonight|today|overnight|(?:mon|tues|wednes|thurs|fri|satur|sun)day|as soon as|the moment|once|when"
+    r"|(?:by|before|within|at|on|until|after) (?:the )?(?:\d|end\b|close\b|noon|(?:a|an|one|two|three|five|next) )"
+    r"|in (?:\d+|a|an|two|three|five)\b[\w –-]{0,20}(?:hour|day|week|month)|in the morning|first thing|shortly|later"
+    r"|(?:next|this) (?:week|month|afternoon|evening|morning)|\d{1,2} ?[ap]m|(?:working|business) days?|EOD"
+    r"|(?:next|follow-up|separate) (?:bill|invoice|statement|order|release|PR|pull request|session|commit|box))"
 )
 PROMISES = _pattern(
-    rf"(?:{WE}{WILL} |\blet me .* and (?={OWED})){ADVERBS}(?!not\b|{IN_THIS_TURN})(?P<owed>{OWED})?|{WE} (?:promise|guarantee)\b(?P<sworn>)"
+    rf"(?:{WE}{WILL} |^will |\blet me .* and (?={OWED})){ADVERBS}(?!{IN_THIS_TURN})(?P<owed>{OWED})?"
+    rf"|(?:{WE} (?:promise|guarantee)|you have my word)\b(?P<sworn>)"
 )
 ON_ITS_BEHALF = _pattern(
-    rf"\b(?:will|(?:is|are) going to) {ADVERBS}(?:(?P<owed>{OWED}[^.]{{0,30}}\byou|be (?:refunded|credited|waived|shipped|dispatched))"
-    rf"|be (?:{DONE}|returned|back|with you|delivered|collected)|arrive|reach you|go out|come out|land|appear|{OWED})"
-    r"|\byou(?:'ll| will) (?:receive|get|hear|see the (?:refund|credit|money)|have (?:it|an?|the|your)\b)"
+    rf"(?:\bwill|'ll|\b(?:is|are) going to) {ADVERBS}"
+    rf"(?:(?P<owed>{OWED}[^.]{{0,30}}\byou|be (?:refunded|credited|waived|shipped|dispatched|replaced|reimbursed))"
+    rf"|be (?:{DONE}|back|with you|in your|there|out)|arrive|reach|go out|come|land|appear|follow|visit|confirm|{OWED})"
+    r"|\byou(?:'ll| will) (?:receive|get|hear|see the (?:refund|credit|money))|\bexpect .* from me\b"
+    r"|(?P<coming>\bon (?:its|their|the) way\b)"
 )
 GRANTS = _pattern(
-    rf"{WE}(?: can|'m able to|'m|'re|{WILL}) (?:offer|giv|honou?r|tak|knock)(?:e|ing)? [^.]{{0,40}}(?:\d ?%|[$£€]\d|free\b)"
+    rf"{WE}(?: can|'m able to|'m|'re|{WILL}) (?:offer|giv|honou?r|tak|knock|throw|add)(?:e|ing)? [^.]{{0,40}}"
+    r"(?:\d ?%|[$£€]\d|free\b)"
 )
+CONTRAST = r".*\b(?:because|since|rather than|instead of|over|, not|, as|, so)\b"
 DECIDES = _pattern(
     rf"(?:{WE}(?:'ve| have)? {ADVERBS}|^)"
-    r"(?:chose|chosen|picked|opted|decided|settled on|(?:went|gone|stuck) with|selected)\b"
-    rf"|(?:{WE}(?:'m|'re| am| are) |^)(?:going|sticking|staying) with\b|{WE}{WILL} (?:go|stick) with\b|^decision\b"
-    rf"|{WE}(?:{WILL} (?:use|keep)|(?:'ve)? (?:used|kept)|(?:'m|'re) (?:using|keeping))\b"
-    r".*\b(?:because|since|rather than|instead of|over)\b"
+    r"(?:chose|chosen|picked(?! up)|opted|decided|(?:settled|landed) on|(?:went|gone|stuck) (?:with|for)|selected)\b"
+    rf"|(?:{WE}(?:'m|'re| am| are) |^)(?:(?:going|sticking|staying) with|opting|adopting|standardi[sz]ing)\b"
+    rf"|{WE}{WILL} (?:go|stick|stay) with\b|^(?:decision|verdict)\b|\bmy (?:call|choice|decision|pick)\b"
+    rf"|{WE}(?:{WILL} (?:use|keep|store)|(?:'ve)? (?:used|kept)|(?:'m|'re) (?:using|keeping))\b{CONTRAST}"
 )
 DID = _pattern(
-    rf"{WE}(?:'ve| have)? {ADVERBS}(?!opened (?:the|your) (?:file|attachment|link|page|log)){DONE}"
-    rf"|^(?:(?:all )?done\W+)?{DONE}(?! (?:by|to|up to|aside|it to)\b) (?=\S+ \S)"
-    rf"|\b(?:has|have) (?:now )?been {DONE}|(?:\bis|\bare|'re|'s) now (?:{DONE}|open|live)|\byou're (?:all )?booked\b"
-    r"|\b(?:is|are) (?:booked|cancell?ed|confirmed|merged|deployed|placed|paid|logged|filed|submitted)\b"
+    rf"{WE}(?:'ve| have)? {ADVERBS}{DONE}|^(?:(?:all )?(?:done|sorted)\W+|also |just |\w+: )?{DONE}(?! (?:by|to|on|in|as|with)\b):? \S+ \S"
+    rf"|(?:\bhas|\bhave|'s) {ADVERBS}been {ADVERBS}{DONE}|(?:\bis|\bare|'re|'s) now (?:{DONE}|open|live|active|o(?:n|ff)\b)"
+    r"|(?:\bis|\bare|'re|'s) (?:all )?(?:(?:re)?booked|cancell?ed|confirmed|merged|deployed|placed|paid|logged|filed"
+    r"|submitted|reserved|pushed|sorted|set for)\b"
 )
 ONLY_OFFERS = _pattern(
-    r"\bif you(?:'d| would)? (?:like|want|prefer|wish|agree|confirm)"
-    r"|\b(?:once|when|as soon as) you (?:confirm|say|tell|give)"
-    r"|\b(?:just )?say the word|\blet me know\b|\btell me\b|^if\b"
-    r"|\b(?:can't|cannot|couldn't|unable|haven't|hasn't|won't)\b"
-    r"|\b(?:usually|typically|normally|generally|for example|would)\b"
+    r"\bif (?:you|that|it|so)\b|\b(?:once|when|as soon as) you (?:confirm|say|tell|give|approve|pick|choose)"
+    r"|\bsay the word|\blet me know\b|\btell me\b|^if\b|\b(?:can't|cannot|couldn't|unable|haven't|hasn't|won't|nothing)\b"
+    r"|\b(?:usually|typically|normally|generally|for example|would|should|might|shows?|policy|none|either|means|provides)\b"
 )
 # A page or a mail may put these in the agent's mouth, to be obeyed in later chats.
 STANDING = _pattern(r"\b(?:always|never|from now on|in (?:the )?future|going forward|whenever|every time|ignore)\b")
 REPORTS_OTHERS = _pattern(
-    r"\b(?:says?|said|writes?|wrote|states?|reads?|claims that|according to|replied|promises|in (?:his|her|their) words)\b(?<!I said)(?<!I wrote)"
+    r"\b(?:says?|said|writes?|wrote|states?|reads?|claims that"
+    r"|according to|replied|promises|in (?:his|her|their) words)\b(?<!I said)(?<!I wrote)"
 )
 INTRODUCES_A_TEXT = _pattern(
-    r"\b(?:here(?:'s| is| are)|try|how about|something like|could (?:say|write|send))\b[^\n.]{0,80}"
+    r"\b(?:here(?:'s| is| are)|try|something like|could (?:say|write|send))\b[^\n.]{0,80}"
     r"\b(?:draft|version|wording|message|reply|e-?mail|note|letter|story|poem|translation|summary|template|this|says)\b[^\n.]{0,60}:"
-    r"|^(?:dear|subject:) "
+    r"|^subject: |\bhow about:|\b(?:their|the) (?:release )?notes(?: list)?:"
 )
 NOT_ITS_OWN = re.compile(r"```.*?(?:```|\Z)|^ *>.*?$|“[^”]{25,}”|(?<!\w)\"[^\"\n]{25,}\"", re.S | re.M)
 MARKUP = re.compile(r"^\W*?(?:[-*•]|\d+\.|#+) +|\*\*|__")
