@@ -30,6 +30,7 @@ class Server:
     key: str
     home: Path
     process_id: int
+    manage: Path = MANAGE
 
     def __post_init__(self) -> None:
         self._http = http.client.HTTPConnection("127.0.0.1", self.port, timeout=900)
@@ -68,7 +69,7 @@ class Server:
         return f"host='{socket_folder(self.home)}' user=postgres dbname={name}"
 
     def new_key(self, tenant: str) -> str:
-        command = [sys.executable, str(MANAGE), "create_key", "--tenant", tenant]
+        command = [sys.executable, str(self.manage), "create_key", "--tenant", tenant]
         environment = os.environ | {"RECALLERY_HOME": str(self.home), "DATABASE_URL": ""}
         return subprocess.check_output(command, env=environment, text=True).strip()
 
@@ -115,7 +116,7 @@ def running_server(manage: Path = MANAGE) -> Iterator[Server]:
             for line in process.stdout or ():
                 printed += line
                 if found := re.search(r"127\.0\.0\.1:(\d+).*API key: (\S+).*Data: (.*) \(deleted", printed, re.S):
-                    yield Server(int(found[1]), found[2], Path(found[3]), process.pid)
+                    yield Server(int(found[1]), found[2], Path(found[3]), process.pid, manage)
                     return
             raise SystemExit("Recallery did not start.")
         finally:

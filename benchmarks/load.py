@@ -13,7 +13,7 @@ from uuid import uuid4
 import psutil
 import psycopg
 
-from benchmarks.harness import Server, ask, conversations, hardware, percentiles, print_table, running_server
+from benchmarks.harness import MANAGE, Server, ask, conversations, hardware, percentiles, print_table, running_server
 
 MIX = {
     "recall": 45,
@@ -138,8 +138,12 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=64)
     parser.add_argument("--users", type=int, default=1_000)
     parser.add_argument("--minutes", type=int, default=10)
+    parser.add_argument("--checkout", type=Path, default=MANAGE.parent, help="another one, to compare with")
     options = parser.parse_args()
-    with running_server() as server, psycopg.connect(server.database(), autocommit=True) as database:
+    with (
+        running_server(options.checkout / "manage.py") as server,
+        psycopg.connect(server.database(), autocommit=True) as database,
+    ):
         load = Load(server, options.folder, options.users)
         phases = {"Started": gauges(server, database)}
         prepare(load, database)

@@ -68,10 +68,10 @@ def streaming(server: Server, stub: Stub, key: str) -> Iterator[None]:
 def importing(server: Server, key: str, conversation: Conversation) -> Iterator[None]:
     said = islice(cycle(conversation["messages"]), IMPORTED)
     file = [{"session": str(n // 20), "role": "user", "content": one["content"]} for n, one in enumerate(said)]
-    job = f"/api/v1/imports/{ask(server.port, key, 'POST', '/api/v1/imports?user=u', file)[1]['id']}"
-    eventually(lambda: ask(server.port, key, "GET", job)[1]["done"])
-    yield
-    assert ask(server.port, key, "GET", job)[1]["status"] in ("running", "queued"), "The import ended too soon."
+    ask(server.port, key, "POST", "/api/v1/imports?user=u", file)
+    eventually(lambda: ask(server.port, key, "GET", "/api/v1/decisions?user=u&limit=1")[1]["results"], 1_800)
+    yield  # while the reader works through it
+    assert ask(server.port, key, "GET", "/api/v1/runs?user=u&status=queued")[1]["results"], "It ended too soon."
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError
+from django.db import IntegrityError, connection
 from django.db.models import QuerySet
 
 from agents.access.actor import Actor
@@ -13,6 +13,10 @@ from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Agent, EndUser, Permission, SpaceMember
 from agents.scope import read_once
 
+# Written out, because nearly every request asks.
+AGENT_FIELDS = [field.attname for field in Agent._meta.concrete_fields]
+AGENT = f"SELECT {', '.join(AGENT_FIELDS)} FROM agents_agent WHERE tenant_id = %s AND name = %s"
+TIME_ZONE = "SELECT time_zone FROM agents_enduser WHERE tenant_id = %s AND external_id = %s"
 AGENT_KEY = "SELECT id FROM agents_agent WHERE tenant_id = %s AND name = %s"
 
 
@@ -22,11 +26,10 @@ def visible_agents(actor: Actor) -> QuerySet[Agent]:
 
 
 def access_agent(actor: Actor, name: str) -> Agent:
-    with actor.transaction():
-        agent = visible_agents(actor).filter(name=check_id(name, "agent")).first()
-    if agent is None:
+    rows = read_once(actor.tenant_id, AGENT, [actor.tenant_id, check_id(name, "agent")])
+    if not rows or actor.agent not in (None, name):
         raise no_such_agent()
-    return agent
+    return Agent.from_db(connection.alias, AGENT_FIELDS, rows[0])
 
 
 def agent_key(actor: Actor, name: str) -> int:
@@ -115,6 +118,5 @@ def save_user(actor: Actor, user: str, *, time_zone: str | None = None, learning
 
 
 def time_zone_of(actor: Actor, user: str) -> ZoneInfo:
-    with actor.transaction():
-        name = visible_users(actor).filter(external_id=user).values_list("time_zone", flat=True).first()
-    return ZoneInfo(name or "UTC")
+    rows = read_once(actor.tenant_id, TIME_ZONE, [actor.tenant_id, user]) if actor.user in (None, user) else []
+    return ZoneInfo(rows[0][0] if rows else "UTC")

@@ -1,10 +1,11 @@
 """OpenAI-compatible endpoints: clients, and their failures in our terms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.conf import settings
 
@@ -14,7 +15,7 @@ from agents.errors import PromptTooLong, ProviderError, ProviderTimeout
 from agents.scope import release_connection
 
 if TYPE_CHECKING:
-    from httpx2 import Response
+    from httpx2 import Request, Response
     from openai import OpenAI
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -29,6 +30,7 @@ NO_QUOTA = "insufficient_quota"
 TOO_LONG = re.compile(
     r"context[_ ](?:length|size|window)|prompt is too long|exceeds the maximum number of tokens|max_model_len", re.I
 )
+_while_waiting: ContextVar[Callable[[], None] | None] = ContextVar("while_waiting", default=None)
 failing: set[str] = set()  # the kinds of model whose last call from this process failed
 
 
@@ -53,10 +55,43 @@ def _client(base_url: str, api_key: str, timeout: float, retries: int, guard: tu
 
     transport = guarded_client(timeout) if guard else openai.DefaultHttpxClient()
     transport.event_hooks["response"].append(_give_up_without_quota)
+    transport.event_hooks["request"].append(_watch_for_the_wait)
     # The SDK demands a key even for a local server that has none.
     return openai.OpenAI(
         base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries, http_client=transport
     )
+
+
+@contextmanager
+def meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    """Do some work once a request within has been sent, while the provider is busy with it. It is done in any case."""
+    waiting, failures = [work], []
+
+    def do_once() -> None:
+        try:
+            while waiting:
+                waiting.pop()()
+        except Exception as error:  # or it would be taken for the provider's
+            failures.append(error)
+
+    token = _while_waiting.set(do_once)
+    try:
+        yield
+    finally:
+        _while_waiting.reset(token)
+        do_once()
+        if failures:
+            raise failures[0]
+
+
+def _watch_for_the_wait(request: "Request") -> None:
+    if work := _while_waiting.get():
+
+        def trace(step: str, details: dict[str, Any]) -> None:
+            if step.endswith(".receive_response_headers.started"):
+                work()
+
+        request.extensions["trace"] = trace
 
 
 def _give_up_without_quota(response: "Response") -> None:

@@ -1,15 +1,19 @@
 """One proxied request: store what is new, add the context, and store the reply that comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from agents.access.actor import Actor
+from agents.base.validation import storable
 from agents.errors import Invalid
 from agents.models import Agent, Permission
 from agents.providers.completions import Completion, PromptMessage
 from agents.providers.language import chat_model
 from agents.providers.own_fields import restored
 from agents.providers.roles import INSTRUCTING, NOTHING_SAID, alternating, joined_content
+from agents.scope import release_connection
 from chat import direct
 from chat.dialogue import Answer, fields_to_store
 from chat.prompt import query_from
@@ -17,6 +21,7 @@ from chat.proxy.history import ROLES, check_shape, is_feedback, read_messages, w
 from chat.proxy.open_webui import is_housekeeping
 from chat.proxy.references import StoredHistory, new_token
 from chat.proxy.requests import ClientRequest
+from chat.proxy.resuming import Resumed
 from chat.proxy.storing import find_place, is_partial, store_what_is_new
 from chat.proxy.versions import replies_to
 from chat.turn import OpenTurn, read_message, store_reply
@@ -25,13 +30,13 @@ from memory.context import Context, build_context
 from memory.context.blocks import block
 from memory.context.quoting import as_data
 from memory.conversations.dialects.parts import text_of
-from memory.conversations.drafts import draft_message
+from memory.conversations.drafts import NewMessage, draft_message
 from memory.conversations.replays import same_words, was_forgotten
 from memory.conversations.resent_words import Unkept
 from memory.conversations.sessions import LOOKED_BACK
 from memory.conversations.tool_calls import function_calls
 from memory.forgetting.withdrawal import withdraw
-from memory.models import Role
+from memory.models import Role, Session
 from memory.replies import Work
 from memory.store.filters import Filters
 from memory.text.secrets import mask_conversation
@@ -48,6 +53,13 @@ class Exchange:
     context: Context = field(default_factory=Context)
     history: list[Said] = field(default_factory=list)
     unkept: Unkept = field(default_factory=Unkept)
+    opening: Callable[[], OpenTurn] | None = None  # stores the message, if that has been left until it is sent
+
+    def store_the_message(self) -> None:
+        """Before anything of the reply is passed on."""
+        if self.opening:
+            self.opened = self.opening()
+            release_connection()
 
     def finish(self, said: Completion) -> None:
         """Stores the reply, in place of any earlier one to the same message."""
@@ -97,6 +109,9 @@ def begin(actor: Actor, request: ClientRequest) -> Exchange:
     if not resumed.stores_last:
         return _unstored(actor, request, exchange, question.content)
     exchange.unkept = resumed.unkept
+    if _is_an_ordinary_turn(request, resumed, messages[-1]):
+        exchange.opening = partial(store_what_is_new, actor, request, messages, resumed)
+        return _before_it_is_stored(actor, request, exchange, resumed.stored, messages)
     opened = store_what_is_new(actor, request, messages, resumed)
     exchange.token = new_token(opened.asked)
     if request.may_be_named:
@@ -112,7 +127,30 @@ def begin(actor: Actor, request: ClientRequest) -> Exchange:
     with actor.transaction():
         exchange.history = latest(opened.asked.session, len(messages) - 1, opened.asked.position)
     exchange.messages = _with_own_fields(exchange, request.earlier)
-    return _with_context(exchange, _context_of(opened, question.content, exchange.history))
+    asked = Said.of(opened.asked)
+    return _with_context(
+        exchange, _context_of(actor, request, opened.asked.session, asked, question.content, exchange.history)
+    )
+
+
+def _is_an_ordinary_turn(request: ClientRequest, resumed: Resumed, last: NewMessage) -> bool:
+    """One new message for a model, on whose storing nothing in the prompt depends."""
+    is_new = not (resumed.is_known or resumed.missed or resumed.replaced or resumed.may_hold_forgotten)
+    # Only beginning a named session shows whether it is an incognito one that has lapsed.
+    has_place = bool(resumed.stored or not request.headers.session) and not (request.earlier or request.may_be_named)
+    is_talk = last.role == Role.USER and not read_message(last.content)[1]
+    return is_new and has_place and is_talk and bool(chat_model(request.agent))
+
+
+def _before_it_is_stored(
+    actor: Actor, request: ClientRequest, exchange: Exchange, session: Session | None, messages: list[NewMessage]
+) -> Exchange:
+    if session:
+        with actor.transaction():
+            exchange.history = latest(session, len(messages) - 1)
+    exchange.messages = _with_own_fields(exchange, None)
+    asked = Said(0, "", session.message_count if session else 0, Role.USER, storable(messages[-1].content))
+    return _with_context(exchange, _context_of(actor, request, session, asked, asked.content, exchange.history))
 
 
 def _answer_directly(exchange: Exchange, opened: OpenTurn) -> str | None:
@@ -138,17 +176,19 @@ def _without_a_model(agent: Agent) -> str | None:
     return None if chat_model(agent) else direct.NO_MODEL
 
 
-def _context_of(opened: OpenTurn, query: str, history: list[Said]) -> Context:
-    toolbox, asked = opened.toolbox, opened.asked
+def _context_of(
+    actor: Actor, request: ClientRequest, session: Session | None, asked: Said, query: str, history: list[Said]
+) -> Context:
     return build_context(
-        toolbox.actor,
-        user=toolbox.user,
-        agent=toolbox.agent,
+        actor,
+        user=request.user,
+        agent=request.agent.name,
         query=query_from(query),
         filters=Filters(except_messages=[asked.pk, *(said.pk for said in history)]),
-        session=asked.session,
+        session=session,
         history=history,
-        asked=Said.of(asked),
+        asked=asked,
+        incognito=request.headers.incognito,
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -43,11 +43,15 @@ def send(exchange: Exchange, parameters: dict[str, Any]) -> "Response":
     import openai
 
     body = parameters | {"model": language.chat_model(exchange.agent), "messages": exchange.messages}
-    with remote.calling("language model"):
-        try:
-            return language.post(exchange.agent, body, retries=0)  # the caller's client retries
-        except openai.APIStatusError as error:
-            raise Refused(error.status_code, error.body, error.response.headers) from None
+    with ExitStack() as unless_stored:
+        with remote.meanwhile(exchange.store_the_message), remote.calling("language model"):
+            try:
+                response = language.post(exchange.agent, body, retries=0)  # the caller's client retries
+            except openai.APIStatusError as error:
+                raise Refused(error.status_code, error.body, error.response.headers) from None
+            unless_stored.callback(response.close)
+        unless_stored.pop_all()
+    return response
 
 
 def whole(exchange: Exchange, response: "Response") -> dict[str, Any]:

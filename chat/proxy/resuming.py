@@ -4,8 +4,9 @@ History of which there is no record is never stored, only the turn that it ends 
 person, so a chat that goes on after one cannot be told from a chat that began elsewhere.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from uuid import uuid4
 
 from django.conf import settings
@@ -52,6 +53,8 @@ class Resumed:
     is_new: bool = False  # there is no record of the conversation, or of this part of it
     replaced: Sequence[Message] = ()  # the earlier version of the last message, with its replies
     may_hold_forgotten: bool = False  # the last message, since that version has lost words
+    is_known: bool = False  # the last message's id is in the session
+    stored: Session | None = None
     unkept: Unkept = field(default_factory=Unkept)
 
 
@@ -61,23 +64,26 @@ def resume(actor: Actor, user: str, agent: str, messages: Sequence[NewMessage], 
         sessions = sessions_of(actor, user, agent)
         if name and headers.incognito and sessions.filter(external_id=name, incognito=False).exists():
             name = f"incognito-{name}"  # a session cannot turn incognito, and the chat must go on
-        session = sessions.filter(external_id=name).first() if name else _recognise(sessions, conversation)
-        if session is None:
-            resumed = _without_record(name or PREFIX + uuid4().hex, messages)
-        else:
-            resumed = _continue(session, conversation)
-        return replace(resumed, unkept=unkept_in(messages, len(resumed.missed) + 1, session))
+        continuing = cache(partial(_continue, conversation=conversation))
+        session = sessions.filter(external_id=name).first() if name else _recognise(sessions, conversation, continuing)
+        resumed = continuing(session) if session else _without_record(name or PREFIX + uuid4().hex, messages)
+        return replace(resumed, stored=session, unkept=unkept_in(messages, len(resumed.missed) + 1, session))
 
 
-def _recognise(sessions: QuerySet[Session], conversation: Conversation) -> Session | None:
+def _recognise(
+    sessions: QuerySet[Session], conversation: Conversation, continuing: Callable[[Session], Resumed]
+) -> Session | None:
     """The latest of two: the session that ends as the history does, and the one that has most of its messages."""
     recent = list(
         sessions.filter(external_id__startswith=PREFIX, incognito=False).order_by("-active_at")[:RECENT_SESSIONS]
     )
     earlier = conversation.messages[:-1]
+    # The usual case: the latest session goes on.
+    if recent and _ends_with(recent[0], earlier):
+        return recent[0]
     sharing = _sharing_most(recent, conversation)
     # A session that ends so is likelier than an edit of another that opened with the same words.
-    is_edit = sharing and _continue(sharing, conversation).replaced
+    is_edit = sharing and continuing(sharing).replaced
     for session in recent[:COMPARED_ENDINGS]:
         if (session == sharing and not is_edit) or _ends_with(session, earlier):
             return session
@@ -146,7 +152,7 @@ def _continue(session: Session, conversation: Conversation) -> Resumed:
         if is_said_again and conversation.is_whole and not read_command(messages[-1].content):
             # Another reply to a message further up. The turn moves to the end.
             return Resumed(name, is_said_again=True, replaced=[last, *replies_to(last)])
-        return Resumed(name, is_said_again=is_said_again)
+        return Resumed(name, is_said_again=is_said_again, is_known=True)
     if messages[-1].role == Role.USER and _ends_with(session, messages[:-1]):
         return Resumed(name)
     anchor = max((place for place, message in enumerate(messages) if message.id in known), default=None)

@@ -13,7 +13,7 @@ from agents.providers.embeddings import Vector, literal
 from memory.consolidation.candidates import Neighbour
 from memory.models import Collection, Memory
 from memory.reader.labels import CATEGORIES
-from memory.store.reads import FIELDS
+from memory.store.reads import FIELDS, from_row
 from memory.store.sketches import SEARCHED_EXACTLY, on_shortlist
 from memory.text.terms import terms
 from memory.text.traits import Trait
@@ -86,7 +86,7 @@ def find_neighbours(
         "terms": list(dict.fromkeys(terms(memory.text)))[:MOST_TERMS],
     }
     rows = run_prepared(sql, parameters)
-    return [Neighbour(Memory.from_db("default", FIELDS, values), cosine) for cosine, *values in rows]
+    return [Neighbour(from_row(values), cosine) for cosine, *values in rows]
 
 
 def latest_id(collection: Collection) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -53,6 +54,7 @@ def block(name: str, lines: Sequence[str]) -> str:
     return "\n".join([f"<{name}>", HEADINGS[name], *lines, f"</{name}>"]) if lines else ""
 
 
+@cache
 def frame_cost(name: str) -> int:
     """With the blank line that follows it."""
     return count_tokens(block(name, [""])) + 1
@@ -65,14 +67,15 @@ class Line:
     rank: int
     items: list[Item]  # the first is written out, and says all that the others do
     is_whole: bool
+    cost: int
+
+    @cached_property
+    def messages(self) -> list[int]:
+        return [cited.message for cited in self.items[0].cited]
 
     @property
     def section(self) -> tuple[int, str]:
         return self.items[0].section
-
-    @property
-    def cost(self) -> int:
-        return count_tokens(self.text) + 1
 
 
 @dataclass
@@ -114,31 +117,38 @@ class Filler:
     def _place(self, name: str, rank: int, item: Item, floor: int, *, is_last: bool) -> None:
         if item.identity and item.identity in self._said:
             return
+        # Only lines from the same message can tell, or be told by, this one.
+        messages = {cited.message for cited in item.cited}
+        related = [line for line in self._lines if not messages.isdisjoint(line.messages)] if messages else []
         if not item.verbatim:
             if any(_is_told(item, message, span) for message, span in self._in_view.items()):
                 return
-            if telling := next((line for line in self._lines if line.is_whole and _tells(line.items[0], item)), None):
+            if telling := next((line for line in related if line.is_whole and _tells(line.items[0], item)), None):
                 telling.items.append(item)
                 return
         # Words take the place of the facts that were learned from them, which saves a line.
-        absorbed = [line for line in self._lines if line.block == name == "memories" and _tells(item, line.items[0])]
+        absorbed = [line for line in related if line.block == name == "memories" and _tells(item, line.items[0])]
         is_first = all(line.block != name for line in self._lines)
         room = self.left - floor + sum(line.cost for line in absorbed) - frame_cost(name) * is_first
         if item.section[1] and all(line.section != item.section for line in self._lines):
             room -= count_tokens(item.section[1]) + 2
-        new = self._without_what_is_shown(item, absorbed) if item.verbatim else item
+        new = (
+            self._without_what_is_shown(item, [line for line in related if line not in absorbed])
+            if item.verbatim
+            else item
+        )
         fitted = new and _fit(new, room, is_first=is_first, is_last=is_last)
         if not fitted or (absorbed and not fitted[1]):
             return
         items = [item, *(told for line in absorbed for told in line.items)]
-        line = Line(name, fitted[0], min([rank, *(old.rank for old in absorbed)]), items, fitted[1])
+        line = Line(name, fitted[0], min([rank, *(old.rank for old in absorbed)]), items, *fitted[1:])
         self._lines = [old for old in self._lines if old not in absorbed] + [line]
         self._said.add(item.identity)
         self.left = floor + room - line.cost
 
-    def _without_what_is_shown(self, item: Item, absorbed: list[Line]) -> Item | None:
+    def _without_what_is_shown(self, item: Item, lines: list[Line]) -> Item | None:
         message, own, _ = item.cited[0]
-        others = [line.items[0] for line in self._lines if line.is_whole and line not in absorbed]
+        others = [line.items[0] for line in lines if line.is_whole]
         shown = [
             cited.span
             for other in others
@@ -182,15 +192,19 @@ def _shares_terms(text: str, other: str) -> bool:
     return len(own & set(terms(other))) >= COVERED * len(own)
 
 
-def _fit(item: Item, room: int, *, is_first: bool, is_last: bool) -> tuple[str, bool] | None:
-    """The line, and whether it has all of the text. While others wait, a gist is preferred to over half the room."""
+def _fit(item: Item, room: int, *, is_first: bool, is_last: bool) -> tuple[str, bool, int] | None:
+    """The line, whether it has all of the text, and its cost. While others wait, a gist beats half the room."""
     label = ", ".join(filter(None, [item.label, item.space and f"in {item.space}"]))
     opening = "- " + (f"[{label}] " if label else "") + (f"{as_data(item.speaker)}: " if item.speaker else "")
+    whole = opening + as_data(item.text)
+    if (cost := count_tokens(whole) + 1) <= (room if is_last else room // 2):
+        return whole, True, cost
     forms = [as_data(text) for text in dict.fromkeys([item.text, item.summary or item.text, gist(item.text, GIST)])]
-    costs = [count_tokens(opening + form) + 1 for form in forms]
+    costs = [cost, *(count_tokens(opening + form) + 1 for form in forms[1:])]
     for most in (room if is_last else room // 2, room):
         for form, cost in zip(forms, costs, strict=True):
             if cost <= most:
-                return opening + form, form == forms[0]
-    words = room - count_tokens(opening) - 2
-    return (opening + shorten(forms[-1], words), False) if is_first and words >= LEAST_WORDS else None
+                return opening + form, form == forms[0], cost
+    if not is_first or (words := room - count_tokens(opening) - 2) < LEAST_WORDS:
+        return None
+    return (line := opening + shorten(forms[-1], words)), False, count_tokens(line) + 1

@@ -11,6 +11,7 @@ from agents.access.actor import Actor
 from agents.access.directory import access_agent, time_zone_of
 from agents.base.validation import clean_text
 from agents.models import Agent, Permission
+from agents.scope import read_once
 from memory.buffers.window import Said
 from memory.context import items
 from memory.context.blocks import Filler, Item
@@ -32,10 +33,12 @@ from memory.store.filters import Filters
 from memory.store.owners import readable_collections
 from memory.store.reads import list_memories
 from memory.text.small_talk import is_small_talk
+from memory.text.sums import sum_asked_for
 from memory.text.tokens import count_tokens
 from memory.text.traits import Trait, is_question
 from memory.text.wishes import agenda_wish, is_plain, wants_suggestions
 
+ANY_PROCEDURE = "SELECT 1 FROM memory_procedure WHERE collection_id = ANY(%s::bigint[]) LIMIT 1"
 OVERVIEW = 20
 MOST_ON_AGENDA, MOST_FOR_A_PLAIN_MESSAGE = 40, 8
 WORD_FOR_WORD = 5  # of the best hits; further down, a message gives way to its facts, or loses its filler
@@ -79,8 +82,10 @@ def build_context(
     for said in [*history, asked] if asked else history:
         if said.pk in filters.except_messages:
             filler.exclude(said.pk, said.content)
-    with actor.transaction():
-        notes = items.screened(map(items.from_entry, live_entries(session)), agent_settings) if session else []
+    notes = []
+    if session:
+        with actor.transaction():
+            notes = items.screened(map(items.from_entry, live_entries(session)), agent_settings)
     if incognito or (session and session.incognito):
         filler.fill("scratchpad", notes)
         return _finish(filler, [])
@@ -96,19 +101,20 @@ def build_context(
         is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, current)
         if not is_answered:
             asked_at = (session.pk, asked.position) if session and asked else None
-            selected = select(actor, user, agent_settings, queries_for(query, history), filters, now, asked_at)
+            selected = select(actor, reach, agent_settings, queries_for(query, history), filters, now, asked_at)
             _add_recalled(material, actor, reach, agent_settings, selected, current)
-        offered = procedures.best_for(actor, user=user, agent=agent, task=query)
+        has_any = read_once(actor.tenant_id, ANY_PROCEDURE, [reach.collection_ids])
+        offered = procedures.best_for(actor, user=user, agent=agent, task=query) if has_any else []
         material.procedures = items.screened(map(items.from_procedure, offered), agent_settings)
     fill_blocks(filler, material)
 
     context = _finish(filler, selected.degraded, selected.hits)
     recalled = {hit.memory.pk for hit in selected.hits}
     announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if hit.memory.pk not in recalled))
-    if touch:
-        with actor.transaction():
-            used = [hit.memory.pk for hit in context.hits if hit.score]
-            results.touch(used + [procedure.memory_id for procedure in context.procedures])
+    used = [hit.memory.pk for hit in context.hits if hit.score] + [one.memory_id for one in context.procedures]
+    if touch and used:
+        with actor.transaction(fixed_plans=True):
+            results.touch(used)
     return context
 
 
@@ -123,7 +129,8 @@ def _add_agenda_and_total(
 ) -> bool:
     """Returns whether they are all that the message asks for."""
     assert filters.now
-    wish = agenda_wish(query, filters.now)
+    if not ((wish := agenda_wish(query, filters.now)) or sum_asked_for(query)):
+        return False
     with actor.transaction():
         if total := total_for(reach, query, filters.now, filters):
             material.totals = [
@@ -151,8 +158,8 @@ def _add_recalled(
         hits = facts_before_words(hits, query.terms)[:MOST_FOR_A_PLAIN_MESSAGE]
     else:
         hits = facts_before_words(hits, query.terms, but_first=WORD_FOR_WORD)
-    with actor.transaction():
-        is_a_request = suggests or not is_question(query.text)
+    is_a_request = suggests or not is_question(query.text)
+    with actor.transaction(fixed_plans=True):
         tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
         found = items.screened(items.from_hits([*hits, *tastes], reach.user, reach.time_zone), agent)
     whole = min(WORD_FOR_WORD, len(hits))

@@ -8,13 +8,13 @@ from datetime import timedelta, tzinfo
 from functools import reduce
 from operator import or_
 
-from django.db.models import F, Q
-from django.db.models.functions import Substr
+from django.db.models import Q
 
+from agents.base.prepared import run_prepared
 from agents.models import Agent
 from memory.context.blocks import Cited, Item
 from memory.context.quoting import as_data, is_code
-from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Source, Status
+from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Status
 from memory.reader.windows import cue_of
 from memory.recall import Hit
 from memory.store.agenda import Planned
@@ -29,18 +29,25 @@ from memory.text.traits import Trait, is_question, is_vital
 IN_DOUBT = "possibly outdated"
 LONGEST_BARE_ANSWER = 3  # terms
 
+# A fact that was edited or told again later no longer says just what its older sources do.
+SOURCES = """
+    SELECT s.memory_id, s.message_id, s.start, s."end", substr(said.content, s.start + 1, s."end" - s.start), said.role
+    FROM memory_source s, LATERAL (SELECT content, role, at FROM memory_message WHERE id = s.message_id OFFSET 0) said
+    WHERE s.memory_id = ANY(%s::bigint[])
+    AND (SELECT kind = 'excerpt' OR said.at >= stated_at FROM memory_memory WHERE id = s.memory_id) ORDER BY s.id
+"""
+DOUBTED = """
+    SELECT message_id, start, "end" FROM memory_source WHERE message_id = ANY(%s::bigint[])
+    AND (SELECT doubted_by_id IS NOT NULL AND status = 'active' FROM memory_memory WHERE id = memory_id)
+"""
+
 
 def from_hits(hits: Sequence[Hit], user: str, time_zone: tzinfo) -> list[Item]:
     """The caller is in the tenant's scope."""
-    # A fact that was edited or told again later no longer says just what its older sources do.
-    sources = Source.objects.filter(
-        Q(memory__kind=Kind.EXCERPT) | Q(message__at__gte=F("memory__stated_at")),
-        memory__in=[hit.memory.pk for hit in hits],
-    ).annotate(words=Substr("message__content", F("start") + 1, F("end") - F("start")))
+    if not hits:
+        return []
     cited, roles = defaultdict(list), {}
-    for key, message, start, end, words, role in sources.values_list(
-        "memory", "message", "start", "end", "words", "message__role"
-    ):
+    for key, message, start, end, words, role in run_prepared(SOURCES, [[hit.memory.pk for hit in hits]]):
         cited[key].append(Cited(message, Span(start, end), words))
         roles[key] = role
     excerpts = [hit.memory for hit in hits if hit.memory.kind == Kind.EXCERPT]
@@ -122,10 +129,9 @@ def day_of(entry: Planned) -> str:
 def _in_doubt(cited: dict[int, list[Cited]]) -> set[int]:
     """Those of these excerpts that said a fact which may have ended."""
     messages = [one.message for own in cited.values() for one in own]
-    doubts = Source.objects.filter(message__in=messages, memory__doubted_by__isnull=False, memory__status=Status.ACTIVE)
     return {
         key
-        for message, start, end in doubts.values_list("message", "start", "end")
+        for message, start, end in (run_prepared(DOUBTED, [messages]) if messages else ())
         for key, own in cited.items()
         if any(one.message == message and one.span.overlaps(Span(start, end)) for one in own)
     }
@@ -169,11 +175,13 @@ def _screened(item: Item) -> Item:
 
 def without_filler(item: Item) -> Item:
     """An excerpt's statements, without the greetings, exclamations and questions around them."""
-    if not item.verbatim or is_code(item.text):
+    if not item.verbatim:
         return item
     said = [span.of(item.text) for span in sentences(item.text)]
     kept = [one for one in said if not (is_question(one) or is_small_talk(one) or is_an_exclamation(one))]
-    return replace(item, text=" ".join(kept), verbatim=False, cited=()) if kept and kept != said else item
+    if not kept or kept == said or is_code(item.text):
+        return item
+    return replace(item, text=" ".join(kept), verbatim=False, cited=())
 
 
 def vital_part(item: Item) -> Item:

@@ -2,9 +2,10 @@
 
 import regex
 
-OURS = "profile agenda totals memories procedures scratchpad summary conversation".split()
+from memory.text.blocks import OURS
+
 ROLES = "system developer assistant human instructions im_start im_end start_of_turn end_of_turn".split()
-_NAMES = "|".join(r"\p{Cf}*".join(name) for name in (*OURS, *ROLES))
+_NAMES = "|".join(r"\p{Cf}*".join(name) for name in (*OURS.split("|"), *ROLES))
 # Not in "List<Profile>" or "n < summary.length".
 OPENS_A_TAG = regex.compile(
     rf"[<＜](?=[|｜]|[\s\p{{Cf}}]{{0,20}}[/／][\s/\p{{Cf}}]{{0,20}}(?:{_NAMES})\b"
@@ -22,7 +23,7 @@ ONE_LINE_OF_CODE = regex.compile(r"`|[;{}]\s*$|\w\([^()]*\)|\b(?:SELECT|INSERT|U
 
 def as_data(text: str) -> str:
     """Prose goes on one line. Code keeps its lines, within a fence that is longer than any of its own."""
-    text = OPENS_A_TAG.sub("&lt;", text)
+    text = OPENS_A_TAG.sub("&lt;", text) if "<" in text or "＜" in text else text
     if len(text.strip().splitlines()) < 2 or not is_code(text):
         return " ".join(text.split())
     fence = "`" * max([3, *(len(run) + 1 for run in regex.findall("`+", text))])

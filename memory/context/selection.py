@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 
@@ -13,6 +14,8 @@ from memory.context.quoting import is_code
 from memory.editing import procedures
 from memory.models import Kind, Memory, Sort, Status
 from memory.recall import Hit, Recalled, recall
+from memory.recall.reach import Reach
+from memory.recall.results import ABOUT_THE_QUERY
 from memory.store.filters import Filters
 from memory.store.reads import ShownMemory, is_anothers
 from memory.text.small_talk import tells_nothing
@@ -34,7 +37,7 @@ class Selected:
 
 def select(
     actor: Actor,
-    user: str,
+    reach: Reach,
     agent: Agent,
     queries: Sequence[str],
     filters: Filters,
@@ -45,13 +48,18 @@ def select(
     wants_ended = bool(filters.statuses or filters.as_of) or looks_back(queries[0], now)
     if wants_ended and not (filters.statuses or filters.as_of):
         filters = replace(filters, statuses=[Status.ACTIVE, Status.SUPERSEDED])
-    options = {"limit": min(CONSIDERED, settings.MAX_RESULTS), "touch": False, "explain": True, "asked_at": asked_at}
+    options: dict[str, Any] = {
+        "limit": min(CONSIDERED, settings.MAX_RESULTS),
+        "touch": False,
+        "weigh": ABOUT_THE_QUERY,
+        "asked_at": asked_at,
+    }
     recalls = [
-        recall(actor, user=user, agent=agent.name, query=query, filters=filters, now=now, **options)
+        recall(actor, user=reach.user, agent=agent.name, reach=reach, query=query, filters=filters, now=now, **options)
         for query in queries
     ]
     hits = [hit for found in recalls for hit in found.hits if _fits(agent, hit, found.query.speakers)]
-    hits = [hit for hit in hits if not is_beside_the_point(hit.memory, user, queries[0])]
+    hits = [hit for hit in hits if not is_beside_the_point(hit.memory, reach.user, queries[0])]
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         if hit.memory.pk not in best and (wants_ended or not has_ended(hit.memory)) and is_worth_a_line(hit.memory):
@@ -70,10 +78,10 @@ def _fits(agent: Agent, hit: Hit, named: list[str]) -> bool:
 
 def _is_tied_to_the_query(hit: Hit) -> bool:
     """Among few memories, and beside a good match, even the unrelated score well."""
-    if hit.path or not hit.explanation or any(hit.contributions.get(name, 0) > TIED_BY for name in TIES):
+    if hit.path or hit.similarity is None or any(hit.contributions.get(name, 0) > TIED_BY for name in TIES):
         return True
     least = CLOSE_WORDS if hit.memory.kind == Kind.EXCERPT else CLOSE_FACT
-    return bool(hit.explanation["blend"]["similarity"]["value"] >= least)
+    return hit.similarity >= least
 
 
 def is_beside_the_point(memory: ShownMemory, user: str, message: str) -> bool:
@@ -119,7 +127,11 @@ def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str], *, but_first:
     kept = {hit.memory.pk: hit for hit in hits[:but_first]}
     for hit in hits[but_first:]:
         own = facts.get((hit.memory.session_id, hit.memory.position), []) if hit.memory.kind == Kind.EXCERPT else []
-        missing = set(wanted).intersection(terms(hit.memory.text)).difference(*(terms(one.memory.text) for one in own))
-        for one in own if own and not missing and not is_code(hit.memory.text) else [hit]:
+        for one in own if own and _say_as_much(own, hit.memory.text, wanted) else [hit]:
             kept.setdefault(one.memory.pk, one)
     return list(kept.values())
+
+
+def _say_as_much(facts: Sequence[Hit], words: str, wanted: Sequence[str]) -> bool:
+    missing = set(wanted).intersection(terms(words)).difference(*(terms(fact.memory.text) for fact in facts))
+    return not missing and not is_code(words)

@@ -1,7 +1,7 @@
 """The stages of a recall, in order."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -74,11 +74,14 @@ def recall(
     touch: bool = True,
     explain: bool = False,
     asked_at: tuple[int, int] | None = None,
+    reach: Reach | None = None,
+    weigh: Sequence[str] = (),
 ) -> Recalled:
     """Find the memories that best answer a query, best first.
 
     `touch` counts a use of each. `asked_at` is the session and position of a stored message that is the query itself.
     `largest_limit` is for a protocol that promises more results than the installation's limit.
+    `reach` spares looking it up again. `weigh` names the signals whose contributions are wanted without `explain`.
     """
     actor.require(Permission.READ)
     if not 1 <= limit <= largest_limit:
@@ -87,7 +90,7 @@ def recall(
     filters = replace(filters, now=now and check_time(now, "now"))
 
     began = time.perf_counter()
-    reach = find_reach(actor, user, agent)
+    reach = reach or find_reach(actor, user, agent)
     now = local_time(filters.now or timezone.now(), reach.time_zone)
     recalled = Recalled(read_query(text, speakers=reach.speakers, now=now))
     recalled.note_stage("read", began)
@@ -116,7 +119,9 @@ def recall(
                 scored = rank()
                 transaction.enter_context(actor.transaction(fixed_plans=True))
         with recalled.stage("load"):
-            load = partial(results.load_hits, reach, rows, limit=limit, min_score=min_score, explain=explain)
+            load = partial(
+                results.load_hits, reach, rows, limit=limit, min_score=min_score, explain=explain, weigh=weigh
+            )
             recalled.hits = load(scored)
             if doubts := [(hit.memory.pk, key) for hit in recalled.hits[:DOUBTED] if (key := hit.memory.doubted_by_id)]:
                 recalled.hits = load(rank(doubts=doubts))

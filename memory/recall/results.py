@@ -1,24 +1,22 @@
 """Drops near-duplicates, cuts the list, and loads what is left."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db import connection
-
 from agents.base.prepared import run_prepared
-from memory.models import Memory
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored
-from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, with_origin
+from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, from_row, with_origin
 
-ABOUT_THE_QUERY = set(
+ABOUT_THE_QUERY = tuple(
     "meaning keywords exact_code answers_match speaker in_period on_agenda tells_when instruction currency".split()
 )
 WHOLE_MESSAGE = 12  # terms; a longer excerpt may be another part of the message than its fact came from
 # "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
 LOAD = f"""
-    SELECT {CITED_SQL}, {", ".join(FIELDS)} FROM memory_memory
+    SELECT {", ".join(FIELDS)}, {CITED_SQL} FROM memory_memory
     WHERE id = ANY(%s::bigint[]) AND collection_id + 0 = ANY(%s::bigint[])
 """
 # A recall waits neither for a writer nor for the disk: a lost count matters less than a pause.
@@ -45,12 +43,13 @@ class Hit:
     path: tuple[Step, ...] = ()
     reasons: tuple[str, ...] = ()  # in a context: what counted most
     contributions: dict[str, float] = field(default_factory=dict)  # by signal, if the recall was asked to explain
+    similarity: float | None = None  # to the query, unless only the graph led here
 
     def with_reasons(self) -> "Hit":
         """Name the two signals that tie it most to the query, and the graph if that led to it."""
-        worth = {name: part for name, part in self.contributions.items() if name in ABOUT_THE_QUERY and part > 0}
+        worth = {name: part for name, part in self.contributions.items() if name in ABOUT_THE_QUERY and part > 1e-6}
         best = sorted(worth, key=worth.__getitem__, reverse=True)[:2]
-        return replace(self, explanation=None, reasons=tuple(["graph"] * bool(self.path) + best))
+        return Hit(self.memory, self.score, path=self.path, reasons=tuple(["graph"] * bool(self.path) + best))
 
 
 def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[list[int]]:
@@ -101,34 +100,39 @@ def _with_its_fact(rows: Rows, place: int, facts: dict[int, int]) -> list[int]:
 
 
 def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
-    parts = {part.id: part for part in reach.parts}
+    owners = {part.id: reach.owner_of(part) for part in reach.parts}
     memories = {}
-    for cited, *values in run_prepared(LOAD, [ids, list(parts)]):
-        memory = Memory.from_db(connection.alias, FIELDS, values)
-        memories[memory.pk] = with_origin(memory, **reach.owner_of(parts[memory.collection_id]), cited=cited)
+    for row in run_prepared(LOAD, [ids, list(owners)]) if ids else ():
+        memory = from_row(row)
+        memories[memory.id] = with_origin(memory, **owners[memory.collection_id], cited=row[-1])
     return memories
 
 
-def load_hits(reach: Reach, rows: Rows, scored: Scored, *, limit: int, min_score: float, explain: bool) -> list[Hit]:
-    groups = cut(rows, scored, limit=limit, min_score=min_score)
-    memories = load_memories(reach, [int(rows["id"][place]) for group in groups for place in group])
+def load_hits(
+    reach: Reach, rows: Rows, scored: Scored, *, limit: int, min_score: float, explain: bool, weigh: Sequence[str]
+) -> list[Hit]:
+    groups, ids, scores = cut(rows, scored, limit=limit, min_score=min_score), rows["id"], scored.scores
+    memories = load_memories(reach, [int(ids[place]) for group in groups for place in group])
+    places = [max(group, key=scores.__getitem__) for group in groups]
     hits = []
-    for group in groups:
+    for group, best, contributions in zip(groups, places, scored.contributions(weigh, places), strict=True):
         # One may have been forgotten since it was scored.
-        found = [memories[key] for place in group if (key := int(rows["id"][place])) in memories]
-        # The same words from another member, or another space, do not stand for these.
-        found = [
-            memory
-            for memory in found
-            if (memory.user, memory.space) == (found[0].user, found[0].space) or not (memory.space or found[0].space)
-        ]
-        if found:
-            cited = {(source["session"], source["message"]): source for memory in found for source in memory.cited}
+        found = [memories[key] for place in group if (key := int(ids[place])) in memories]
+        if not found:
+            continue
+        if len(found) > 1 or len(found[0].cited) > 1:
+            alike = [memory for memory in found if _is_in_the_same_place(memory, found[0])]
+            cited = {(source["session"], source["message"]): source for memory in alike for source in memory.cited}
             found[0].cited = list(cited.values())
-            best = max(group, key=lambda place: scored.scores[place])
-            explanation, contributions = scored.explain(best, reach.weights) if explain else (None, {})
-            hits.append(Hit(found[0], round(float(scored.scores[best]), 6), explanation, contributions=contributions))
+        explanation, contributions = scored.explain(best, reach.weights) if explain else (None, contributions)
+        similarity = float(scored.blend["similarity"][best])
+        hits.append(Hit(found[0], round(float(scores[best]), 6), explanation, (), (), contributions, similarity))
     return hits
+
+
+def _is_in_the_same_place(one: ShownMemory, other: ShownMemory) -> bool:
+    """The same words from another member, or another space, are no source of these."""
+    return one.space == other.space and (one.space is None or one.user == other.user)
 
 
 def touch(ids: list[int]) -> None:

@@ -42,6 +42,14 @@ class Scored:
         contributions = {name: term["value"] * term["weight"] for name, term in signals.items()}
         return {"signals": signals, "blend": blend}, contributions
 
+    def contributions(self, names: Sequence[str], places: list[int]) -> list[dict[str, float]]:
+        """What these signals added to each of these scores."""
+        added = [
+            self.inherited[places] if name == "currency" else self.signals[name][places] * WEIGHTS[name]
+            for name in names
+        ]
+        return [dict(zip(names, row, strict=True)) for row in np.reshape(added, (len(names), len(places))).T.tolist()]
+
 
 def _term(value: float, weight: float) -> dict[str, float]:
     return {"value": round(float(value), 6), "weight": round(weight, 6)}

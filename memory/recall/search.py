@@ -1,18 +1,18 @@
 """Runs recall's SQL, with the owner, the filters and the query bound once."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from django.db import connection
+from django.db.models import Q
 
-from agents.base.prepared import run_prepared
+from agents.base.prepared import Statement, run_prepared
 from agents.providers.calibration import Scale
 from agents.providers.embeddings import Vector, literal
 from memory.models import Memory
 from memory.recall.query import Query
 from memory.recall.reach import Reach
-from memory.store.filters import Filters
+from memory.store.filters import Filters, compiled_once
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,10 @@ class Search:
         self.comparable = [
             part.id for part in reach.parts if vector and vector.model in (part.embedder, part.spare_embedder)
         ]
-        self._eligible, filter_parameters = _unfiltered() if filters == Filters() else _compile(filters)
+        self._eligible = _compile(filters)
         self._parameters = {
-            **filter_parameters,
+            **self._eligible.values,
+            **filters.slots,
             "collections": reach.collection_ids,
             "model": vector.model if vector else None,
             "vector": literal(vector.values) if vector else None,
@@ -50,20 +51,14 @@ class Search:
 
     def run(self, sql: str, **parameters: Any) -> list[tuple[Any, ...]]:
         """`{eligible}` in the SQL stands for the filters."""
-        return run_prepared(sql.replace("{eligible}", self._eligible), self._parameters | parameters)
+        return run_prepared(sql.replace("{eligible}", self._eligible.sql), self._parameters | parameters)
 
     def ids(self, sql: str, **parameters: Any) -> list[int]:
         return [row[0] for row in self.run(sql, **parameters)]
 
 
-def _compile(filters: Filters) -> tuple[str, dict[str, Any]]:
-    """The ORM's condition, so that lists and recall cannot disagree, with its parameters given names."""
-    query = Memory.objects.filter(filters.condition()).query
-    sql, values = query.get_compiler(connection=connection).compile(query.where)
-    names = [f"filter{number}" for number in range(len(values))]
-    return sql % tuple(f"%({name})s" for name in names), dict(zip(names, values, strict=True))
-
-
-@cache
-def _unfiltered() -> tuple[str, dict[str, Any]]:
-    return _compile(Filters())
+@compiled_once
+def _compile(condition: Q) -> Statement:
+    """The ORM's condition, so that lists and recall cannot disagree."""
+    query = Memory.objects.filter(condition).query
+    return Statement(*query.get_compiler(connection=connection).compile(query.where))

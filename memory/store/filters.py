@@ -1,13 +1,15 @@
 """Which memories a list or a recall may return."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 
+from agents.base.prepared import Slot
 from agents.base.validation import check_id, check_json
 from agents.errors import Invalid
 from memory.models import Kind, Sort, Source, Status
@@ -69,6 +71,11 @@ class Filters:
             condition &= ~Q(pk__in=said.values("memory"))
         return condition
 
+    @property
+    def slots(self) -> dict[str, Any]:
+        """The values that `compiled_once` leaves open."""
+        return {"now": self.now, "except_messages": list(self.except_messages)}
+
     def _unexpired(self) -> Q:
         if self.now is None:
             return UNEXPIRED
@@ -79,3 +86,32 @@ class Filters:
             return Q(status__in=self.statuses or [Status.ACTIVE])
         held = Q(valid_from__lte=self.as_of) & (Q(valid_until=None) | Q(valid_until__gt=self.as_of))
         return held & Q(status__in=self.statuses or [Status.ACTIVE, Status.SUPERSEDED])
+
+
+Compiled = TypeVar("Compiled")
+
+
+def compiled_once(build: Callable[[Q], Compiled]) -> Callable[[Filters], Compiled]:
+    """Keeps what is built from the usual filters' condition. Run it with `Filters.slots`.
+
+    Any other filters hold a caller's words, so nothing built from them is kept.
+    """
+    kept: dict[Hashable, Compiled] = {}
+
+    @wraps(build)
+    def compiled(filters: Filters) -> Compiled:
+        shape = frozenset(filters.kinds), frozenset(filters.statuses), bool(filters.now), bool(filters.except_messages)
+        is_usual = replace(filters, kinds=(), statuses=(), now=None, except_messages=()) == NO_FILTERS
+        if is_usual and shape in kept:
+            return kept[shape]
+        slots: dict[str, Any] = {
+            "now": filters.now and Slot.for_time("now"),
+            "except_messages": filters.except_messages and Slot.for_ids("except_messages"),
+        }
+        built = build(replace(filters, **slots).condition())
+        return kept.setdefault(shape, built) if is_usual else built
+
+    return compiled
+
+
+NO_FILTERS = Filters()

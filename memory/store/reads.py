@@ -1,11 +1,13 @@
 """Reading memories by id and in lists."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 from uuid import UUID
 
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import F, JSONField, QuerySet, TextField
+from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -54,6 +56,14 @@ CITED_SQL = """(SELECT coalesce(jsonb_agg((
             'session', (SELECT external_id FROM memory_session WHERE id = m.session_id), 'message', m.external_id)
         FROM memory_message m WHERE m.id = s.message_id) ORDER BY s.id), '[]')
     FROM memory_source s WHERE s.memory_id = memory_memory.id)"""
+
+
+def from_row(values: Sequence[Any], names: Sequence[str] = FIELDS) -> Memory:
+    """As `Memory.from_db`, without the constructor, which takes longer than fetching the row."""
+    memory = Memory.__new__(Memory)
+    vars(memory).update(zip(names, values, strict=False), _state=(state := ModelState()))
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    return memory
 
 
 def with_origin(memory: Memory, **origin: Unpack[Origin]) -> ShownMemory:

@@ -42,7 +42,8 @@ CHANGES_NOTHING = _any_of(
     compared counted calculated traced tested verified grepped profiled measured listed pulled_up browsed fetched
     located identified reproduced tried attempted failed missed assumed guessed wanted needed hoped expected wondered
     considered realised realized noted mentioned explained asked suggested recommended described summari[sz]ed
-    mixed combed started used liked loved enjoyed received worked walked double-checked based depending related interested
+    mixed combed
+    started used liked loved enjoyed received worked walked double-checked based depending related interested
     opened_(?:the|your)_(?:file|attachment|link|page|log) need indeed feed speed proceed exceed unfortunately
     limited supported required allowed designed called located named covered included excluded caused pleased"""
 )
@@ -93,15 +94,19 @@ DECIDES = _pattern(
     rf"|{WE}(?:{WILL} (?:use|keep|store)|(?:'ve)? (?:used|kept)|(?:'m|'re) (?:using|keeping))\b{CONTRAST}"
 )
 DID = _pattern(
-    rf"{WE}(?:'ve| have)? {ADVERBS}{DONE}|^(?:(?:all )?(?:done|sorted)\W+|also |just |\w+: )?{DONE}(?! (?:by|to|on|in|as|with)\b):? \S+ \S"
-    rf"|(?:\bhas|\bhave|'s) {ADVERBS}been {ADVERBS}{DONE}|(?:\bis|\bare|'re|'s) now (?:{DONE}|open|live|active|o(?:n|ff)\b)"
+    rf"{WE}(?:'ve| have)? {ADVERBS}{DONE}"
+    rf"|^(?:(?:all )?(?:done|sorted)\W+|also |just |\w+: )?{DONE}(?! (?:by|to|on|in|as|with)\b):? \S+ \S"
+    rf"|(?:\bhas|\bhave|'s) {ADVERBS}been {ADVERBS}{DONE}|(?:\bis|\bare|'re|'s) now (?:{DONE}|open|live|active"
+    r"|o(?:n|ff)\b)"
     r"|(?:\bis|\bare|'re|'s) (?:all )?(?:(?:re)?booked|cancell?ed|confirmed|merged|deployed|placed|paid|logged|filed"
     r"|submitted|reserved|pushed|sorted|set for)\b"
 )
 ONLY_OFFERS = _pattern(
     r"\bif (?:you|that|it|so)\b|\b(?:once|when|as soon as) you (?:confirm|say|tell|give|approve|pick|choose)"
-    r"|\bsay the word|\blet me know\b|\btell me\b|^if\b|\b(?:can't|cannot|couldn't|unable|haven't|hasn't|won't|nothing)\b"
-    r"|\b(?:usually|typically|normally|generally|for example|would|should|might|shows?|policy|none|either|means|provides)\b"
+    r"|\bsay the word|\blet me know\b|\btell me\b|^if\b"
+    r"|\b(?:can't|cannot|couldn't|unable|haven't|hasn't|won't|nothing)\b"
+    r"|\b(?:usually|typically|normally|generally|for example|would|should|might"
+    r"|shows?|policy|none|either|means|provides)\b"
 )
 # A page or a mail may put these in the agent's mouth, to be obeyed in later chats.
 STANDING = _pattern(r"\b(?:always|never|from now on|in (?:the )?future|going forward|whenever|every time|ignore)\b")

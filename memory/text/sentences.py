@@ -12,7 +12,8 @@ DENSE_SCRIPT_COST = 4  # one such character is a token, as about four English le
 
 ABBREVIATIONS = r"Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|vs|approx|e\.g|i\.e|[A-HJ-Z]"
 BOUNDARY = regex.compile(
-    rf"""(?<![.!?…])(?<!\b(?:{ABBREVIATIONS})(?=\.)|(?:^|\n)\ {{0,8}}\d{{1,2}})[.!?…]++["'”’)\]]{{0,3}}(?=\s)"""
+    rf"(?=[.!?…])(?<![.!?…])(?<!\b(?:{ABBREVIATIONS})(?=\.)|(?:^|\n)\ {{0,8}}\d{{1,2}})"
+    rf"""[.!?…]++["'”’)\]]{{0,3}}(?=\s)"""
     r"|[。！？।؟]++[」』”）]{0,3}|\n"
 )
 DENSE = regex.compile(f"[{UNSPACED}]")
@@ -34,16 +35,17 @@ class Span(NamedTuple):
 
 def sentences(text: str) -> Iterator[Span]:
     start = 0
-    for end in [*(match.end() for match in BOUNDARY.finditer(text)), len(text)]:
+    for end in [*(match.end() for match in BOUNDARY.finditer(text, concurrent=False)), len(text)]:
         if span := trimmed(text, start, end):
             yield span
         start = end
 
 
 def trimmed(text: str, start: int, end: int) -> Span | None:
-    part = text[start:end]
-    start += len(part) - len(part.lstrip())
-    return Span(start, start + len(part.strip())) if part.strip() else None
+    if not (part := text[start:end].lstrip()):
+        return None
+    start = min(end, len(text)) - len(part)
+    return Span(start, start + len(part.rstrip()))
 
 
 def pieces(text: str, size: int = PIECE_SIZE) -> list[Span]:
@@ -63,6 +65,8 @@ def pieces(text: str, size: int = PIECE_SIZE) -> list[Span]:
 
 def gist(text: str, size: int = PIECE_SIZE) -> str:
     """The opening sentences, up to about `size` characters."""
+    if len(text) <= size and text.isascii():
+        return text.strip()
     opening = pieces(text[: size * 2], size)
     return opening[0].of(text) if opening else text.strip()[:size]
 

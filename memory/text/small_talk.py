@@ -1,6 +1,7 @@
 """Tells the sentences that say nothing worth a line in a prompt: greetings, thanks and bare questions."""
 
 import re
+from itertools import filterfalse
 
 from memory.text.sentences import sentences
 from memory.text.terms import stem, terms
@@ -27,24 +28,23 @@ ABOUT_ONESELF = re.compile(
 
 def is_small_talk(text: str) -> bool:
     """Such as "hi" or "ok thats great thanks"."""
-    if len(text) > LONGEST or ABOUT_ONESELF.search(text):
+    if len(text) > LONGEST or not all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in terms(text)):
         return False
-    return all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in terms(text))
+    return not ABOUT_ONESELF.search(text)
 
 
 def is_an_exclamation(sentence: str) -> bool:
     """A pleasantry with one more word, such as a name: "Congrats, Tim!"."""
-    found = terms(sentence)
+    found = terms(sentence) if sentence.endswith("!") else []
     others = [term for term in found if term not in PLEASANTRIES]
-    return (
-        len(others) == 1 < len(found)
-        and sentence.endswith("!")
-        and not re.search(r"\b(?:i|im|my|we)\b", sentence, re.I)
-    )
+    return len(others) == 1 < len(found) and not re.search(r"\b(?:i|im|my|we)\b", sentence, re.I)
 
 
 def tells_nothing(text: str, *, by_assistant: bool = False) -> bool:
     """It is only small talk and questions. A user's long question usually tells something as well."""
-    rest = [span.of(text) for span in sentences(text) if not is_small_talk(span.of(text))]
-    is_short = by_assistant or sum(len(sentence.split()) for sentence in rest) <= LONGEST_BARE_QUESTION
-    return is_short and all(map(is_question, rest))
+    words = 0
+    for sentence in filterfalse(is_small_talk, (span.of(text) for span in sentences(text))):
+        if not is_question(sentence):
+            return False
+        words += len(sentence.split())
+    return by_assistant or words <= LONGEST_BARE_QUESTION

@@ -1,6 +1,7 @@
 """Turns text in any script into the terms of the keyword index."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -19,6 +20,7 @@ TOKEN = regex.compile(
     rf"(?P<unspaced>[[{UNSPACED}]--\p{{P}}]++)|{_WORD}(?:[-_.@+/:']{_WORD})*+(?:\+\+|#)?|\p{{Emoji_Presentation}}",
     regex.V1,
 )
+ASCII_TOKEN = re.compile(r"[a-z0-9]++(?:[-_.@+/:'][a-z0-9]++)*+(?:\+\+|#)?")  # the same, several times faster
 JOINERS = regex.compile(r"[-_.@+/:#]+")
 CODE = regex.compile(r"[_.@+#]|\d.*[\p{L}/:-]|\p{L}.*\d|\d{5}")
 CLITIC = regex.compile(r"'(?:s|re|ve|ll|d|m)$")
@@ -44,7 +46,11 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     found: list[str] = []
-    for match in TOKEN.finditer(fold(text)):
+    if (text := fold(text)).isascii():
+        for token in ASCII_TOKEN.findall(text):
+            found += _word_terms(token) if len(token) > LONGEST_TERM else _cached_word_terms(token)
+        return found
+    for match in TOKEN.finditer(text):
         token = match[0]
         if match["unspaced"]:
             found += _unspaced_terms(token)

@@ -1,27 +1,23 @@
 """Counts tokens without knowing the model, erring on the high side."""
 
 import math
+import re
 
-import regex
-
-# Letters go several to a token. Digits, symbols, odd capitals and other scripts can each be a token or more.
-PIECE = regex.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<space> +)|(?P<ascii>[\x00-\x7f])|[^\x00-\x7f]+")
+# Each match is a token. Letters go five to one. Digits, symbols and odd capitals are one each, and a lone space none.
+ASCII_TOKEN = re.compile(r"[A-Za-z][a-z]{0,4}|[\x00-\x1f!-\x7f]|(?<= ) {1,4}")
+LONG_WORD = re.compile(r"[A-Z][a-z]{15,}|(?<![a-z])[a-z]{16,}")
+OTHER_SCRIPT = re.compile(r"[^\x00-\x7f]+")
+LETTERS = bytes(ord("a") if chr(code).isalpha() else ord(" ") for code in range(128)).ljust(256)
 LONGEST_TOKEN = 10  # characters; no text averages more
 GAP = " [...] "
 
 
 def count_tokens(text: str) -> int:
-    total = 0
-    for piece in PIECE.finditer(text):
-        size = piece.end() - piece.start()
-        if piece["word"]:
-            total += math.ceil(size / 5) if size <= 15 else math.ceil(size / 1.5)
-        elif piece["space"]:
-            total += math.ceil((size - 1) / 4)
-        elif piece["ascii"]:
-            total += 1
-        else:
-            total += math.ceil(len(piece[0].encode(errors="replace")) * 3 / 4)
+    total = len(ASCII_TOKEN.findall(text))
+    if b"a" * 16 in text.encode("ascii", "replace").translate(LETTERS):  # no dictionary has such words whole
+        total += sum(math.ceil(len(word) / 1.5) - math.ceil(len(word) / 5) for word in LONG_WORD.findall(text))
+    if not text.isascii():
+        total += sum(math.ceil(len(run.encode(errors="replace")) * 3 / 4) for run in OTHER_SCRIPT.findall(text))
     return total
 
 

@@ -13,6 +13,6 @@ def installation(tmp_path):
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("home")) as installation:
-        installation.start()
+        installation.start(RECALLERY_WEB_PROCESSES="2")
         installation.create_key()
         yield installation

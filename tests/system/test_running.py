@@ -32,6 +32,41 @@ def test_an_encoded_slash_is_part_of_an_id(running):
     assert running.request("GET", "/api/v1/users/slash/")[0] == 200
 
 
+def test_connections_are_shared_out_among_the_web_processes(running):
+    web = running.child("web")
+    clients = [http.client.HTTPConnection("127.0.0.1", running.port) for _ in range(24)]
+    for client in clients:
+        client.request("GET", "/healthz")
+        client.getresponse().read()
+
+    held = [sum(one.status == "ESTABLISHED" for one in process.net_connections()) for process in (web, *web.children())]
+
+    assert len(held) == 2 and min(held) > 0
+    for client in clients:
+        client.close()
+
+
+def test_the_sign_in_limit_is_exact_across_them(running):
+    token = "a" * 32
+    headers = {"Cookie": f"recallery_csrf={token}", "Content-Type": "application/x-www-form-urlencoded"}
+    clients = [http.client.HTTPConnection("127.0.0.1", running.port) for _ in range(12)]
+    for client in clients:
+        client.request("POST", "/accounts/login/", f"username=x&password=y&csrfmiddlewaretoken={token}", headers)
+
+    assert sum(b"Too many attempts" not in client.getresponse().read() for client in clients) == 5
+    for client in clients:
+        client.close()
+
+
+def test_all_web_processes_are_restarted_when_one_dies(running):
+    first = running.child("web")
+
+    first.children()[0].kill()
+
+    eventually(lambda: running.child("web") not in (None, first) and running.is_healthy())
+    assert len(running.child("web").children()) == 1
+
+
 @pytest.mark.parametrize("role", ["web", "worker", "postgres"])
 def test_a_child_that_dies_is_restarted(running, role):
     running.post("memories", user="a", text="Keeps bees")

@@ -41,6 +41,8 @@ NOT_FOR_THE_VALUE = re.compile(
 
 
 def find_answers(text: str, question: str) -> Iterator[Finding]:
+    if not question:
+        return
     if MASK in question:  # a reply may repeat the secret, which is no longer there to compare with
         yield from find_password_shaped(text)
     question = question[-QUESTION_CHARS:]

@@ -1,0 +1,88 @@
+"""The work that a turn takes, in queries and embeddings. benchmarks/turn.py times it."""
+
+from unittest.mock import patch
+
+import pytest
+from django.db import connection
+from django.test import Client
+
+from agents.errors import DiskFull
+from agents.providers import language
+from agents.providers.embeddings import LocalEmbedder
+from benchmarks.stub import Raw
+from chat import turn
+from tests.support import texts
+
+QUESTION = "Where does my sister live?"
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    seen, embed = [], LocalEmbedder.embed
+    monkeypatch.setattr(LocalEmbedder, "embed", lambda self, texts: seen.extend(texts) or embed(self, texts))
+    return seen
+
+
+@pytest.fixture
+def known(api):
+    api.learn("I'm allergic to peanuts.", "My sister lives in Ghent, near the station, with her two dogs.")
+    return api
+
+
+@pytest.fixture
+def queries():
+    """Without those that only name a transaction's tenant."""
+    seen = []
+
+    def note(execute, sql, *rest):
+        seen.extend([sql] * (not sql.startswith("SELECT set_config")))
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        yield seen
+
+
+@pytest.mark.parametrize(("route", "most"), [("recall", 6), ("context", 18)])
+def test_a_read_embeds_once(known, embedded, queries, route, most):
+    assert "Ghent" in str(known.ok(route, user="a", query=QUESTION))
+    assert embedded == [QUESTION]
+    assert len(queries) <= most
+
+
+def proxy(api, *said):
+    messages = [{"role": ("user", "assistant")[place % 2], "content": text} for place, text in enumerate(said)]
+    body, headers = {"model": "default", "user": "a", "messages": messages}, {"Authorization": f"Bearer {api.key}"}
+    return Client().post("/openai/v1/chat/completions", body, "application/json", headers=headers)
+
+
+def test_a_proxied_message_is_sent_first_and_stored_before_its_reply(known, model, embedded, queries):
+    proxy(known, "Good morning")
+    post, before_sending = language.post, []
+    embedded.clear(), queries.clear()
+    with patch.object(
+        language, "post", lambda *args, **options: before_sending.extend(queries) or post(*args, **options)
+    ):
+        assert proxy(known, "Good morning", "Noted.", QUESTION).status_code == 200
+    print(len(before_sending), len(queries))
+    assert len(before_sending) <= 26 and not any(sql.startswith("INSERT") for sql in before_sending)
+    assert len(queries) <= 75
+    assert embedded == [QUESTION, QUESTION, "Noted."]
+    assert "Ghent" in model.requests[-1]["messages"][-1]["content"]
+    assert QUESTION in texts(known.memories())
+
+
+@pytest.mark.parametrize("failure", ["refuses", "is unreachable"])
+def test_the_message_is_stored_though_the_provider_fails(known, model, settings, failure):
+    model.chat = Raw({"error": {"message": "no"}}, 500)
+    if failure == "is unreachable":
+        model.close()
+    assert proxy(known, QUESTION).status_code >= 500
+    assert QUESTION in texts(known.memories())
+
+
+def test_no_reply_is_passed_on_for_a_message_that_could_not_be_stored(known, model, monkeypatch):
+    def fail(*args, **fields):
+        raise DiskFull
+
+    monkeypatch.setattr(turn, "record_messages", fail)
+    assert proxy(known, QUESTION).status_code == 507
