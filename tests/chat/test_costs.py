@@ -58,14 +58,17 @@ def proxy(api, *said):
 def test_a_proxied_message_is_sent_first_and_stored_before_its_reply(known, model, embedded, queries):
     proxy(known, "Good morning")
     post, before_sending = language.post, []
-    embedded.clear(), queries.clear()
-    with patch.object(
-        language, "post", lambda *args, **options: before_sending.extend(queries) or post(*args, **options)
-    ):
+
+    def note_and_post(*args, **options):
+        before_sending.extend(queries)
+        return post(*args, **options)
+
+    embedded.clear()
+    queries.clear()
+    with patch.object(language, "post", note_and_post):
         assert proxy(known, "Good morning", "Noted.", QUESTION).status_code == 200
-    print(len(before_sending), len(queries))
     assert len(before_sending) <= 26 and not any(sql.startswith("INSERT") for sql in before_sending)
-    assert len(queries) <= 75
+    assert len(queries) <= 69
     assert embedded == [QUESTION, QUESTION, "Noted."]
     assert "Ghent" in model.requests[-1]["messages"][-1]["content"]
     assert QUESTION in texts(known.memories())
