@@ -19,6 +19,7 @@ from memory.forgetting.blanking import blank
 from memory.models import Memory, Message, Session, Usage
 from memory.recall import Hit
 from memory.store import excerpts
+from memory.store.outside import SAW_ONLY_THE_SPACE
 from memory.store.owners import locked_collection
 from memory.store.reads import for_display
 from memory.store.vectors import try_vectors_for
@@ -54,6 +55,8 @@ def record_reply(
     draft = drafts[-1]
     draft.model, draft.prompt_tokens, draft.completion_tokens = work.model, work.prompt_tokens, work.completion_tokens
     draft.error, draft.provider_fields = work.shortfall, work.provider_fields
+    if actor.is_bound_to_space:
+        draft.provider_fields = draft.provider_fields | {SAW_ONLY_THE_SPACE: True}
     draft.recallable &= not _may_carry_over(actor, to, draft, given)
     cut = excerpts.cut(draft, mask=mask)
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])

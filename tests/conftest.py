@@ -77,7 +77,6 @@ def database(embedded_database):
     for cache in caches.all():
         cache.clear()
     counters._database.cache_clear()
-    remote.failing.clear()
     caching.breaker.failed_at = RedisBroker.breaker.failed_at = None
 
 

@@ -12,6 +12,7 @@ from django.conf import settings
 from agents.base import metrics
 from agents.base.outbound import PRIVATE, guarded_client
 from agents.errors import PromptTooLong, ProviderError, ProviderTimeout
+from agents.runtime import counters
 from agents.scope import release_connection
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ TOO_LONG = re.compile(
     r"context[_ ](?:length|size|window)|prompt is too long|exceeds the maximum number of tokens|max_model_len", re.I
 )
 _while_waiting: ContextVar[Callable[[], None] | None] = ContextVar("while_waiting", default=None)
-failing: set[str] = set()  # the kinds of model whose last call from this process failed
 
 
 class Endpoint(NamedTuple):
@@ -112,10 +112,10 @@ def calling(what: str) -> Iterator[None]:
             with metrics.stage_seconds.labels("provider", what).time():
                 yield
         except Exception as error:
-            failing.add(what)
+            counters.note_failure(what, True)
             metrics.provider_errors.labels(what, _reason(error)).inc()
             raise
-        failing.discard(what)
+        counters.note_failure(what, False)
     except openai.APIStatusError as error:
         status = error.status_code
         if status == 429 and NO_QUOTA in str(error.body):

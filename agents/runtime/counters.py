@@ -16,6 +16,7 @@ TABLE = """
     PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS counter (key TEXT PRIMARY KEY, count INTEGER, ends REAL) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS counter_by_end ON counter (ends);
+    CREATE TABLE IF NOT EXISTS failing (name TEXT PRIMARY KEY);
 """
 ADD_ONE = "INSERT INTO counter VALUES (?, 1, ?) ON CONFLICT (key) DO UPDATE SET count = count + 1"
 
@@ -43,6 +44,18 @@ def reset(keys: list[str]) -> None:
     caching.use(lambda store: store.delete_many(keys))
     with _turns, _database(os.getpid()) as database:
         database.executemany("DELETE FROM counter WHERE key = ?", [[key] for key in keys])
+
+
+def note_failure(name: str, has_failed: bool) -> None:
+    statement = "INSERT OR IGNORE INTO failing VALUES (?)" if has_failed else "DELETE FROM failing WHERE name = ?"
+    with _turns, _database(os.getpid()) as database:
+        database.execute(statement, [name])
+
+
+def failing() -> list[str]:
+    """The kinds of model whose last call from this `up` failed."""
+    with _turns:
+        return [name for (name,) in _database(os.getpid()).execute("SELECT name FROM failing ORDER BY name")]
 
 
 @cache

@@ -4,14 +4,36 @@ Writes take their user's lock before they look. Reads take none, so a row that o
 """
 
 import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import IntegrityError
-from psycopg.errors import ForeignKeyViolation
+from django.db import IntegrityError, OperationalError, connection
+from psycopg.errors import DeadlockDetected, ForeignKeyViolation
 
 from agents.errors import DeletedMeanwhile
 
 logger = logging.getLogger(__name__)
+RETRIES = 3
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def again_if_deadlocked(write: Callable[P, T]) -> Callable[P, T]:
+    """For a write that finds more to lock as it goes, as two members' forgets do in each other's replies."""
+
+    @wraps(write)
+    def attempts(*args: P.args, **kwargs: P.kwargs) -> T:
+        for _ in range(RETRIES):
+            try:
+                return write(*args, **kwargs)
+            except OperationalError as error:
+                if not isinstance(error.__cause__, DeadlockDetected) or connection.in_atomic_block:
+                    raise
+        return write(*args, **kwargs)
+
+    return attempts
 
 
 def as_lost_race(error: BaseException) -> DeletedMeanwhile | None:

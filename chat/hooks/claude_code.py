@@ -97,4 +97,4 @@ class ClaudeCodeHook(View):
 def _text(event: dict[str, Any], name: str) -> str:
     if not isinstance(value := event.get(name) or "", str):
         raise Invalid("Must be a string.", field=name)
-    return storable(value)
+    return storable(value[: settings.MAX_MESSAGE_CHARS])

@@ -106,6 +106,8 @@ class Toolbox:
 
     def _replace_memory(self, id: str, text: str) -> Outcome:
         old = self._own(id)
+        if old.by_agent:
+            raise Conflict("This is a record of your own work, not a fact about the user. Say what has changed.")
         kept = ("kind", "importance", "pinned", "explicit", "category", "tags", "metadata")
         fields = {} if old.kind == "excerpt" else {name: getattr(old, name) for name in kept}
         if fields and old.full_importance:

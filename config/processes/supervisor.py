@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 from django.conf import settings
 
+from agents.runtime import counters
 from config import home
 from config.errors import StartupError
 from config.installation.temporary import claimed_folder
@@ -116,6 +117,7 @@ def shared_counters() -> Iterator[None]:
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with claimed_folder("counters", in_memory) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        counters.prepare()
         yield
 
 

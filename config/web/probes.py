@@ -16,7 +16,7 @@ from agents.api.errors import error_body
 from agents.errors import Unavailable
 from agents.jobs.brokers import RedisBroker
 from agents.providers import remote
-from agents.runtime import caching
+from agents.runtime import caching, counters
 from agents.runtime.outages import as_outage
 from agents.scope import all_tenants, connect_or_fail_fast
 from config.web.gauges import exposition
@@ -33,7 +33,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
             failed = ConsolidationRun.objects.filter(
                 status=RunStatus.FAILED, finished_at__gt=Now() - timedelta(hours=1)
             )
-            failing = sorted(remote.failing) + ["consolidation"] * failed.exists()
+            failing = counters.failing() + ["consolidation"] * failed.exists()
     except Error as error:
         return _without_database(error)
     if settings.CACHE_URL and not caching.answers():

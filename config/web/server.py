@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import math
 import signal
 import socket
@@ -97,7 +98,6 @@ def serve(listener: socket.socket, after_fork: Callable[[], None]) -> None:
         "reconnect_timeout": 3,  # its back-off would otherwise outlast the outage by minutes
     }
     warm_up(before_fork=True)
-    counters.prepare()
     get_resolver().check()  # imports every view
     gc.freeze()  # what is loaded by now stays, and collections need not walk it
     gc.set_threshold(10_000, 3, 3)  # seldom, but thorough soon: a slow request's garbage is old
@@ -109,6 +109,9 @@ def serve(listener: socket.socket, after_fork: Callable[[], None]) -> None:
             after_fork()
         warm_up()
         TeamServer(application, listener, team).run()
+    except Exception:
+        logging.getLogger(__name__).exception("A web process failed.")
+        sys.exit(1)
     finally:
         team.signal_others(signal.SIGTERM)
         team.leave()

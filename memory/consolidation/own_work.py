@@ -8,7 +8,7 @@ from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import NOON
 from memory.models import Collection, Kind, Memory, Message, Role, Sort
-from memory.store.outside import from_outside
+from memory.store.outside import from_outside, may_have_seen_more
 from memory.text.dates import spell_out
 from memory.text.echoes import BLANK
 from memory.text.own_work import Act, Deed, deeds_in, outcome_of
@@ -32,7 +32,7 @@ class OwnWorkExtractor:
     def extract(self, transcript: Transcript) -> list[Candidate]:
         found = [(message, deed) for message, deed in _deeds(transcript) if BLANK not in deed.span.of(message.content)]
         with tenant_scope(self._collection.tenant_id):
-            private = from_outside(self._collection, [deed.text for _, deed in found], transcript.messages)
+            private = from_outside(self._collection, [deed.text for message, deed in found if may_have_seen_more(message)], transcript.messages)
         candidates = [_candidate(message, deed, transcript) for message, deed in found]
         for candidate, (_, deed) in zip(candidates, found, strict=True):
             candidate.rejection = FROM_OUTSIDE if deed.text in private else ""

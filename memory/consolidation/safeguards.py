@@ -12,6 +12,7 @@ from memory.consolidation.sorts import OCCASIONS
 from memory.models import Collection, Kind, Memory, Sort, Status, Verdict
 from memory.text.amounts import UNITS, quantities
 from memory.text.terms import terms
+from memory.text.traits import Trait
 from memory.text.wording import Wording
 
 JUST_BEFORE = 4  # messages
@@ -54,6 +55,11 @@ def _is_the_same_amount(old: Memory, new: Memory) -> bool:
 
 def safeguarded(collection: Collection, memory: Memory, judgement: Judgement, spared: Ids[int] = ()) -> Judgement:
     """The `spared` memories are treated as pinned."""
+    if any(not _may_affect(collection, memory, known) for known in judgement.targets):
+        allowed = [known for known in judgement.targets if _may_affect(collection, memory, known)]
+        if not allowed:
+            return Judgement(Verdict.ADD, "What it bears on is someone else's, so both are kept.")
+        judgement = replace(judgement, targets=allowed, text="")
     if judgement.verdict in (Verdict.REPEAT, Verdict.UPDATE):
         known = judgement.targets[0]
         if known.collection_id != collection.pk or known.by_agent != memory.by_agent:
@@ -72,6 +78,14 @@ def safeguarded(collection: Collection, memory: Memory, judgement: Judgement, sp
         reason = "It ends a part of what another member said, so both are kept."
         return Judgement(Verdict.ADD, reason, doubted=judgement.targets)
     return _safe_ending(memory, judgement, spared) if judgement.verdict == Verdict.SUPERSEDE else judgement
+
+
+def _may_affect(collection: Collection, memory: Memory, known: Memory) -> bool:
+    """An agent's work never ends a person's words, and a member's "I" stays theirs."""
+    earlier, later = in_order(memory, known)
+    if later.by_agent and not earlier.by_agent:
+        return False
+    return known.collection_id in (None, collection.pk) or not (memory.traits | known.traits) & Trait.OF_ONESELF
 
 
 def _safe_ending(memory: Memory, judgement: Judgement, spared: Ids[int]) -> Judgement:

@@ -25,6 +25,7 @@ from memory.conversations.run_queue import queue_if_due
 from memory.models import Collection, Message, Role, Session
 from memory.signals import announce_write
 from memory.store import excerpts, tombstones
+from memory.store.outside import SAW_ONLY_THE_SPACE
 from memory.store.owners import locked_collection, open_collection, own_collection, readable_collections
 from memory.store.vectors import try_vectors_for
 from memory.text.echoes import BLANK
@@ -66,6 +67,9 @@ def record_messages(
     if mask:
         start = max(arrivals.index(new[0]) - LOOKED_BACK, 0)
         mask_drafts([arrival.draft for arrival in arrivals[start:]], after=latest)
+    if actor.is_bound_to_space:
+        for draft in (arrival.draft for arrival in new if arrival.draft.role != Role.USER):
+            draft.provider_fields = draft.provider_fields | {SAW_ONLY_THE_SPACE: True}
     if private:
         _mark_off_record([arrival.draft for arrival in new])
     cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft, mask=mask)]

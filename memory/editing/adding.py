@@ -41,7 +41,7 @@ from memory.store import excerpts, index, tombstones
 from memory.store.graph import store as graph
 from memory.store.graph.extraction import read_graph
 from memory.store.graph.fragments import GraphFragment
-from memory.store.outside import from_outside
+from memory.store.outside import keep_private_out
 from memory.store.owners import check_learning, collections_of, open_collection, owner_ids
 from memory.store.reads import ShownMemory, access_memory, for_display, memories_by_id, with_origin
 from memory.store.vectors import try_vectors_for, with_scale
@@ -97,8 +97,8 @@ def add_memory(
         lock = partial(open_collection, actor, user, agent, fixed_plans=True)
         collection = held.enter_context(studied_lock(lock, compared, prepared))
         check_learning(collection)
-        if trigger == Trigger.TOOL and from_outside(collection, [draft.text], [said for said, _ in said_in]):
-            raise Conflict("This may repeat something from outside the space, where all its members would see it.")
+        if trigger == Trigger.TOOL:
+            keep_private_out(actor, collection, draft.text, [said for said, _ in said_in])
         if guard:
             guard(collection)
         if replayed := _replayed(actor, collection, draft, fields["text"]):

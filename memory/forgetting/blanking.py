@@ -75,7 +75,7 @@ def _cut_again(collection: Collection, stale: list[tuple[Memory, Message, Source
             usages += [Usage(memory=excerpt.memory, **values) for values in given[old.pk]]
     removed = index.remove(collection, Memory.objects.filter(pk__in=ids))
     excerpts.store(collection, recut, Vectors())
-    Usage.objects.bulk_create(usages)
+    Usage.objects.bulk_create(usage for usage in usages if usage.memory.pk)
     return removed
 
 

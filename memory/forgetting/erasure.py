@@ -12,20 +12,22 @@ from agents.access.actor import Actor
 from agents.access.directory import visible_users
 from agents.access.spaces import lock_space, require_manager
 from agents.base.validation import check_id
-from agents.errors import Forbidden
+from agents.errors import Forbidden, Invalid
 from agents.models import Agent, ApiKey, EndUser, Membership, Permission, Space, Tenant
+from agents.runtime.races import again_if_deadlocked
 from agents.runtime.writers import after_writes_in
 from agents.scope import all_tenants
 from agents.webhooks.events import emit_erasure
 from memory.buffers import cache
 from memory.forgetting.plans import Plan
 from memory.forgetting.receipts import Forgotten
-from memory.forgetting.removal import remove_everywhere
-from memory.models import Memory, Session
+from memory.forgetting.removal import remove_everywhere, remove_only
+from memory.models import Memory, Session, Usage
 from memory.signals import announce_write
 from memory.store.owners import all_collections_of, lock_collections, writing_everywhere
 
 
+@again_if_deadlocked
 def erase_user(actor: Actor, user: str) -> Forgotten:
     """Delete everything about a user, with their id and the keys bound to them."""
     actor.require(Permission.ERASE)
@@ -33,7 +35,9 @@ def erase_user(actor: Actor, user: str) -> Forgotten:
     if actor.agent:
         raise Forbidden("Erasure spans all agents, so a key that is bound to one cannot do it.")
     actor.require_all_spaces()
-    actor = replace(actor, space=None, spaces=None)
+    if actor.space:
+        raise Invalid("Erasing a user takes everything, not only what is in this space.", field="space")
+    actor = replace(actor, spaces=None)
     with writing_everywhere(actor, user):
         elsewhere = _take_back_from_spaces(actor, user)
         users = visible_users(actor).filter(external_id=user)
@@ -56,6 +60,7 @@ def _take_back_from_spaces(actor: Actor, user: str) -> Counter[str]:
     return forgotten.counts
 
 
+@again_if_deadlocked
 def erase_space(actor: Actor, name: str) -> Forgotten:
     """Delete a space with all that was said and learned in it, and the keys bound to it. Its members stay."""
     require_manager(actor)
@@ -65,7 +70,11 @@ def erase_space(actor: Actor, name: str) -> Forgotten:
         cache.discard(Session.objects.filter(collection__space=space).values_list("pk", flat=True))
         memories = Memory.objects.filter(collection__space=space).only("pk")
         announce_write(Memory, "removed", actor.tenant_id, memories)
-        counts = Counter(memories.delete()[1])
+        given = Usage.objects.filter(memory__in=memories).exclude(reply__session__collection__space=space)
+        plan, elsewhere = Plan(), Forgotten()
+        plan.take(given.values_list("memory", flat=True))
+        remove_only((), plan, elsewhere, for_good=False)  # private replies may repeat it
+        counts = elsewhere.counts + Counter(memories.delete()[1])
         _clear_admin_log(Space.objects.filter(pk=space.pk))
         counts.update(space.delete()[1])
     return Forgotten(counts=counts)

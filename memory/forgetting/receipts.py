@@ -1,6 +1,7 @@
 """What a forget took, for showing to whoever asked."""
 
 from collections import Counter
+from collections.abc import Collection as Ids
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +32,10 @@ class Forgotten:
     notes: list[ScratchEntry] = field(default_factory=list)
     similar: list[Memory] = field(default_factory=list)  # near a description, and left alone
     is_marked: bool = False  # a running import has been told to leave it out
+    own: Ids[int] | None = None  # if set, what went from any other collection is only counted
+
+    def shows(self, collection_id: int) -> bool:
+        return self.own is None or collection_id in self.own
 
     @property
     def texts(self) -> list[str]:

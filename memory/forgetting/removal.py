@@ -74,7 +74,7 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
     saw_it = Q(session__in=sessions) | Q(collection__in=peers, shown__overlap=[memory.pk for memory in changed])
     forgotten.counts.update(clear_model_text(sessions, saw_it))
 
-    forgotten.memories += doomed
+    forgotten.memories += [memory for memory in doomed if forgotten.shows(memory.collection_id)]
     if any(owner.space_id for owner in owners):
         hand_back_replaced(plan.memories, only_others=True)
     entities = graph.entities_of(doomed)
@@ -83,11 +83,11 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
         graph.take_back_tags(collection, {tag for memory in doomed for tag in memory.tags})
     forgotten.counts.update(graph.prune(entities))
     for fact, going in plan.cuts.items():
-        forgotten.shortened.append(cut_down(fact, going, plan.rest_of(fact)))
+        forgotten.shortened += [cut_down(fact, going, plan.rest_of(fact))] * forgotten.shows(fact.collection_id)
         forgotten.counts[SHORTENED] += 1
 
-    notes = clear_notes(collections, list(traces.exposed), traces.echoes)
-    forgotten.notes += notes
+    notes = clear_notes(collections, (), traces.echoes) + clear_notes((), list(traces.exposed), traces.echoes.undescribed())
+    forgotten.notes += [note for note in notes if forgotten.shows(note.session.collection_id)]
     forgotten.counts[ScratchEntry._meta.label] += len(notes)
     forgotten.counts[TITLES] += clear_titles(collections, traces.exposed.keys(), traces.echoes)
     for owner in locked:
@@ -98,11 +98,12 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
 def _blank(owner: Collection, messages: list[Message], traces: Traces, forgotten: Forgotten) -> None:
     going = {message: _words_going(message, traces) for message in messages}
     for message, words in going.items():
-        forgotten.blanked.append(Blanked(message.session.external_id, message.external_id, words))
+        if forgotten.shows(owner.pk):
+            forgotten.blanked.append(Blanked(message.session.external_id, message.external_id, words))
         if message.pk in traces.calls:
             Message.objects.filter(pk=message.pk).update(tool_calls=traces.calls[message.pk])
     forgotten.counts.update(blank(owner, {message: traces.spans.get(message.pk, []) for message in messages}))
     forgotten.counts[BLANKED] += len(messages)
     for shortened in take_back_lent_words(owner, going):
-        forgotten.shortened.append(shortened)
+        forgotten.shortened += [shortened] * forgotten.shows(owner.pk)
         forgotten.counts[SHORTENED] += 1

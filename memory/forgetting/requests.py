@@ -13,6 +13,7 @@ from agents.access.actor import Actor
 from agents.base.validation import check_id
 from agents.errors import Conflict, Forbidden, NotFound
 from agents.models import Permission
+from agents.runtime.races import again_if_deadlocked
 from agents.runtime.writers import after_other_writes
 from memory.forgetting.candidates import Offer, as_candidates, plausible, rank, similar
 from memory.forgetting.descriptions import Fit, read_description, read_each
@@ -75,6 +76,7 @@ def _require_admin_in_space(actor: Actor) -> None:
         raise Forbidden("In a space, name the author as `user` in POST forget, or use a key with the admin scope.")
 
 
+@again_if_deadlocked
 def forget(
     actor: Actor,
     *,
@@ -109,6 +111,7 @@ def forget(
     return forgotten
 
 
+@again_if_deadlocked
 def forget_described(
     actor: Actor,
     *,
@@ -185,6 +188,7 @@ def forgetting(
     with _writing(actor, user), transaction.atomic():
         collections = _reach(actor, user, agent)
         lock_collections(collections)
+        forgotten.own = None if user is None else collections
         yield collections, forgotten
         if forgotten.counts.total() or forgotten.is_marked:
             Collection.objects.filter(pk__in=collections).update(forgot_at=timezone.now())

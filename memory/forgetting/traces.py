@@ -23,6 +23,7 @@ from memory.text.terms import terms
 from memory.text.traits import Trait, is_question
 from memory.text.wording import Wording
 
+RESTATES = 0.75
 READ = ("session", "position", "role", "name", "content", "tool_calls", "at")
 
 
@@ -57,7 +58,8 @@ class Suspects:
     own: list[Message] = field(default_factory=list)
     replies: list[Message] = field(default_factory=list)  # and system messages
     turns: dict[int, tuple[int, int]] = field(default_factory=dict)  # by message: its session, and where its turn began
-    in_its_space: set[int] = field(default_factory=set)  # ids of sessions
+    others: set[int] = field(default_factory=set)  # ids of other members' sessions, if it is from a space
+    shared_facts: list[Wording] = field(default_factory=list)  # those that go from a space
 
 
 def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool) -> Traces:
@@ -67,11 +69,15 @@ def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool
     going = [*plan.memories, *(fact.pk for fact in plan.cuts)]
     given_in = set(Usage.objects.filter(memory__in=going).values_list("reply__session", flat=True))
     # A caller's own model may have been given it too, and repeated it to another member.
-    spaces = Memory.objects.filter(pk__in=going, collection__space__isnull=False).values("collection__space")
+    spaces = set(filter(None, Memory.objects.filter(pk__in=going).values_list("collection__space", flat=True)))
     in_its_space = set(Session.objects.filter(collection__space__in=spaces).values_list("pk", flat=True))
     reading = _read(collections, traces, given_in | in_its_space)
-    reading.in_its_space = in_its_space
-    peers = Collection.objects.filter(space__in=spaces).values_list("pk", flat=True) if in_its_space else ()
+    if spaces:
+        own = Session.objects.filter(collection__in=collections).values_list("pk", flat=True)
+        reading.others = (given_in | in_its_space) - set(own)
+        shared = Memory.objects.filter(pk__in=plan.memories, collection__space__isnull=False).exclude(kind=Kind.EXCERPT)
+        reading.shared_facts = [Wording(text) for text in shared.values_list("text", flat=True)]
+    peers = Collection.objects.filter(space__in=spaces).values_list("pk", flat=True) 
     learned = _cited_by_others(reading.own, going)
     for message in reading.own if everywhere else ():
         traces.add(message, echoes.tellings_in(traces.rest_of(message), message.name, message.at))
@@ -203,14 +209,26 @@ def _search_replies(traces: Traces, reading: Suspects, recalled_in: set[int], ev
             answered[turn] = min(message.position, answered.get(turn, message.position))
     for message in reading.replies:
         closeness = Closeness.ELSEWHERE if everywhere else None
-        if message.session_id in reading.in_its_space and message.at >= traces.since:
-            closeness = Closeness.EXPOSED
         is_exposed = message.position >= traces.exposed.get(message.session_id, message.position + 1)
         if is_exposed and message.role != Role.SYSTEM:
             is_answer = message.position > answered.get(reading.turns[message.pk], message.position)
             closeness = Closeness.ANSWER if is_answer or message.pk in recalled_in else Closeness.EXPOSED
-        if closeness is not None:
-            _search_reply(traces, message, closeness)
+        if message.session_id in reading.others:
+            # A member's description is never sought in another's conversation.
+            _search_reply(traces, message, closeness or Closeness.ELSEWHERE, traces.echoes.undescribed())
+            traces.add(message, _restatements(traces.rest_of(message), reading.shared_facts))
+        elif closeness is not None:
+            _search_reply(traces, message, closeness, traces.echoes)
+
+
+def _restatements(text: str, facts: list[Wording]) -> list[Span]:
+    """The sentences with nearly all the terms of one of the facts."""
+    said = [(span, set(terms(span.of(text)))) for span in sentences(text)]
+    return [
+        span
+        for span, own in said
+        if any(len(fact.terms & own) >= max(RESTATES * len(fact.terms), 2) and fact.values <= own for fact in facts)
+    ]
 
 
 def _add_paraphrases(traces: Traces, plan: Plan, reading: Suspects, recalled_in: set[int]) -> None:
@@ -237,9 +255,9 @@ def _note_usages(traces: Traces, going: list[int]) -> set[int]:
     return recalled_in
 
 
-def _search_reply(traces: Traces, reply: Message, closeness: Closeness) -> None:
-    traces.add(reply, traces.echoes.spans_in(traces.rest_of(reply), closeness))
-    calls = change_arguments(reply.tool_calls, lambda value: traces.echoes.blank_json(value, closeness))
+def _search_reply(traces: Traces, reply: Message, closeness: Closeness, echoes: Echoes) -> None:
+    traces.add(reply, echoes.spans_in(traces.rest_of(reply), closeness))
+    calls = change_arguments(reply.tool_calls, lambda value: echoes.blank_json(value, closeness))
     if calls != reply.tool_calls:
         traces.calls[reply.pk] = calls
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any
 
 from django.db import connection
@@ -22,8 +22,12 @@ from memory import recall as recalling
 from memory.context.selection import tells_something
 from memory.editing.adding import add_memory, replaced_by
 from memory.editing.revising import revise_memory
-from memory.models import LEARNED_KINDS
+from memory.models import Collection, LEARNED_KINDS
 from memory.store import reads
+from django.conf import settings
+from memory.store.outside import keep_private_out
+from memory.text.terms import fold
+from memory.text.traits import is_of_oneself, is_vital
 from memory.store.filters import Filters
 
 # Bound to one user before any tool runs, so that no argument can name another.
@@ -99,6 +103,13 @@ def _show(memory: Any) -> dict[str, Any]:
     return shown | {"outdated": memory.outdated or memory.status != "active"}
 
 
+def _keep_personal_out(text: str, collection: Collection) -> None:
+    """The model reads the user's own memory too, and may not notice that it writes to a space."""
+    names_them = collection.space_id and collection.user and fold(collection.user.known_as) in fold(text)
+    if names_them or is_of_oneself(text) or is_vital(text):
+        keep_private_out(acting.get(), collection, text)
+
+
 @_tool(repeatable=False)
 def remember(text: str, space: str | None = None, tags: list[str] | None = None) -> dict[str, Any]:
     """Store one fact or decision, as a sentence that stands alone. Tell the user what it `replaced`, if anything.
@@ -106,7 +117,8 @@ def remember(text: str, space: str | None = None, tags: list[str] | None = None)
     It goes to the connection's space, if that has one. Name a `space` only if the user wants its members to see this.
     """
     actor = acting.get().within(space)
-    memory, is_new = add_memory(actor, **_owner(), text=text, explicit=True, tags=tags or [])
+    guard = None if space else partial(_keep_personal_out, text)
+    memory, is_new = add_memory(actor, **_owner(), text=text, explicit=True, tags=tags or [], guard=guard)
     replaced = replaced_by(actor.reading([actor.space]), memory) if is_new else []
     may_read = Permission.READ in actor.permissions
     shown = [_show(old) if may_read else {"id": str(old.uuid)} for old in replaced]
@@ -147,6 +159,9 @@ def list_memories(limit: Limit = 25, offset: Annotated[int, Field(ge=0, le=10**7
 @_tool(destroys=True)
 def correct_memory(id: str, text: str) -> dict[str, Any]:
     """Overwrite the text of a memory that is wrong. The earlier wording stays in its history."""
+    acting.get().require(Permission.WRITE)
+    with acting.get().transaction():
+        _keep_personal_out(text[: settings.MAX_MEMORY_CHARS], reads.access_memory(acting.get(), id).collection)
     return {"id": str(revise_memory(acting.get(), id, text=text).uuid)}
 
 

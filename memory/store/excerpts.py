@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
 from memory.store import index
-from memory.store.outside import from_outside
+from memory.store.outside import from_outside, may_have_seen_more
 from memory.store.vectors import Vectors
 from memory.text.blocks import OUR_BLOCKS
 from memory.text.echoes import BLANK
@@ -74,12 +74,12 @@ def store(collection: Collection, excerpts: Sequence[Excerpt], vectors: Vectors)
 
 def _fit_to_share(collection: Collection, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     """In a space, every member recalls them. The transcript, which only its user reads, keeps the rest."""
-    replies = [excerpt for excerpt in excerpts if excerpt.message.role != Role.USER]
+    replies = [excerpt for excerpt in excerpts if may_have_seen_more(excerpt.message)]
     private = from_outside(collection, [one.memory.text for one in replies], [one.message for one in replies])
     return [
         excerpt
         for excerpt in excerpts
-        if excerpt.memory.text not in private
+        if not (may_have_seen_more(excerpt.message) and excerpt.memory.text in private)
         and not any(
             excerpt.span.overlaps(Span(*block.span())) for block in OUR_BLOCKS.finditer(excerpt.message.content)
         )

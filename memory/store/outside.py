@@ -8,7 +8,11 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
+from agents.access.actor import Actor
+from agents.errors import Conflict
+from agents.models import SpaceMember
 from memory.models import Collection, Kind, Memory, Message, Posting, Role
+from memory.models.memories import has_trait
 from memory.text.blocks import OUR_BLOCKS
 from memory.text.common_words import RELATIONS
 from memory.text.terms import terms
@@ -16,21 +20,41 @@ from memory.text.traits import Trait
 from memory.text.wording import Wording
 
 LOOKED_BACK = 20  # of the user's messages in the session
+RESTATES = 0.6  # of a fact's terms
+SAW_ONLY_THE_SPACE = "saw_only_the_space"  # among a reply's `provider_fields`: its key could read nothing else
 
 
 def from_outside(collection: Collection, texts: Sequence[str], near: Sequence[Message]) -> set[str]:
-    """Those of the texts that have a telling word of the user's other memories, which nobody has said in the space.
+    """Those of the texts that have a telling word, or most of a fact, that the user knows only from elsewhere.
 
     `near` are messages of their session. The caller is in the tenant's scope.
     """
     if not (collection.space_id and collection.user_id and texts):
         return set()
-    telling = {text: Wording(text).values | (Wording(text).terms & RELATIONS) for text in texts}
-    unexplained = set().union(*telling.values()) - _said_in_session(near)
-    elsewhere = Collection.objects.filter(user=collection.user_id).exclude(space=collection.space_id)
-    known = _holding(unexplained, Q(collection__in=list(elsewhere.values_list("pk", flat=True))))
-    private = known - _holding(known, Q(collection__in=collection.with_peers())) if known else set()
-    return {text for text, words in telling.items() if words & private}
+    wordings = list(map(Wording, texts))
+    joined = SpaceMember.objects.filter(user=collection.user_id).values("space")
+    others = Collection.objects.filter(Q(user=collection.user_id) | Q(space__in=joined)).exclude(space=collection.space_id)
+    unexplained = set().union(*(one.terms for one in wordings)) - _said_in_session(near)
+    known = _holders(unexplained, list(others.values_list("pk", flat=True)))
+    private = known.keys() - _holders(set(known), collection.with_peers()).keys()
+    facts = Memory.objects.filter(pk__in={key for term in private for key in known[term]}).exclude(kind=Kind.EXCERPT)
+    told = [set(terms(text)) - {"user"} for text in facts.values_list("text", flat=True)]
+    return {
+        one.text
+        for one in wordings
+        if private & (one.values | (one.terms & RELATIONS))
+        or any(private & (shared := fact & one.terms) and len(shared) >= max(RESTATES * len(fact), 2) for fact in told)
+    }
+
+
+def keep_private_out(actor: Actor, collection: Collection, text: str, near: Sequence[Message] = ()) -> None:
+    """For what a model writes into a space."""
+    if not actor.is_bound_to_space and from_outside(collection, [text], near):
+        raise Conflict("This may repeat something from outside the space, where all its members would see it.")
+
+
+def may_have_seen_more(message: Message) -> bool:
+    return message.role != Role.USER and not message.provider_fields.get(SAW_ONLY_THE_SPACE)
 
 
 def _said_in_session(near: Sequence[Message]) -> set[str]:
@@ -39,15 +63,12 @@ def _said_in_session(near: Sequence[Message]) -> set[str]:
     return {term for text in latest for term in terms(OUR_BLOCKS.sub(" ", text))}
 
 
-def _holding(wanted: set[str], where: Q) -> set[str]:
-    """Those of the terms that people have said there, as opposed to an assistant."""
-    postings = defaultdict(list)
-    for term, key in Posting.objects.filter(where, term__in=wanted).values_list("term", "memory"):
-        postings[key].append(term)
-    memories = Memory.objects.filter(pk__in=postings).values_list("pk", "kind", "traits")
-    return {
-        term
-        for key, kind, traits in memories
-        if not (kind == Kind.EXCERPT and traits & Trait.BY_ASSISTANT)
-        for term in postings[key]
-    }
+def _holders(wanted: set[str], collections: list[int]) -> dict[str, list[int]]:
+    """By term: the memories that have it, other than an assistant's words."""
+    postings = list(Posting.objects.filter(collection__in=collections, term__in=wanted).values_list("term", "memory"))
+    said = Memory.objects.filter(~has_trait(Trait.BY_ASSISTANT), pk__in={key for _, key in postings})
+    by_people, holders = set(said.values_list("pk", flat=True)), defaultdict(list)
+    for term, key in postings:
+        if key in by_people:
+            holders[term].append(key)
+    return holders

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import pairwise
@@ -93,6 +93,10 @@ class Echoes:
         self.telltales.update(values[-1:], named.intersection(values), filter(is_code, values))
         self._numbers |= {digits: set(terms(written)) for digits, written in _numbers_in(own_words).items()}
         self._hints |= hints(said.values or said.terms)
+
+    def undescribed(self) -> "Echoes":
+        """Only what was stored, without the words by which it was asked for."""
+        return replace(self, description=frozenset())
 
     def spare(self, told: set[str]) -> None:
         """A word that something else still tells gives nothing away."""

@@ -140,7 +140,7 @@ def deeds_in(reply: str) -> list[Deed]:
         text = enclosed.sub(lambda found: "\n".rjust(len(found[0])), text)
     if introduced := INTRODUCES_A_TEXT.search(text):
         text = text[: introduced.start()]
-    said = [(span, MARKUP.sub("", span.of(text)).strip()) for span in sentences(text)]
+    said = [(span, MARKUP.sub("", span.of(text)[: 2 * LONGEST]).strip()) for span in sentences(text)]
     deeds = []
     for place, (span, words) in enumerate(said):
         if act := _act_of(words):

@@ -29,6 +29,14 @@ def test_mcp_remembers_in_a_space_with_tags_and_says_what_it_replaced(server, sh
     assert server.tool(server.key_for(uuid4().hex), "remember", text="x", space=space).is_error
 
 
+def test_mcp_does_not_carry_a_private_fact_into_the_connections_space(server, shop):
+    space, ana, _ = shop
+    server.post("memories", user=ana, text="I am pregnant")
+    key, header = server.key_for(ana), {"X-Recallery-Space": space}
+    assert server.tool(key, "remember", header, text="The user is pregnant").is_error
+    assert not server.tool(key, "remember", header, text="The user is pregnant", space=space).is_error
+
+
 def run_example(server, name):
     path = ROOT / "examples" / f"{name}.py"
     assert len(path.read_text().splitlines()) < 60

@@ -10,6 +10,9 @@ class Memory(TypedDict):
     external_id: str | None
     user: str | None
     agent: str | None
+    space: str | None
+    author: str | None
+    by_agent: bool
     kind: str
     sort: str
     status: str

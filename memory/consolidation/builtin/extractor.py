@@ -17,7 +17,7 @@ from memory.reader.labels import OTHERS_WORDS
 from memory.reader.statements import LeftOut, Statement, read_message
 from memory.reader.windows import Utterance
 from memory.store.graph.extraction import read_graph
-from memory.text.blocks import EDITORS, OURS
+from memory.text.blocks import INJECTED, OUR_BLOCKS
 from memory.text.echoes import BLANK, without_blanks
 from memory.text.schedule import is_owed
 from memory.text.sentences import Span, gist, trimmed
@@ -35,11 +35,7 @@ REJECTIONS = {
     "foreign": "The built-in reader understands only English.",
 }
 # What needs no reading: fenced code, notes such as "[image: a cat]", and the blocks that programs put in a prompt.
-ENCLOSED = re.compile(
-    r"```.*?(?:```|\Z)|\[\w+: [^\[\]\n]{1,300}\]"
-    rf"|<({OURS})>.*?(?:</\1>|\Z)|<({EDITORS})(?:\s[^<>]*)?>.*?(?:</\2(?:\s[^<>]*)?>|\Z)",
-    re.S,
-)
+ENCLOSED = re.compile(rf"```.*?(?:```|\Z)|\[\w+: [^\[\]\n]{{1,300}}\]|{OUR_BLOCKS.pattern}|{INJECTED.pattern}", re.S)
 BLANKED_SENTENCE = re.compile(rf"(?:^|(?<=[.!?] )){re.escape(BLANK)}(?= [A-Z]|$)", re.M)
 FEW_SHOT_NAMES = ("example_user", "example_assistant")
 THAT_IS_WHY = re.compile(r"\W*(?:that(?:['’]?s| is| was) why|this is why|because of (?:that|this)|as a result)\b", re.I)
@@ -84,7 +80,7 @@ def _from_message(
         yield from (_ignored(message, LeftOut(span, "roleplay")) for span in _whole(message))
         return
     for found in ENCLOSED.finditer(message.content):
-        yield _ignored(message, LeftOut(Span(*found.span()), "context" if found[1] else "pasted"))
+        yield _ignored(message, LeftOut(Span(*found.span()), "context" if found["ours"] else "pasted"))
     previous: Candidate | None = None
     line = _line(message)
     found_in_it = list(read_message(line, before, is_scene_set=in_a_role))

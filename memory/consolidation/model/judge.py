@@ -59,7 +59,8 @@ class ModelJudge:
         if candidate not in self._opinions:
             return self._fallback.judge(candidate, neighbours)
         opinion, shown = self._opinions[candidate]
-        current = Memory.objects.filter(collection=self._collection, status=Status.ACTIVE)
+        peers = self._collection.with_peers() if self._collection else []
+        current = Memory.objects.filter(collection__in=peers, status=Status.ACTIVE)
         wordings = {old.pk: old.text for old in opinion.targets}
         targets = [old for old in current.filter(pk__in=filter(None, wordings)) if old.text == wordings[old.pk]]
         if targets and (len(targets) == len(wordings) or opinion.verdict == Verdict.SUPERSEDE):

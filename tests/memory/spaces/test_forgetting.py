@@ -92,3 +92,32 @@ def test_decay_takes_what_is_passing_in_a_space_and_nothing_else(team):
     call_command("decay", now=(timezone.now() + timedelta(days=900)).isoformat(), verbosity=0)
     assert tables_holding("lift is broken") == []
     assert texts(team.facts("ben", space="shop")) == ["We deploy on Tuesdays"]
+
+
+def bens_replies(api, *replies):
+    said = [{"role": "assistant", "content": text} for text in replies]
+    api.say("Go on", *said, user="ben", space="shop")
+
+
+def test_a_members_forget_neither_shows_nor_takes_anothers_conversation(team, key_of):
+    team.remember("The salary review is in May", "ana", space="shop")
+    bens_replies(team, "Your salary is 91,000.", "The salary review is in May, says zorvath.")
+    for dry_run in (True, False):
+        forgotten = key_of("ana").ok("forget", query="salary", all_matches=True, dry_run=dry_run)
+        assert "91,000" not in json.dumps(forgotten) and MARKER not in json.dumps(forgotten)
+    assert team.transcript("ben") == ["Go on", "Your salary is 91,000.", "[forgotten]"]
+
+
+def test_erasing_a_member_leaves_others_replies_that_only_share_a_word(team):
+    team.learn("Please update the README", user="ana", space="shop")
+    bens_replies(team, "The README now covers billing.")
+    team.ok("erase", user="ana")
+    assert team.transcript("ben") == ["Go on", "The README now covers billing."]
+
+
+def test_deleting_a_space_reaches_the_private_replies_that_repeated_it(team, model):
+    team.remember("The staging host is zorvath", "ana", space="shop")
+    model.chat = "Your staging host is zorvath."
+    team.ok("chat", user="ben", message="What is the staging host?")
+    team.delete("spaces/shop")
+    assert tables_holding(MARKER) == []

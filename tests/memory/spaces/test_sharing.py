@@ -170,3 +170,14 @@ def test_the_proxies_take_a_header(team, path, body):
 def test_an_import_goes_to_the_space(team):
     assert team.load("- We deploy on Tuesdays\n- The warehouse is in Ghent", "ana", space="shop")["space"] == "shop"
     assert len(current(team, "ben")) == 2
+
+
+def test_nor_do_everyday_words_or_another_spaces_facts(team, key_of):
+    team.remember("I lost my job", "ana")
+    team.remember("The lab's supplier is Zorvath", "cleo", space="lab")
+    replies = [{"role": "assistant", "content": text} for text in ("Since you lost your job, wait.", "Ask Zorvath.")]
+    team.say("Any advice?", *replies, user="ana", space="shop")
+    assert texts(team.memories("ben", space="shop")) == ["Any advice?"]
+    # What this key stores tells it nothing about her private words.
+    key_of("ana", "shop").say(replies[1], user="ana", session="other")
+    assert "Ask Zorvath." in texts(team.memories("ben", space="shop"))
