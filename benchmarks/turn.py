@@ -38,7 +38,8 @@ def recalls_and_contexts(server: Server, user: str, queries: list[str]) -> dict[
 
 def proxied(server: Server, stub: Stub, user: str, queries: list[str]) -> list[float]:
     """Until the provider has the request."""
-    arrivals, taken, history = [], [], []
+    arrivals, taken = [], []
+    history: list[Any] = []
 
     def note_arrival(request: Any) -> str:
         arrivals.append(time.perf_counter())

@@ -13,7 +13,6 @@ from django.core.cache import caches
 from agents.base import breaker
 from agents.jobs.brokers import RedisBroker
 from agents.models import Membership
-from agents.providers import remote
 from agents.providers.embeddings import get_embedder
 from agents.providers.rerankers import get_reranker
 from agents.runtime import caching, counters

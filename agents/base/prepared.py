@@ -46,7 +46,7 @@ class Slot(Expression):
     def for_time(cls, name: str) -> "Slot":
         return cls(name, DateTimeField(), "%s::timestamptz")
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return self.sql, [self]
 
 

@@ -15,7 +15,6 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from agents.api.errors import error_body
 from agents.errors import Unavailable
 from agents.jobs.brokers import RedisBroker
-from agents.providers import remote
 from agents.runtime import caching, counters
 from agents.runtime.outages import as_outage
 from agents.scope import all_tenants, connect_or_fail_fast

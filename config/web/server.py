@@ -18,7 +18,6 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import get_resolver
 
-from agents.runtime import counters
 from config.installation import secret_key
 from config.web import probes
 from config.web.body_limit import limit_body

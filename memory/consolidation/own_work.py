@@ -32,7 +32,11 @@ class OwnWorkExtractor:
     def extract(self, transcript: Transcript) -> list[Candidate]:
         found = [(message, deed) for message, deed in _deeds(transcript) if BLANK not in deed.span.of(message.content)]
         with tenant_scope(self._collection.tenant_id):
-            private = from_outside(self._collection, [deed.text for message, deed in found if may_have_seen_more(message)], transcript.messages)
+            private = from_outside(
+                self._collection,
+                [deed.text for message, deed in found if may_have_seen_more(message)],
+                transcript.messages,
+            )
         candidates = [_candidate(message, deed, transcript) for message, deed in found]
         for candidate, (_, deed) in zip(candidates, found, strict=True):
             candidate.rejection = FROM_OUTSIDE if deed.text in private else ""

@@ -86,7 +86,9 @@ def _remove(collections: Ids[int], plan: Plan, traces: Traces, forgotten: Forgot
         forgotten.shortened += [cut_down(fact, going, plan.rest_of(fact))] * forgotten.shows(fact.collection_id)
         forgotten.counts[SHORTENED] += 1
 
-    notes = clear_notes(collections, (), traces.echoes) + clear_notes((), list(traces.exposed), traces.echoes.undescribed())
+    notes = clear_notes(collections, (), traces.echoes) + clear_notes(
+        (), list(traces.exposed), traces.echoes.undescribed()
+    )
     forgotten.notes += [note for note in notes if forgotten.shows(note.session.collection_id)]
     forgotten.counts[ScratchEntry._meta.label] += len(notes)
     forgotten.counts[TITLES] += clear_titles(collections, traces.exposed.keys(), traces.echoes)

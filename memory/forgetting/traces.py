@@ -77,7 +77,7 @@ def trace(collections: Ids[int], plan: Plan, echoes: Echoes, *, everywhere: bool
         reading.others = (given_in | in_its_space) - set(own)
         shared = Memory.objects.filter(pk__in=plan.memories, collection__space__isnull=False).exclude(kind=Kind.EXCERPT)
         reading.shared_facts = [Wording(text) for text in shared.values_list("text", flat=True)]
-    peers = Collection.objects.filter(space__in=spaces).values_list("pk", flat=True) 
+    peers = Collection.objects.filter(space__in=spaces).values_list("pk", flat=True)
     learned = _cited_by_others(reading.own, going)
     for message in reading.own if everywhere else ():
         traces.add(message, echoes.tellings_in(traces.rest_of(message), message.name, message.at))

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Annotated, Any
 
+from django.conf import settings
 from django.db import connection
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
@@ -22,13 +23,12 @@ from memory import recall as recalling
 from memory.context.selection import tells_something
 from memory.editing.adding import add_memory, replaced_by
 from memory.editing.revising import revise_memory
-from memory.models import Collection, LEARNED_KINDS
+from memory.models import LEARNED_KINDS, Collection
 from memory.store import reads
-from django.conf import settings
+from memory.store.filters import Filters
 from memory.store.outside import keep_private_out
 from memory.text.terms import fold
 from memory.text.traits import is_of_oneself, is_vital
-from memory.store.filters import Filters
 
 # Bound to one user before any tool runs, so that no argument can name another.
 acting: ContextVar[Actor] = ContextVar("acting")

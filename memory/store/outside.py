@@ -33,7 +33,9 @@ def from_outside(collection: Collection, texts: Sequence[str], near: Sequence[Me
         return set()
     wordings = list(map(Wording, texts))
     joined = SpaceMember.objects.filter(user=collection.user_id).values("space")
-    others = Collection.objects.filter(Q(user=collection.user_id) | Q(space__in=joined)).exclude(space=collection.space_id)
+    others = Collection.objects.filter(Q(user=collection.user_id) | Q(space__in=joined)).exclude(
+        space=collection.space_id
+    )
     unexplained = set().union(*(one.terms for one in wordings)) - _said_in_session(near)
     known = _holders(unexplained, list(others.values_list("pk", flat=True)))
     private = known.keys() - _holders(set(known), collection.with_peers()).keys()

@@ -57,7 +57,7 @@ def test_reminders_logs_and_files_are_left_out(api, hook, noise):
 
 
 def test_a_list_that_someone_typed_stays(api, hook):
-    prompt = "Add a <summary> tag. Our rules:\n- We use pnpm\n    - never npm\n1. Run `make test` first\n```\nx = 1\ny = 2\n```"
+    prompt = "Add a <summary> tag. Our rules:\n- We use pnpm\n    - never npm\n1. Test\n```\nx = 1\ny = 2\n```"
     hook("UserPromptSubmit", prompt=prompt)
     assert api.transcript("ana", "claude-code-abc123") == [prompt]
 
