@@ -95,7 +95,7 @@ DECIDES = _pattern(
 )
 DID = _pattern(
     rf"{WE}(?:'ve| have)? {ADVERBS}{DONE}"
-    rf"|^(?:(?:all )?(?:done|sorted)\W+|also |just |\w+: )?{DONE}(?! (?:by|to|on|in|as|with)\b):? \S+ \S"
+    rf"|^(?:(?:all )?(?:done|sorted)\W+|also |just |\w+: )?(?!given\b){DONE}(?! (?:by|to|on|in|as|with)\b):? \S+ \S"
     rf"|(?:\bhas|\bhave|'s) {ADVERBS}been {ADVERBS}{DONE}|(?:\bis|\bare|'re|'s) now (?:{DONE}|open|live|active"
     r"|o(?:n|ff)\b)"
     r"|(?:\bis|\bare|'re|'s) (?:all )?(?:(?:re)?booked|cancell?ed|confirmed|merged|deployed|placed|paid|logged|filed"

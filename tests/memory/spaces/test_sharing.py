@@ -117,10 +117,11 @@ def test_a_reply_does_not_carry_private_memory_into_a_space(team, model):
     team.patch("agents/default", learns_own_work=True, extractor="rules")
     team.remember("I have epilepsy", "ana")
     team.remember("The lab's budget is 90,000 euros", "cleo", space="lab")
-    model.chat = "Given your seizures, pick a calm venue. I'll send you a list of epilepsy-safe venues by Friday."
+    model.chat = "I'll send you venues that are safe for your seizures by Friday. I've booked the caterer."
     turn = team.ok("chat", user="ana", space="shop", message="Suggest a venue for the party, within budget")
     team.end(turn["session"], "ana")
     assert texts(turn["memories"]) == ["I have epilepsy"]
+    assert "The assistant reported: I've booked the caterer." in texts(team.facts("ben", space="shop"))
     assert not {"seizures", "epilepsy"} & set(
         " ".join(texts(team.memories("ben", space="shop"))).replace("-", " ").replace(",", "").split()
     )
