@@ -8,7 +8,7 @@ from agents.access.accounts import actor_for_account
 from agents.access.actor import Actor
 from agents.access.holders import ENDED, lock_account
 from agents.access.keys import grant_key, list_keys, revoke_key
-from agents.access.spaces import create_space, visible_spaces
+from agents.access.spaces import create_space
 from agents.errors import Conflict, Forbidden, Invalid
 from agents.models import ApiKey, Membership, Permission
 from agents.pages.recipes import recipes_for
@@ -35,7 +35,6 @@ def connect(visit: Visit) -> HttpResponse:
     with visit.actor.transaction():
         context |= {
             "keys": list(list_keys(visit.actor).filter(revoked_at=None).order_by("-pk")),
-            "my_spaces": list(visible_spaces(visit.actor).order_by("name").values_list("name", flat=True)),
             "may_name_spaces": _is_manager(visit, visit.request.user),
             "only_agent": _only_agent(visit),
         }

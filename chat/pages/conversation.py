@@ -11,12 +11,12 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 
 from agents.access.directory import access_agent
-from agents.access.spaces import visible_spaces
 from agents.base.digests import digests
 from agents.base.validation import check_id
 from agents.errors import NotFound, RecalleryError
 from agents.models import Agent
 from agents.pages.visits import EITHER, READ, Visit, page
+from agents.pages.wording import explain
 from agents.providers.language import chat_model
 from chat.dialogue import StreamEvent
 from chat.pages.history import latest_chats
@@ -74,7 +74,7 @@ def _send(visit: Visit, session: str) -> HttpResponseBase:
 def _plainly(error: RecalleryError) -> str:
     if "space" in error.fields:
         return "You are no longer in this chat’s space, so the message was not sent."
-    return " ".join(problem for problems in error.fields.values() for problem in problems) or str(error)
+    return explain(error)
 
 
 def _unanswered(visit: Visit, session: str, message_id: str) -> dict[str, str]:
@@ -107,7 +107,7 @@ def _show(
     """`here` is the visit within the conversation's space. The menu lists the chats of every place."""
     with visit.actor.transaction():
         agent = access_agent(visit.actor, visit.agent)
-        context = latest_chats(visit) | {
+        context: dict[str, Any] = latest_chats(visit) | {
             "session": session,
             "session_id": session.external_id if session else uuid4().hex,
             "space": here.actor.space or "",
@@ -116,15 +116,11 @@ def _show(
             "has_model": bool(chat_model(agent)),
             "is_paused": is_paused(visit.actor, visit.user),
         }
-        context |= _conversation(here, agent, session, latest) if session else _welcome(here)
+        if session:
+            context |= _conversation(here, agent, session, latest)
+        elif not here.actor.space:
+            context["sample"] = sample.state(visit.actor, **visit.owner)
     return visit.render("chat/page.html", context | more, status)
-
-
-def _welcome(visit: Visit) -> dict[str, Any]:
-    return {
-        "my_spaces": list(visible_spaces(visit.actor).order_by("name").values_list("name", flat=True)),
-        "sample": not visit.actor.space and sample.state(visit.actor, **visit.owner),
-    }
 
 
 def _conversation(visit: Visit, agent: Agent, session: Session, latest: Message | None) -> dict[str, Any]:

@@ -58,6 +58,16 @@ def test_failures_and_cut_replies_stay_marked_after_the_chat_ends(client, me, mo
     assert re.search(r'class="notice warning"[^>]*>Learning from this chat has not finished', page)
 
 
+def test_with_a_model_learning_can_be_asked_for_without_ending_the_chat(api, client, me, model):
+    api.say("I keep bees.", user=me)
+    assert "Learn now" in client.get("/chat/s/").text
+    api.patch("agents/default", extractor="rules")
+
+    page = client.post("/chats/end/s/", {"go_on": "1"}, follow=True)
+
+    assert ("Learned:" in page.text, "Learn now" in page.text, page.context["session"].ended_at) == (True, False, None)
+
+
 def test_a_chat_in_a_space_says_so_and_goes_on_there(api, client, me, shop):
     assert "In shop" in client.get("/chat/s/").text
     assert "/chat/s/?space=shop" in client.get("/").text
@@ -76,6 +86,9 @@ def test_two_chats_with_one_id_are_kept_apart(api, client, me, shop):
 
     assert (own["title"], own["space"], own["session"].ended_at) == ("Private words", "", None)
     assert (shared["title"], shared["space"], bool(shared["session"].ended_at)) == ("Quokka", "shop", True)
+
+    [excerpt] = [memory for memory in api.memories(me, space="shop") if memory["kind"] == "excerpt"]
+    assert "/chat/s/?space=shop" in client.get(f"/memories/{excerpt['id']}/").text
 
     client.post("/chats/forget/s/", {"space": "", "confirmed": "1"})
     assert (tables_holding("Private words"), said_in(api, me, space="shop")) == ([], ["Shared words"])

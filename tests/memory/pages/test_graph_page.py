@@ -26,6 +26,20 @@ def test_every_agents_relations_are_one_graph_and_all_are_reached(api, client, m
     assert ties_on(client.get("/graph/")) + ties_on(client.get("/graph/?page=2")) == every
 
 
+def test_another_members_i_is_not_you(api, client, me):
+    api.ok("spaces", name="shop", members=[me, "Zoë"])
+    api.remember("I live in Porto.", user=me)
+    api.remember("I work at Borealis.", user="Zoë", space="shop")
+    api.remember("I live in Oslo.", user="Zoë")
+    own, shared = ("You", "lives in", "Porto"), ("Zoë", "works at", "Borealis")
+
+    assert ties_on(client.get("/graph/")) == [own, shared]
+    assert ties_on(client.get("/graph/?entity=Zoë")) == ties_on(client.get("/graph/?space=shop")) == [shared]
+    assert ties_on(client.get("/graph/?entity=You")) == [own]
+    api.patch("spaces/shop", remove=[me])
+    assert ties_on(client.get("/graph/")) == [own]
+
+
 def test_a_part_of_a_name_finds_it(api, client, me):
     api.remember("Sarah Chen works at Borealis.", user=me)
     assert client.get("/graph/?entity=sarah").context["chosen"].name == "Sarah Chen"
