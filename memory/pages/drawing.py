@@ -13,7 +13,7 @@ from memory.pages.network import Edge, Thing
 
 NAME_SIZE, LABEL_SIZE, LINE_HEIGHT = 13, 11, 15  # graph.css has the same sizes
 PADDING, ROW_HEIGHT, MOST_LINES, LABEL_WIDTH = 8, 96, 3, 120
-MOST_PAIRS, PASSES = 40, 4
+MOST_PAIRS, PASSES = 24, 4
 DETOUR = 400  # how much longer a line may be to avoid passing behind a name
 
 Point = tuple[int, int]
@@ -76,7 +76,7 @@ def draw(sheet: Sheet, ties: Sequence[Edge], others: Sequence[Thing], centre: Th
     for tie in ties:
         if tie.subject != tie.object and tie.subject in things and tie.object in things:
             words[tie.subject, tie.object].append(tie.label)
-    pairs = list(words)[:MOST_PAIRS]
+    pairs = list(words)
     places = _arrange(sheet, len(things), [(things.index(start), things.index(end)) for start, end in pairs])
     boxes = {thing: _name(thing, place, sheet) for thing, place in zip(things, places, strict=True)}
     frame = _frame(list(boxes.values()), sheet)
@@ -93,7 +93,13 @@ def _choose(ties: Sequence[Edge], others: Sequence[Thing], centre: Thing | None,
     chosen = [centre] if centre else []
     while len(chosen) < most and (left := [thing for thing in degrees if thing not in chosen]):
         near = {end for tie in ties if {tie.subject, tie.object} & set(chosen) for end in (tie.subject, tie.object)}
-        chosen.append(max(left, key=lambda thing: (thing in near, degrees[thing])))
+        best = max(left, key=lambda thing: (thing in near, degrees[thing]))
+        if (
+            len({(tie.subject, tie.object) for tie in ties if {tie.subject, tie.object} <= {*chosen, best}})
+            > MOST_PAIRS
+        ):
+            return chosen  # more lines would be a tangle
+        chosen.append(best)
     return list(dict.fromkeys([*chosen, *others]))[:most]
 
 
