@@ -14,7 +14,7 @@ from memory.store.graph.store import name_key
 from memory.store.owners import listed_collections
 
 
-def list_mentions(actor: Actor, *, user: str, agent: str | None) -> QuerySet[Mention, Any]:
+def list_mentions(actor: Actor, *, user: str, agent: str | None) -> QuerySet[Any]:
     """Those in current memories, which can be filtered by `entity_key`. With no agent, every agent's."""
     actor.require(Permission.READ)
     mentions = Mention.objects.filter(_is_current(), entity__collection__in=listed_collections(actor, user, agent))
@@ -23,7 +23,7 @@ def list_mentions(actor: Actor, *, user: str, agent: str | None) -> QuerySet[Men
 
 def list_names(
     actor: Actor, *, user: str, agent: str | None, containing: str = "", unrelated: bool = False
-) -> QuerySet[Mention, Any]:
+) -> QuerySet[Any]:
     """Each entity once, as its `entity_key`, `entity_title` and `entity_type`. The most mentioned come first.
 
     `containing` finds those with all its words in a name or an alias, and `unrelated` those that are in no relation.
@@ -38,7 +38,7 @@ def list_names(
     return names.order_by("-uses", "entity_key")
 
 
-def list_triples(actor: Actor, *, user: str, agent: str | None, key: str | None = None) -> QuerySet[Relation, Any]:
+def list_triples(actor: Actor, *, user: str, agent: str | None, key: str | None = None) -> QuerySet[Any]:
     """Each relation once, however many memories have it, with the `latest` of these. The user's own come first.
 
     With the `key` of an entity, only those that it is in.
@@ -53,7 +53,7 @@ def list_triples(actor: Actor, *, user: str, agent: str | None, key: str | None 
     )
 
 
-def _relations(actor: Actor, user: str, agent: str | None) -> QuerySet[Relation, Any]:
+def _relations(actor: Actor, user: str, agent: str | None) -> QuerySet[Any]:
     relations = Relation.objects.filter(_is_current(), subject__collection__in=listed_collections(actor, user, agent))
     return relations.annotate(**_identity("subject", user), **_identity("object", user))
 
