@@ -31,7 +31,7 @@ def run_prepared(sql: str, parameters: Parameters = ()) -> Rows:
 
 
 class Slot(Expression):
-    """Stands in a queryset for a value that `Statement.run` is given by name."""
+    """Stands in a queryset for a value that `CompiledQuery.run` is given by name."""
 
     def __init__(self, name: str, field: Field, sql: str = "%s") -> None:
         super().__init__(output_field=field)
@@ -50,7 +50,7 @@ class Slot(Expression):
         return self.sql, [self]
 
 
-class Statement:
+class CompiledQuery:
     """SQL that the ORM has compiled, to be kept. It takes far longer to build than PostgreSQL takes to answer it."""
 
     def __init__(self, sql: str, values: Sequence[Any]) -> None:
@@ -58,7 +58,7 @@ class Statement:
         self.sql = sql.replace("%%", "%%%%") % tuple(map(self._written, values))
 
     @classmethod
-    def of(cls, rows: QuerySet) -> "Statement":
+    def of(cls, rows: QuerySet) -> "CompiledQuery":
         return cls(*rows.query.sql_with_params())
 
     def _written(self, value: Any) -> str:

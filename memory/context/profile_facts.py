@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import Case, Exists, F, IntegerField, OuterRef, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 
-from agents.base.prepared import Slot, Statement
+from agents.base.prepared import CompiledQuery, Slot
 from memory.consolidation.neighbours import topic_of
 from memory.context.cues import IS_HOME, NAMES_THEM
 from memory.context.sections import BY_CATEGORY, MOST_PINNED, OWED
@@ -50,7 +50,7 @@ def profile_facts(reach: Reach, now: datetime, filters: Filters, *, with_owed: b
         "until": now + SOON,
     }
 
-    def run(statement: Statement) -> list[Memory]:
+    def run(statement: CompiledQuery) -> list[Memory]:
         return [from_row(row, CHOSEN_BY) for row in statement.run(**slots)]
 
     # An excerpt stands in for an allergy until it has been read. The reader cannot read one in another language.
@@ -72,13 +72,13 @@ def _about_the_user(condition: Q) -> QuerySet[Memory]:
 
 
 @compiled_once
-def _pinned(condition: Q) -> Statement:
+def _pinned(condition: Q) -> CompiledQuery:
     pinned = _about_the_user(condition).filter(IN_PROFILE, REACHED, pinned=True)
-    return Statement.of(pinned.order_by("-importance", "-stated_at", "-pk").values_list(*CHOSEN_BY)[:MOST_PINNED])
+    return CompiledQuery.of(pinned.order_by("-importance", "-stated_at", "-pk").values_list(*CHOSEN_BY)[:MOST_PINNED])
 
 
 @compiled_once
-def _latest_of_each_group(condition: Q) -> Statement:
+def _latest_of_each_group(condition: Q) -> CompiledQuery:
     """So that no group can crowd out another."""
     names_or_home = Q(text__iregex=f"{NAMES_THEM}|{IS_HOME}", topic__in=[topic_of("identity"), 0])
     in_a_section = Q(kind=Kind.SEMANTIC, topic__in=[topic_of(name) for name in (*BY_CATEGORY, "")])
@@ -95,30 +95,30 @@ def _latest_of_each_group(condition: Q) -> Statement:
     facts = _about_the_user(condition).filter(OWN, topic__isnull=False, pinned=False)
     grouped = facts.alias(group=group).filter(group__isnull=False)
     place = Window(RowNumber(), partition_by="group", order_by=["-stated_at", "-pk"])
-    return Statement.of(grouped.annotate(place=place).filter(place__lte=LOOKED_AT).values_list(*CHOSEN_BY))
+    return CompiledQuery.of(grouped.annotate(place=place).filter(place__lte=LOOKED_AT).values_list(*CHOSEN_BY))
 
 
 @compiled_once
-def _vital_words(condition: Q) -> Statement:
+def _vital_words(condition: Q) -> CompiledQuery:
     runs = ConsolidationRun.objects.filter(
         session=OuterRef("session"), start__lte=OuterRef("position"), reached__gt=OuterRef("position")
     )
     facts = Source.objects.filter(message__citations__memory=OuterRef("pk")).exclude(memory__kind=Kind.EXCERPT)
     vital = _about_the_user(condition).filter(OWN, IN_PROFILE, has_trait(Trait.VITAL), kind=Kind.EXCERPT, pinned=False)
     said = vital.filter(~Exists(facts)).annotate(is_read=Exists(runs)).order_by("-stated_at", "-pk")
-    return Statement.of(said.values_list(*CHOSEN_BY, "is_read")[:LOOKED_AT])
+    return CompiledQuery.of(said.values_list(*CHOSEN_BY, "is_read")[:LOOKED_AT])
 
 
 @compiled_once
-def _shared(condition: Q) -> Statement:
+def _shared(condition: Q) -> CompiledQuery:
     standing = Q(kind__in=[Kind.SEMANTIC, Kind.PROCEDURAL]) & ~PASSING
     facts = _current(condition).filter(SHARED, ~OF_ONESELF, topic__isnull=False, by_agent=False)
     best = facts.filter(Q(pinned=True) | standing | GOING_ON).order_by("-pinned", "-importance", "-stated_at", "-pk")
-    return Statement.of(best.values_list(*CHOSEN_BY)[: MOST_PINNED + LOOKED_AT])
+    return CompiledQuery.of(best.values_list(*CHOSEN_BY)[: MOST_PINNED + LOOKED_AT])
 
 
 @compiled_once
-def _owed(condition: Q) -> Statement:
+def _owed(condition: Q) -> CompiledQuery:
     tasks = _current(condition).filter(REACHED, by_agent=True, sort=Sort.TASK, topic__isnull=False)
     latest = tasks.filter(occurred_at__gte=SINCE).order_by("-stated_at", "-pk")
-    return Statement.of(latest.values_list(*CHOSEN_BY)[: OWED.most])
+    return CompiledQuery.of(latest.values_list(*CHOSEN_BY)[: OWED.most])

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import Q
 
-from agents.base.prepared import Statement, run_prepared
+from agents.base.prepared import CompiledQuery, run_prepared
 from agents.providers.calibration import Scale
 from agents.providers.embeddings import Vector, literal
 from memory.models import Memory
@@ -58,7 +58,7 @@ class Search:
 
 
 @compiled_once
-def _compile(condition: Q) -> Statement:
+def _compile(condition: Q) -> CompiledQuery:
     """The ORM's condition, so that lists and recall cannot disagree."""
     query = Memory.objects.filter(condition).query
-    return Statement(*query.get_compiler(connection=connection).compile(query.where))
+    return CompiledQuery(*query.get_compiler(connection=connection).compile(query.where))
