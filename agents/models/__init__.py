@@ -10,6 +10,7 @@ from agents.models.agents import (
     default_tiers,
 )
 from agents.models.keys import ApiKey, Permission
+from agents.models.receipts import ErasureReceipt
 from agents.models.spaces import Space, SpaceMember
 from agents.models.tenants import DailyUse, Invitation, Membership, Tenant, TenantOwned
 from agents.models.users import EndUser
@@ -26,6 +27,7 @@ __all__ = [
     "Delivery",
     "DeliveryStatus",
     "EndUser",
+    "ErasureReceipt",
     "Extraction",
     "Invitation",
     "Membership",

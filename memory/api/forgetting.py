@@ -8,8 +8,9 @@ from rest_framework.response import Response
 from agents.access.tenants import check_own_tenant
 from agents.api.base import View
 from agents.api.errors import show_error
-from agents.api.fields import Input, SpaceInput, Text, UserInput
+from agents.api.fields import SpaceInput, Text, UserInput
 from agents.models import Permission
+from memory.api.erasure import ErasedOutput, ReferenceInput
 from memory.api.shapes import MemoryOutput, ReceiptOutput, show_if_readable, show_memory
 from memory.forgetting import InDoubt, erase_tenant, erase_user, forget, forget_described
 
@@ -88,20 +89,25 @@ class Forget(View):
         return Response(shown)
 
 
+class EraseInput(ReferenceInput, UserInput):
+    pass
+
+
 class Erase(View):
-    @extend_schema(operation_id="erase", request=UserInput, responses=ReceiptOutput)
+    @extend_schema(operation_id="erase", request=EraseInput, responses=ErasedOutput)
     def post(self, request: Request) -> Response:
         """Delete everything about a user. Needs the `erase` scope."""
-        return Response({"receipt": erase_user(self.actor, **self.body(UserInput)).receipt})
+        return Response(ErasedOutput(erase_user(self.actor, **self.body(EraseInput))).data)
 
 
-class TenantInput(Input):
+class TenantInput(ReferenceInput):
     tenant = Text(help_text="The name of the key's own tenant, as a confirmation.")
 
 
 class EraseTenant(View):
-    @extend_schema(operation_id="erase_tenant", request=TenantInput, responses=ReceiptOutput)
+    @extend_schema(operation_id="erase_tenant", request=TenantInput, responses=ErasedOutput)
     def post(self, request: Request) -> Response:
         """Delete the whole tenant, with this key. Needs the `erase` and `admin` scopes."""
-        check_own_tenant(self.actor, self.body(TenantInput)["tenant"])
-        return Response({"receipt": erase_tenant(self.actor).receipt})
+        body = self.body(TenantInput)
+        check_own_tenant(self.actor, body.pop("tenant"))
+        return Response(ErasedOutput(erase_tenant(self.actor, **body)).data)

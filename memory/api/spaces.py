@@ -8,7 +8,7 @@ from agents.api.base import View
 from agents.api.fields import Input, PageQuery, Text
 from agents.api.schema import page_of
 from agents.models import Permission, Space
-from memory.api.shapes import ReceiptOutput
+from memory.api.erasure import ErasedOutput, ReferenceInput
 from memory.forgetting import erase_space
 
 
@@ -62,8 +62,7 @@ class SpaceDetail(View):
         """Change its members. What a leaver has put there stays. Needs the `admin` scope."""
         return Response(SpaceOutput(change_members(self.actor, name, **self.body(MembersInput))).data)
 
-    @extend_schema(operation_id="erase_space", responses={200: ReceiptOutput})
+    @extend_schema(operation_id="erase_space", parameters=[ReferenceInput], responses={200: ErasedOutput})
     def delete(self, request: Request, name: str) -> Response:
         """Delete a space with all that is in it. Needs the `admin` and `erase` scopes."""
-        self.query()
-        return Response({"receipt": erase_space(self.actor, name).receipt})
+        return Response(ErasedOutput(erase_space(self.actor, name, **self.query(ReferenceInput))).data)

@@ -8,7 +8,7 @@ from agents.api.base import View
 from agents.api.fields import Input, PageQuery, Text
 from agents.api.schema import page_of
 from agents.models import Permission
-from memory.api.shapes import ReceiptOutput
+from memory.api.erasure import ErasedOutput, ReferenceInput
 from memory.forgetting import erase_user
 
 
@@ -55,8 +55,8 @@ class UserDetail(View):
         user = access_user(self.actor, id).external_id
         return Response(UserOutput(save_user(self.actor, user, **self.body(UserSettings))).data)
 
-    @extend_schema(operation_id="erase_user", responses={200: ReceiptOutput})
+    @extend_schema(operation_id="erase_user", parameters=[ReferenceInput], responses={200: ErasedOutput})
     def delete(self, request: Request, id: str) -> Response:
         """Delete everything about an end user. Needs the `erase` scope."""
-        self.query()
-        return Response({"receipt": erase_user(self.actor, access_user(self.actor, id).external_id).receipt})
+        query = self.query(ReferenceInput)
+        return Response(ErasedOutput(erase_user(self.actor, access_user(self.actor, id).external_id, **query)).data)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection as Ids
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from uuid import UUID
 
 from django.apps import apps
 
@@ -33,6 +34,7 @@ class Forgotten:
     similar: list[Memory] = field(default_factory=list)  # near a description, and left alone
     is_marked: bool = False  # a running import has been told to leave it out
     own: Ids[int] | None = None  # if set, what went from any other collection is only counted
+    receipt_id: UUID | None = None  # of the receipt that an erasure has left
 
     def shows(self, collection_id: int) -> bool:
         return self.own is None or collection_id in self.own

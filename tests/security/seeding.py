@@ -68,6 +68,7 @@ def _link(api, user):
 
 def _tenant_rows(api):
     api.ok("agents", name=TENANT_MARKER)
+    api.ok("erase", user="gone", reference="T-1")
     record_tokens(api.tenant.pk, 1)
     issue(Invitation(tenant=api.tenant))
     install_schedules()

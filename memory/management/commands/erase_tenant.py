@@ -10,9 +10,11 @@ class Command(RecalleryCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--tenant", required=True)
+        parser.add_argument("--reference", default="", help="your own, such as a ticket's number, for the receipt")
         parser.add_argument("--yes", "--noinput", action="store_true", help="do not ask at a terminal")
 
-    def handle(self, *args: Any, tenant: str, yes: bool, **options: Any) -> str:
+    def handle(self, *args: Any, tenant: str, reference: str, yes: bool, **options: Any) -> str:
         actor = shell_actor(tenant)
         confirm(f"Erase the whole tenant {tenant}?", agreed=yes)
-        return f"Erased:\n{show_counts(erase_tenant(actor).receipt)}"
+        erased = erase_tenant(actor, reference=reference)
+        return f"Erased:\n{show_counts(erased.receipt)}\nReceipt {erased.receipt_id}"

@@ -13,10 +13,12 @@ class Command(RecalleryCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--user", required=True, help="your id for the person")
         parser.add_argument("--tenant", default=DEFAULT_TENANT)
+        parser.add_argument("--reference", default="", help="your own, such as a ticket's number, for the receipt")
         parser.add_argument("--yes", "--noinput", action="store_true", help="do not ask at a terminal")
 
-    def handle(self, *args: Any, tenant: str, user: str, yes: bool, **options: Any) -> str:
+    def handle(self, *args: Any, tenant: str, user: str, reference: str, yes: bool, **options: Any) -> str:
         actor = shell_actor(tenant)
         access_user(actor, user)
         confirm(f"Erase {printable(user)} of tenant {tenant}?", agreed=yes)
-        return f"Erased:\n{show_counts(erase_user(actor, user).receipt)}"
+        erased = erase_user(actor, user, reference=reference)
+        return f"Erased:\n{show_counts(erased.receipt)}\nReceipt {erased.receipt_id}"

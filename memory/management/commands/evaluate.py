@@ -16,7 +16,7 @@ from agents.management.base import UserCommand, printable, shell_actor
 from memory.api.shapes import show_hit
 from memory.conversations.sessions import sessions_of
 from memory.demo.evaluation import Figures, Question, by_kind, first_cited, judge, read_questions, unknown_evidence
-from memory.forgetting import erase_user
+from memory.forgetting import discard_user
 from memory.models import Message
 from memory.recall import recall
 from memory.transfer.files import read_json
@@ -90,4 +90,4 @@ def _subject(actor: Actor, user: str | None, agent: str, document: Any) -> Itera
         )
         yield scratch
     finally:
-        erase_user(actor, scratch)
+        discard_user(actor, scratch)
