@@ -7,3 +7,8 @@ window.django?.jQuery(() => {
     }
   }
 });
+
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => window.print());
+}

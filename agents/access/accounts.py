@@ -47,12 +47,14 @@ def create_first_owner(token: str, account: User) -> None:
         Membership.objects.create(tenant=tenant, account=account, role=Membership.Role.OWNER)
 
 
-def actor_for_account(account: User) -> Actor:
-    """A signed-in person reaches their own memory and nobody else's, whatever their role."""
-    with all_tenants("tenant look-up"):
-        membership = Membership.objects.filter(account=account).order_by("pk").first()
+def actor_for_account(account: User, tenant_id: int | None) -> Actor:
+    """A signed-in person reaches their own memory and nobody else's, whatever their role.
+
+    A superuser who is not a member of that tenant has theirs in the default one.
+    """
+    membership = next((one for one in memberships_of(account) if one.tenant_id == tenant_id), None)
     if membership is None and not account.is_superuser:
-        raise Forbidden("Your account belongs to no organisation yet. Ask an operator to add you to one.")
+        raise Forbidden("Your account belongs to no organisation. Ask an operator for an invitation.")
     tenant_id = membership.tenant_id if membership else ensure_tenant(DEFAULT_TENANT).pk
     label = f"account {account.pk}"
     with tenant_scope(tenant_id):
@@ -80,10 +82,14 @@ def sign_up(account: User) -> None:
         Membership.objects.create(tenant=tenant, account=account)
 
 
-def operator_membership(account: User | AnonymousUser) -> Membership | None:
-    """The one by which an account may use the admin. Of several, the earliest."""
+def memberships_of(account: User | AnonymousUser) -> list[Membership]:
+    """The earliest first. A deactivated account has none."""
     if not account.is_active:
-        return None
+        return []
     with all_tenants("tenant look-up"):
-        memberships = Membership.objects.filter(account=account.pk).exclude(role=Membership.Role.MEMBER)
-        return memberships.select_related("tenant").order_by("pk").first()
+        return list(Membership.objects.filter(account=account.pk).select_related("tenant").order_by("pk"))
+
+
+def operator_memberships(account: User | AnonymousUser) -> list[Membership]:
+    """Those by which an account may use the admin."""
+    return [membership for membership in memberships_of(account) if membership.operates]

@@ -5,7 +5,7 @@ from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from agents.access.accounts import operator_membership
+from agents.access.accounts import operator_memberships
 from agents.access.holders import lock_account
 from agents.errors import Forbidden
 from agents.models import Membership
@@ -31,12 +31,12 @@ def _may_reset(account: User, by: User) -> bool:
     """Whoever has the link can become that account, so it must reach no further than they do already."""
     if by.is_superuser:
         return True
-    own = operator_membership(by)
-    if own is None or account.is_superuser or account.is_staff:
+    own = {one.tenant_id: one for one in operator_memberships(by)}
+    if not own or account.is_superuser or account.is_staff:
         return False
     with all_tenants("tenant look-up"):
         theirs = list(Membership.objects.filter(account=account))
-    return all(one.tenant_id == own.tenant_id and own.may_grant(one.role) for one in theirs)
+    return all(one.tenant_id in own and own[one.tenant_id].may_grant(one.role) for one in theirs)
 
 
 def reset_path(membership: Membership, *, by: User) -> str:

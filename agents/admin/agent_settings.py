@@ -5,19 +5,20 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from agents.admin.site import ScopedAdmin
+from agents.admin.site import Caution, ScopedAdmin
+from agents.base.sealing import can_unseal
 from agents.models import (
     BUFFERS,
     Agent,
     DailyUse,
 )
 from agents.pages.stale_forms import KeepsNewerValues
-from agents.providers.trial import try_models
+from agents.providers.trial import falls_short, try_models
 
 
 @admin.register(DailyUse)
@@ -28,8 +29,8 @@ class DailyUseAdmin(ScopedAdmin):
 
 
 AGENT_GROUPS = {
-    "Chat": """system_prompt chat_model provider_url provider_key request_parameters allowed_models context_window
-        reply_tokens tool_rounds""",
+    "Chat": """system_prompt chat_model provider_url provider_key remove_provider_key request_parameters
+        allowed_models context_window reply_tokens tool_rounds""",
     "Recall": "memory_tokens min_score ranking weights rerank",
     "Short-term memory": """buffer buffer_tokens buffer_messages buffer_turns buffer_tiers buffer_reads
         summary_tokens summary_model summary_prompt""",
@@ -38,33 +39,60 @@ AGENT_GROUPS = {
     "Decay and retention": """fade_after_days fade_under_accesses fade_episodic fade_semantic fade_procedural
         critical_importance archive_under_importance archive_under_accesses archive_days retention_days""",
 }
+MOVED = (
+    "The stored key is never sent to another URL. Enter the key for this one, or tick “Remove the stored key” below."
+)
 
 
 class AgentForm(KeepsNewerValues, forms.ModelForm):
     provider_key = forms.RegexField(
         r"^[ -~]*$",
         required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
-        help_text="Stored encrypted, and never shown. Blank keeps it, unless the URL changes.",
+        # Only a key that was just typed comes back, when the form has an error. The stored one is never loaded.
+        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}, render_value=True),
+        help_text="No key is stored. One that you enter is stored encrypted, and never shown.",
+        error_messages={"invalid": "A key has only printable ASCII characters."},
     )
+    remove_provider_key = forms.BooleanField(label="Remove the stored key", required=False, initial=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        key = self.fields["provider_key"]
+        if not self.instance.sealed_provider_key:
+            self.fields["remove_provider_key"].widget = forms.HiddenInput()
+        elif can_unseal(self.instance.sealed_provider_key):
+            key.help_text = "A key is stored, encrypted. Leave this blank to keep it, or enter one to replace it."
+            key.widget.attrs["placeholder"] = "•••••••• (stored)"
+        else:
+            key.help_text = "A key is stored, but it was encrypted with another SECRET_KEY. Enter it again."
 
     def clean(self) -> None:
         seen_url = self.cleaned_data.get("provider_url")
         super().clean()
-        if self.cleaned_data.get("provider_key") and self.cleaned_data.get("provider_url", seen_url) != seen_url:
+        key, removes = self.cleaned_data.get("provider_key"), self.cleaned_data.get("remove_provider_key")
+        url = self.cleaned_data.get("provider_url", self.instance.provider_url)
+        if key and self.cleaned_data.get("provider_url", seen_url) != seen_url:
             self.add_error("provider_key", "The provider's URL was changed while the form was open. Open it again.")
+        elif key and removes:
+            self.add_error("remove_provider_key", "You have also entered a key. Untick this to store that one.")
+        elif self.instance.sealed_provider_key and url != self.instance.provider_url and not (key or removes):
+            self.add_error("provider_key", MOVED)
 
     def save(self, commit: bool = True) -> Agent:
-        self.instance.set_provider_key(
-            self.cleaned_data["provider_key"] or None, earlier_url=self.initial.get("provider_url", "")
-        )
+        key = "" if self.cleaned_data["remove_provider_key"] else self.cleaned_data["provider_key"] or None
+        self.instance.set_provider_key(key, earlier_url=self.initial.get("provider_url", ""))
         return super().save(commit)
+
+
+def _test(agent: Agent) -> str:
+    report = try_models(agent)
+    return Caution(report) if falls_short(report) else report
 
 
 @admin.register(Agent)
 class AgentAdmin(ScopedAdmin):
     may, fixed_fields = ["add", "change"], ["tenant", "name"]
-    list_display = ["name", "tenant", "chat_model", "buffer", "consolidation"]
+    list_display = ["name", "tenant", "chat_model", "own_key", "buffer", "consolidation"]
     list_filter = ["tenant"]
     list_select_related = ["tenant"]
     search_fields, ordering = ["name"], ["tenant", "name"]
@@ -82,13 +110,18 @@ class AgentAdmin(ScopedAdmin):
             kwargs["widget"] = forms.Textarea({"rows": 3, "class": "vLargeTextField"})
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
+    @admin.display(description="provider key")
+    def own_key(self, agent: Agent) -> str:
+        return "Stored" if agent.sealed_provider_key else "-"
+
     def response_change(self, request: HttpRequest, obj: Agent) -> HttpResponse:
         if "_test" not in request.POST:
             return super().response_change(request, obj)
-        self.after_commit(request, partial(try_models, obj))
+        messages.success(request, "The settings are saved.")
+        self.after_commit(request, partial(_test, obj))
         return redirect(request.path)
 
     @admin.action(description="Test the connection", permissions=["view"])
     def test_connection(self, request: HttpRequest, queryset: QuerySet[Agent]) -> None:
         for agent in queryset:
-            self.after_commit(request, partial(try_models, agent))
+            self.after_commit(request, partial(_test, agent))

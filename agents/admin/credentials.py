@@ -50,10 +50,11 @@ class KeyForm(forms.ModelForm):
 @admin.register(ApiKey)
 class ApiKeyAdmin(GrantsAccess):
     may = ["add"]
-    list_display = ["__str__", "name", "tenant", "scopes", *BINDINGS, "holder", "last_used_at", "revoked_at"]
+    list_display = ["__str__", "name", "held_by", "scopes", "bound_to", "last_used_at", "revoked_at", "tenant"]
     list_filter, space_path = ["tenant", SpaceFilter], "space"
-    list_select_related = ["tenant", *BINDINGS, "holder"]
+    list_select_related = ["tenant", *BINDINGS, "holder", "origin"]
     autocomplete_fields = BINDINGS
+    search_fields = ["name", "prefix", "holder__username"]
     actions = ["revoke"]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
@@ -67,7 +68,7 @@ class ApiKeyAdmin(GrantsAccess):
             "name",
             "scopes",
             *BINDINGS,
-            *(["holder", "created_at", "last_used_at", "revoked_at"] if obj else []),
+            *(["held_by", "created_at", "last_used_at", "revoked_at"] if obj else []),
         ]
 
     def save_model(self, request: Any, obj: ApiKey, form: Any, change: bool) -> None:
@@ -78,10 +79,27 @@ class ApiKeyAdmin(GrantsAccess):
         return self.show_once(request, "New API key", request.secret, "Send it as “Authorization: Bearer KEY”.")
 
     @admin.action(description="Revoke the selected keys", permissions=["view"])
-    def revoke(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
-        for key in queryset.filter(revoked_at=None):
-            self.log_change(request, key, "Revoked.")
-        messages.success(request, f"Keys revoked: {revoke_keys(queryset)}.")
+    def revoke(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> HttpResponse | None:
+        if not (live := list(queryset.filter(revoked_at=None))):
+            messages.warning(request, "Those keys were revoked already.")
+        elif "post" not in request.POST:
+            lead = "Whatever uses them stops working at once, and so do their portal links. This cannot be undone."
+            lines = [f"{key.name or 'Unnamed key'} ({key})" for key in live]
+            return self.ask_first(request, "Revoke these keys?", "Revoke", lead=lead, lines=lines, rows=live)
+        else:
+            for key in live:
+                self.log_change(request, key, "Revoked.")
+            messages.success(request, f"Keys revoked: {revoke_keys(queryset)}.")
+        return None
+
+    def bound_to(self, key: ApiKey) -> str:
+        bound = {"agent": key.agent, "user": key.end_user, "space": key.space}
+        return ", ".join(f"{kind} {row}" for kind, row in bound.items() if row) or "-"
+
+    @admin.display(description="made or held by", ordering="holder__username")
+    def held_by(self, key: ApiKey) -> str:
+        maker = str(key.holder or "The shell, or unknown")
+        return f"{maker}, through {key.origin}" if key.origin else maker
 
 
 @admin.register(Webhook)

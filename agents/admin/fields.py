@@ -1,4 +1,4 @@
-"""Form fields for the admin."""
+"""Forms and fields for the admin."""
 
 from typing import Any
 
@@ -6,7 +6,19 @@ from django import forms
 from django.forms.fields import InvalidJSONInput
 
 from agents.base.validation import parse_json
-from agents.errors import Invalid
+from agents.errors import Invalid, RecalleryError
+
+
+class ShowsRefusal(forms.Form):
+    """For `ScopedAdmin.save_after_commit`."""
+
+    refusal: RecalleryError | None = None
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.refusal and self.is_bound and not self.errors:
+            field, problems = next(iter(self.refusal.fields.items()), (None, []))
+            self.add_error(*((field, problems) if field in self.fields else (None, str(self.refusal))))
 
 
 class BoundedJSONField(forms.JSONField):

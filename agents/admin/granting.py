@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agents.access import holders
-from agents.access.accounts import operator_membership
+from agents.access.accounts import operator_memberships
 from agents.admin.site import ScopedAdmin, membership_of
 from agents.errors import Forbidden
 from agents.models import ApiKey, Invitation, Membership
@@ -24,8 +24,9 @@ def lock_operator(request: HttpRequest) -> User:
         account = holders.lock_account(request.user)
     except Forbidden as error:
         raise PermissionDenied from error
-    before, now = membership_of(request), operator_membership(account)
-    if not (account.is_superuser or (before and now and before == now and before.role == now.role)):
+    before = membership_of(request)
+    now = next((one for one in operator_memberships(account) if one == before), None)
+    if not (account.is_superuser or (before and now and before.role == now.role)):
         raise PermissionDenied
     return account
 

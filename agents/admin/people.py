@@ -99,8 +99,15 @@ class MembershipAdmin(EndsAccess, GrantsRoles):
 @admin.register(Invitation)
 class InvitationAdmin(GrantsRoles):
     may = ["add", "delete"]
-    list_display = ["__str__", "tenant", "holder", "expires_at"]
+    list_display = ["__str__", "tenant", "made_by", "expires_at"]
     list_select_related = ["tenant", "holder"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["tenant", "role", *(["made_by", "expires_at"] if obj else [])]
+
+    @admin.display(ordering="holder__username")
+    def made_by(self, invitation: Invitation) -> str:
+        return str(invitation.holder or "Nobody on record")
 
     def save_model(self, request: Any, obj: Invitation, form: Any, change: bool) -> None:
         self.hold(request, obj)
@@ -108,5 +115,8 @@ class InvitationAdmin(GrantsRoles):
 
     def response_add(self, request: Any, obj: Invitation, post_url_continue: Any = None) -> HttpResponse:
         return self.show_once(
-            request, "Invitation", request.secret, "Send it to one person. It works once, for a week."
+            request,
+            "Invitation",
+            request.secret,
+            "Send it to one person, with or without an account. It works once, for a week.",
         )

@@ -12,24 +12,30 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.db.models import JSONField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.template.response import SimpleTemplateResponse
+from django.urls import reverse
 
-from agents.access.accounts import operator_membership
+from agents.access.accounts import operator_memberships
 from agents.access.actor import Actor
 from agents.admin.fields import BoundedJSONField
-from agents.errors import Conflict, Invalid, NotFound, RecalleryError
+from agents.errors import Conflict, Forbidden, Invalid, NotFound, RecalleryError
 from agents.models import Membership, Tenant
 from agents.pages.forms import SignInForm
+from agents.pages.tenant_choice import current_membership, own_memberships
 from agents.scope import all_tenants, tenant_scope
 
-FIRST = "EndUser Space Tenant Agent ApiKey Membership Invitation Memory Session Decision ConsolidationRun".split()
+FIRST = """EndUser Space Tenant Agent ApiKey Membership Invitation ErasureReceipt
+    Memory Session Decision ConsolidationRun""".split()
 
 
 def membership_of(request: Any) -> Membership | None:
-    """None for a superuser, who needs none."""
+    """The one by which they operate the tenant that they are in. None for a superuser, who needs none."""
     if not hasattr(request, "operator"):
-        request.operator = None if request.user.is_superuser else operator_membership(request.user)
+        request.operator = None
+        with suppress(Forbidden):
+            chosen = None if request.user.is_superuser else current_membership(request, for_admin=True)
+            request.operator = chosen if chosen and chosen.operates else None
     return request.operator
 
 
@@ -48,9 +54,19 @@ def actor_over(request: HttpRequest, row: Any) -> Actor:
     return Actor(row.pk if isinstance(row, Tenant) else row.tenant_id, f"operator {request.user.pk}")
 
 
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The admin's page that a link named as `back`."""
+    wanted = request.GET.get("back", "")
+    return wanted if wanted.startswith(reverse("admin:index")) and wanted.isprintable() else otherwise
+
+
+class Caution(str):
+    """An outcome that is no error, and no success either: nothing was done, or not all."""
+
+
 class OperatorSignIn(SignInForm):
     def confirm_login_allowed(self, user: Any) -> None:
-        if not (user.is_active and (user.is_superuser or operator_membership(user))):
+        if not (user.is_active and (user.is_superuser or operator_memberships(user))):
             raise self.get_invalid_login_error()
 
 
@@ -62,19 +78,31 @@ class Site(admin.AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active and (request.user.is_superuser or membership_of(request) is not None)
 
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """Someone who operates another of their tenants needs to switch, not to sign in again."""
+        operates_one = any(one.operates for one in own_memberships(request))
+        if request.method == "GET" and operates_one and not self.has_permission(request):
+            return redirect(reverse("choose-tenant", query={"next": "admin"}))
+        return super().login(request, extra_context)
+
     def scope(self, request: HttpRequest) -> Any:
         membership = membership_of(request)
         return tenant_scope(membership.tenant_id) if membership else all_tenants("superuser admin")
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
-        @wraps(view)
         def in_scope(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
             with self.scope(request):
                 response = view(request, *args, **kwargs)
                 # Templates run their queries late, which would be after the scope has ended.
                 return response.render() if isinstance(response, SimpleTemplateResponse) else response
 
-        return super().admin_view(in_scope, cacheable)
+        @wraps(view)
+        def until_settled(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            response = in_scope(request, *args, **kwargs)
+            # See `ScopedAdmin.save_after_commit`: the second time, the form shows the refusal.
+            return in_scope(request, *args, **kwargs) if hasattr(request, "refusal") else response
+
+        return super().admin_view(until_settled, cacheable)
 
     def unscoped_view(self, view: Callable[..., Any]) -> Any:
         """For one that calls a model, and so cannot be in a transaction. It sees no rows until it enters a scope."""
@@ -82,9 +110,11 @@ class Site(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         membership = membership_of(request)
-        return super().each_context(request) | (
-            {"site_header": f"Recallery · {membership.tenant}"} if membership else {}
-        )
+        context = super().each_context(request)
+        if membership:
+            context["site_header"] = f"Recallery · {membership.tenant}"
+            context["has_other_tenants"] = len(own_memberships(request)) > 1
+        return context
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = super().get_app_list(request, app_label)
@@ -154,19 +184,46 @@ class ScopedAdmin(admin.ModelAdmin):
             return super().changeform_view(request, *args, **kwargs)
         except (Conflict, Invalid, NotFound) as error:
             messages.warning(request, str(error))
-            return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+            return redirect(self.list_address)
 
     def after_commit(self, request: Any, work: Callable[[], str]) -> None:
         """The core calls models, which it may not do in the admin's transaction. `work` says what it did."""
 
         def run() -> None:
             try:
-                messages.success(request, work())
+                outcome = work()
+                (messages.warning if isinstance(outcome, Caution) else messages.success)(request, outcome)
             except RecalleryError as error:
                 messages.error(request, str(error))
 
         request.reports_later = True
         transaction.on_commit(run)
+
+    def save_after_commit(self, request: Any, save: Callable[[], str]) -> None:
+        """If the core refuses, the form is shown again with what was typed. Its class must be a `ShowsRefusal`."""
+
+        def run() -> None:
+            try:
+                messages.success(request, save())
+            except RecalleryError as error:
+                request.refusal = error
+
+        request.reports_later = True
+        transaction.on_commit(run)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, obj, change, **kwargs)
+        form.refusal = getattr(request, "refusal", None)  # Django makes the class anew for each request
+        return form
+
+    def ask_first(self, request: HttpRequest, question: str, answer: str, **details: Any) -> HttpResponse:
+        """A page that asks, and then posts to the same address with `post`. `rows` are those of a list's action."""
+        context = {"title": question, "answer": answer, "opts": self.opts, "back": way_back(request, self.list_address)}
+        return render(request, "admin/ask.html", self.admin_site.each_context(request) | context | details)
+
+    @property
+    def list_address(self) -> str:
+        return reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
     def message_user(self, request: Any, *args: Any, **kwargs: Any) -> None:
         """Django would report success before the work is done, and quote the row in a cookie."""

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils.text import capfirst
 
 
 class Tenant(models.Model):
@@ -25,6 +26,9 @@ class TenantOwned(models.Model):
 
     class Meta:
         abstract = True
+
+    def __str__(self) -> str:
+        return f"{capfirst(self._meta.verbose_name)} {self.pk}"
 
 
 class Held(TenantOwned):
@@ -56,6 +60,15 @@ class Membership(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.account} in {self.tenant}"
+
+    @property
+    def operates(self) -> bool:
+        """Whether it opens the admin."""
+        return self.role != self.Role.MEMBER
+
+    def reaches(self, role: str) -> bool:
+        """Whether its role is that one, or a higher."""
+        return self.Role.values.index(self.role) <= self.Role.values.index(role)
 
     def may_grant(self, role: str) -> bool:
         """An owner manages anyone, and an operator members."""

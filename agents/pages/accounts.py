@@ -1,4 +1,4 @@
-"""Getting an account, signing in, and passwords."""
+"""Getting an account, signing in, choosing a tenant, and passwords."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,17 +8,21 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth import views as auth
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
 
 from agents.access import accounts, invitations, resets
 from agents.errors import RecalleryError
+from agents.models import Invitation
 from agents.pages.errors import error_page
 from agents.pages.forms import FROM_ONE_ADDRESS, NewAccountForm, SignInForm, count_attempt, counter, with_short_advice
+from agents.pages.tenant_choice import current_membership, own_memberships, switch_tenant
 
 
 @never_cache
@@ -30,13 +34,14 @@ def _new_account(
     heading: str,
     lead: str,
     name: str = "",
+    offers_sign_in: bool = False,
 ) -> HttpResponse:
     form = NewAccountForm(request.POST or None, initial={"username": name})
     try:
         check()
         if not form.is_valid():
             context = {"form": form, "heading": heading, "lead": lead, "action": "Create the account"}
-            return render(request, "accounts/form.html", context)
+            return render(request, "accounts/form.html", context | {"offers_sign_in": offers_sign_in})
         create(account := form.save(commit=False))
     except RecalleryError as error:
         return error_page(request, error)
@@ -50,9 +55,46 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
     return _new_account(request, check, create, "Choose your password", lead, "owner")
 
 
+@never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        invitation = invitations.find(token)
+        heading = f"You are invited to {invitation.tenant}"
+        if request.user.is_authenticated:
+            return _join_signed_in(request, token, invitation, heading)
+    except RecalleryError as error:
+        return error_page(request, error)
     check, create = partial(invitations.find, token), partial(invitations.accept, token)
-    return _new_account(request, check, create, "You are invited", "Choose a name and a password. The link works once.")
+    lead = "Choose a name and a password. The link works once."
+    return _new_account(request, check, create, heading, lead, offers_sign_in=True)
+
+
+def _join_signed_in(request: Any, token: str, invitation: Invitation, heading: str) -> HttpResponse:
+    if "accept" not in request.POST:
+        context = {"invitation": invitation, "adds_nothing": invitations.adds_nothing(invitation, request.user)}
+        return render(request, "accounts/join.html", context | {"heading": heading})
+    invitations.accept(token, request.user)
+    switch_tenant(request, invitation.tenant.name)
+    messages.success(request, f"You have joined {invitation.tenant}.")
+    return redirect("/")
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def choose_tenant(request: HttpRequest) -> HttpResponse:
+    """`next=admin` leads on to the admin. No other page is kept, since its rows are the earlier tenant's."""
+    wanted = request.POST.get("next") or request.GET.get("next", "")
+    if request.method == "POST":
+        try:
+            membership = switch_tenant(request, request.POST.get("tenant", ""))
+        except RecalleryError as error:
+            return error_page(request, error)
+        messages.success(request, f"You are now in {membership.tenant}.")
+        return redirect("admin:index" if wanted == "admin" and membership.operates else "/")
+    tenants = {"memberships": own_memberships(request), "current": current_membership(request)}
+    context = {"heading": "Your organisations", "next": wanted, "for_admin": wanted == "admin", **tenants}
+    return render(request, "accounts/tenants.html", context)
 
 
 def sign_up(request: HttpRequest) -> HttpResponse:
@@ -126,6 +168,7 @@ urlpatterns = [
     path("accounts/logout/", auth.LogoutView.as_view(), name="sign-out"),
     path("accounts/signup/", sign_up, name="sign-up"),
     path("accounts/join/<str:token>/", join, name="join"),
+    path("accounts/organisations/", choose_tenant, name="choose-tenant"),
     path("accounts/password_change/", ChangePassword.as_view(), name="change-password"),
     path("accounts/password_reset/", AskForReset.as_view(), name="ask-for-reset"),
     path("accounts/reset/<uidb64>/<token>/", Reset.as_view(), name="password_reset_confirm"),

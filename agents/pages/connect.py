@@ -46,7 +46,7 @@ def _make_key(visit: Visit) -> tuple[ApiKey, str]:
     scopes = [Permission.READ, *(scope for scope in (Permission.WRITE, Permission.ERASE) if scope in form)]
     with visit.actor.transaction():
         account = lock_account(visit.request.user)
-        if actor_for_account(account) != visit.actor:
+        if actor_for_account(account, visit.actor.tenant_id) != visit.actor:
             raise Forbidden(ENDED)
         refuse_resubmission(visit.request)
         actor = visit.actor.within(_chosen_space(visit, account))

@@ -23,7 +23,10 @@ class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         name = self.cleaned_data.get("username", "").casefold()
         address = self.request.META.get("REMOTE_ADDR", "") if self.request else ""
-        limits = {counter(name, address): FROM_ONE_ADDRESS, counter(name): FOR_ONE_NAME}
+        # The counters are those of the present password, so a new one lifts the pause at every address.
+        namesakes = User.objects.filter(username__iexact=self.cleaned_data.get("username", "")).order_by("pk")
+        guessed = [name, *namesakes.values_list("password", flat=True)]
+        limits = {counter(*guessed, address): FROM_ONE_ADDRESS, counter(*guessed): FOR_ONE_NAME}
         # Counted before the password is checked, so that guesses sent at once are counted too.
         if any(count_attempt(key) > limit for key, limit in limits.items()):
             raise forms.ValidationError(f"Too many attempts. Try again in {PAUSE_MINUTES} minutes.", code="throttled")

@@ -17,7 +17,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
-from agents.access.accounts import actor_for_account, operator_membership
 from agents.access.actor import Actor
 from agents.access.directory import time_zone_of, visible_agents
 from agents.access.portal import actor_for_token, agents_holding, agents_in_portal
@@ -27,6 +26,7 @@ from agents.base.validation import check_id
 from agents.errors import NotFound, RecalleryError
 from agents.models import Permission
 from agents.pages.errors import error_page
+from agents.pages.tenant_choice import current_membership, opens_admin, own_actor, own_memberships
 from agents.pages.wording import explain
 
 READ, WRITE, EITHER = ["GET", "HEAD"], ["POST"], ["GET", "HEAD", "POST"]
@@ -74,8 +74,14 @@ class Visit:
             raise NotFound("There is no such assistant.")
         return name
 
+    @property
+    def tenant_among_several(self) -> str | None:
+        """Its name, for an account that could switch to another."""
+        membership = None if self.portal else current_membership(self.request)
+        return membership.tenant.name if membership and len(own_memberships(self.request)) > 1 else None
+
     def render(self, template: str, context: dict[str, Any] | None = None, status: int = 200) -> HttpResponse:
-        is_operator = not self.portal and (self.request.user.is_superuser or operator_membership(self.request.user))
+        is_operator = not self.portal and opens_admin(self.request)
         known = [self.actor.default_agent, self.agent, *self.holders]
         shared = {
             "visit": self,
@@ -139,7 +145,7 @@ def _to_sign_in(request: HttpRequest) -> HttpResponse:
 
 
 def _visit(request: HttpRequest, portal: str | None) -> Visit:
-    actor = actor_for_token(portal) if portal else actor_for_account(request.user)  # type: ignore[arg-type]
+    actor = actor_for_token(portal) if portal else own_actor(request)
     count_request(actor)
     assert actor.user
     visit = Visit(request, actor, actor.user, request.GET.get("agent") or actor.default_agent, portal)

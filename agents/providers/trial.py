@@ -21,10 +21,19 @@ COLOURS = {
     "required": ["colours"],
     "additionalProperties": False,
 }
+NO_MODEL = "No language model was called, because none is connected or named."
+NO_TOOL_CALL = "It did not call the tool that it was asked to."
+NO_TOOLS = "It refuses tools, so chat goes without them."
+NO_JSON = "It did not answer with the JSON that it was asked for, so learning with it may fail."
+
+
+def falls_short(report: str) -> bool:
+    """Whether `try_models` found something missing, though nothing failed."""
+    return any(finding in report for finding in (NO_MODEL, NO_TOOL_CALL, NO_TOOLS, NO_JSON))
 
 
 def try_models(agent: Agent) -> str:
-    reports = try_language_models(agent) or ["No language model is connected."]
+    reports = try_language_models(agent) or [NO_MODEL]
     return " ".join([f"Agent {agent.name}:", *reports, _report("The embedder", partial(embed, ["Ready?"]))])
 
 
@@ -58,9 +67,9 @@ def _try_a_tool(agent: Agent, model: str) -> str:
     except ProviderError as error:
         if error.upstream_status not in REFUSED:
             raise
-        return "It refuses tools, so chat goes without them."
+        return NO_TOOLS
     if not said.tool_calls:
-        return "It did not call the tool that it was asked to."
+        return NO_TOOL_CALL
     results = [{"role": "tool", "tool_call_id": call["id"], "content": "pong"} for call in said.tool_calls]
     ask([*CALL_IT, said.message, *results])
     return "It calls tools."
@@ -71,5 +80,5 @@ def _try_a_schema(agent: Agent, model: str) -> str:
     try:
         read_answer(said.text, "colours")
     except ProviderError:
-        return "It did not answer with the JSON that it was asked for, so learning with it may fail."
+        return NO_JSON
     return "It follows a schema." if took_it else "It refuses a schema, but writes JSON without one."

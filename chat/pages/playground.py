@@ -3,32 +3,37 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
+from agents.access.actor import Actor
+from agents.access.directory import access_agent
 from agents.admin.site import actor_over, own_rows
+from agents.base.weights import blend_weights
 from agents.errors import RecalleryError
-from agents.models import DEFAULT_AGENT, ApiKey, EndUser
-from chat.prompt import prompt_for_query
+from agents.models import DEFAULT_AGENT, Agent, ApiKey, EndUser
+from chat.pages.scores import TERMS, break_down
+from chat.prompt import Prompt, prompt_for_query
 from memory.buffers.window import tokens_of
-from memory.recall import Hit, recall
+from memory.context.follow_ups import queries_for
+from memory.context.selection import CONSIDERED
+from memory.conversations.sessions import in_its_place
+from memory.models import Status
+from memory.recall import Hit, Recalled, recall
+from memory.store.filters import Filters
+from memory.text.wishes import looks_back
 
-SHOWN, WIDTH = 15, 300
-GROUPS = {
-    "meaning": ["meaning", "its_facts", "reranker"],
-    "words": ["keywords", "exact_code"],
-    "conversation": ["keywords_nearby", "answers_match", "same_turn_of_talk"],
-    "time and speaker": ["speaker", "in_period", "on_agenda", "tells_when", "dated", "currency"],
-    "kind of statement": ["personal", "substance", "instruction", "assistant", "learned", "only_asks"],
-}
+SHOWN = 15
 
 
 class PlaygroundForm(forms.Form):
     # The admin's search for end users is reached through a field that points at them.
     user = forms.ModelChoiceField(EndUser.objects.none(), widget=AutocompleteSelect(ApiKey.end_user.field, admin.site))
-    agent = forms.CharField(initial=DEFAULT_AGENT)
+    agent = forms.CharField(widget=forms.Select)
     session = forms.CharField(required=False, label="Session (optional)")
     query = forms.CharField()
 
@@ -37,9 +42,12 @@ def playground(request: HttpRequest) -> HttpResponse:
     """Posted, so that no query ends up in an address. Nothing counts as used."""
     site: Any = admin.site
     wanted = request.GET.get("user", "")
-    form: Any = PlaygroundForm(request.POST or None, initial={"user": wanted if wanted.isdecimal() else None})
+    initial = {"user": wanted if wanted.isdecimal() else None, "agent": request.GET.get("agent", DEFAULT_AGENT)}
+    form: Any = PlaygroundForm(request.POST or None, initial=initial)
     form.fields["user"].queryset = own_rows(request, EndUser.objects.all())
     with site.scope(request):
+        names = own_rows(request, Agent.objects.order_by("name")).values_list("name", flat=True).distinct()
+        form.fields["agent"].widget.choices = [(name, name) for name in names]
         is_valid = form.is_valid()
     found: dict[str, Any] = {}
     try:
@@ -47,31 +55,44 @@ def playground(request: HttpRequest) -> HttpResponse:
     except RecalleryError as error:
         form.add_error(None, str(error))
     with site.scope(request):
-        context = site.each_context(request) | {"title": "Recall playground", "form": form, "groups": GROUPS}
+        context = site.each_context(request) | {"title": "Recall playground", "form": form}
         return render(request, "admin/playground.html", context | found)
 
 
-def _try(request: HttpRequest, user: EndUser, agent: str, session: str, query: str) -> dict[str, Any]:
-    actor, asked = actor_over(request, user), {"user": user.external_id, "agent": agent, "query": query}
-    prompt = prompt_for_query(actor, **asked, session=session or None, touch=False)  # type: ignore[arg-type]
-    recalled = recall(actor, **asked, limit=SHOWN, touch=False, explain=True)  # type: ignore[arg-type]
-    given, messages = {hit.memory.pk for hit in prompt.context.hits}, prompt.messages()
-    results = [{"hit": hit, "is_given": hit.memory.pk in given} | _bar(hit) for hit in recalled.hits]
-    return {"recalled": recalled, "results": results, "prompt": messages, "tokens": sum(map(tokens_of, messages))}
-
-
-def _bar(hit: Hit) -> dict[str, Any]:
-    """As long as the score, and shared among the signals that raised it."""
-    signals = hit.contributions
-    gains = [sum(max(signals.get(name, 0), 0) for name in names) for names in GROUPS.values()]
-    widths = [round(gain / (sum(gains) or 1) * hit.score * WIDTH, 1) for gain in gains]
-    parts = [
-        {"x": round(sum(widths[:place]), 1), "width": width, "name": name}
-        for place, (name, width) in enumerate(zip(GROUPS, widths, strict=True))
+def _recall_as_for(prompt: Prompt, actor: Actor, user: str, agent: str, query: str) -> list[Recalled]:
+    """Repeat the prompt's recalls with their explanations. A follow-up has several."""
+    in_view = [said.pk for said in (*prompt.plan.history, prompt.plan.message) if said.pk and not said.shortened]
+    statuses = [Status.ACTIVE, Status.SUPERSEDED] if looks_back(query, timezone.now()) else []
+    options: dict[str, Any] = {"limit": min(CONSIDERED, settings.MAX_RESULTS), "touch": False, "explain": True}
+    filters = Filters(statuses=statuses, except_messages=in_view)
+    return [
+        recall(actor, user=user, agent=agent, query=one, filters=filters, **options)
+        for one in queries_for(query, prompt.plan.history)
     ]
+
+
+def _try(request: HttpRequest, user: EndUser, agent: str, session: str, query: str) -> dict[str, Any]:
+    actor = actor_over(request, user)
+    asked: dict[str, Any] = {"user": user.external_id, "agent": agent, "query": query, "touch": False}
+    prompt = prompt_for_query(actor, **asked, session=session or None)
+    place = in_its_place(actor, user=user.external_id, agent=agent, session=session) if session else actor
+    recalls = _recall_as_for(prompt, place, user.external_id, agent, query)
+    best: dict[int, Hit] = {}
+    for hit in sorted((hit for found in recalls for hit in found.hits), key=lambda hit: -hit.score):
+        best.setdefault(hit.memory.pk, hit)
+    given, messages = {hit.memory.pk: hit for hit in prompt.context.hits}, prompt.messages()
+    tuned = access_agent(actor, agent)
+    weights = blend_weights(tuned.ranking, tuned.weights)
     return {
-        "parts": parts,
-        "signals": sorted(
-            ((name, worth) for name, worth in signals.items() if abs(worth) >= 0.005), key=lambda item: -item[1]
-        ),
+        "recalled": recalls[0],
+        "also_asked": [found.query.text for found in recalls[1:]],
+        "agent": tuned,
+        "end_user": user,
+        "weights": [(name, meaning, weights[name], name in tuned.weights) for name, meaning in TERMS.items()],
+        "results": [
+            {"hit": hit, "given": given.get(hit.memory.pk), "breakdown": break_down(hit)}
+            for hit in list(best.values())[:SHOWN]
+        ],
+        "prompt": messages,
+        "tokens": sum(map(tokens_of, messages)),
     }

@@ -29,7 +29,6 @@ def _register(
     admin.site.register(model, RecordAdmin)
 
 
-_register(models.Decision, "text verdict reason created_at undone_at", filters="tenant verdict")
 _register(models.Entity, "name type", filters="tenant type", hidden=["embedding"])
 _register(models.Procedure, "task_type tools runs successes", filters="tenant")
 _register(models.DecayRun, "as_of actor counts finished_at", filters="tenant")

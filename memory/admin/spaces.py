@@ -11,13 +11,14 @@ from django.utils.html import format_html, format_html_join
 
 from agents.access.actor import Actor
 from agents.access.spaces import MOST_MEMBERS, change_members, check_name, create_space
-from agents.admin.site import ForgettingAdmin, actor_over
+from agents.admin.site import actor_over
 from agents.base.validation import check_id
 from agents.errors import Invalid
 from agents.models import ApiKey, EndUser, Membership, Space, SpaceMember
 from agents.pages.stale_forms import KeepsNewerValues
 from memory.admin.links import counted, link_to
-from memory.forgetting import erase_space
+from memory.admin.receipts import ErasingAdmin
+from memory.forgetting import Forgotten, erase_space
 from memory.models import LEARNED_KINDS, ConsolidationRun, Memory, Session
 
 
@@ -77,7 +78,7 @@ def _count(rows: QuerySet, space: str) -> Subquery:
 
 
 @admin.register(Space)
-class SpaceAdmin(ForgettingAdmin):
+class SpaceAdmin(ErasingAdmin):
     may, fixed_fields, form = ["add", "change", "delete"], ["tenant", "name"], SpaceForm
     list_display = ["name", "tenant", "member_count", "fact_count", "created_at"]
     list_filter = ["tenant"]
@@ -141,6 +142,5 @@ class SpaceAdmin(ForgettingAdmin):
             "Its members stay, and so do their own memories.",
         ]
 
-    def remove(self, actor: Actor, row: Space) -> str:
-        erase_space(actor, row.name)
-        return "The space is erased."
+    def erase(self, actor: Actor, row: Space, reference: str) -> Forgotten:
+        return erase_space(actor, row.name, reference=reference)

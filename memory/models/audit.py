@@ -6,6 +6,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from agents.models import TenantOwned
 from memory.models.collections import Collection
@@ -127,6 +128,9 @@ class Decision(TenantOwned):
     undone_at = models.DateTimeField(null=True)
     undone_by = models.TextField(blank=True)
     origin = models.UUIDField(null=True, help_text="Of an imported fact, so that it is not imported again.")
+
+    def __str__(self) -> str:
+        return Truncator(self.text).chars(100) or "(no text)"
 
     @property
     def previous_text(self) -> str | None:

@@ -228,6 +228,8 @@ PAGES = [
     writes("POST /chats/forget/talk/", {"confirmed": "1"}, neighbour=400, rival=400),  # "forgotten already"
     reads("GET /connect/", **OWN),
     writes("POST /connect/", {"revoke": "$key"}, **BY_ID),
+    reads("GET /accounts/organisations/", **OWN, shows=None),
+    reads("POST /accounts/organisations/", {"tenant": "acme"}, **OWN_FORM, shows=None),
     reads("GET /accounts/password_change/", **OWN, shows=None),
     reads("POST /accounts/password_change/", {"old_password": "wrong"}, **OWN, shows=None),
     reads("PUT /accounts/password_change/", **OWN, shows=None),

@@ -224,7 +224,8 @@ def test_an_operator_undoes_a_run(served, page):
     page.get_by_role("link", name="Runs", exact=True).click()
     page.get_by_role("link", name=f"Run {run['id'][:8]}").click()
     check(page)
-    press(page, "Undo this run")
+    page.get_by_role("link", name="Undo this run").click()
+    press(page, "Undo it")
 
     expect(page.get_by_text("It is undone.")).to_be_visible()
     assert "Porto" in served.request("GET", "/api/v1/memories?user=customer&kind=semantic")[1]

@@ -3,6 +3,7 @@ import re
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.admin.models import LogEntry
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -15,7 +16,7 @@ from agents.models import Agent, ApiKey, EndUser, Invitation, Tenant
 from agents.runtime.usage import record_tokens
 from agents.scope import all_tenants
 from benchmarks.stub import Raw
-from memory.models import ConsolidationRun, Memory
+from memory.models import ConsolidationRun, Decision, Memory
 from tests.support import tables_holding
 
 OUR_MODELS = [model for model in apps.get_models() if model._meta.app_label in ("agents", "memory", "chat")]
@@ -37,6 +38,7 @@ def fill(api, member, word):
     api.delete(f"memories/{api.remember('Plays chess', user=word)['id']}")
     api.ok("spaces", name=f"{word}-team", members=[word])
     api.learn(f"We deploy {word} on Fridays.", user=word, space=f"{word}-team")
+    api.ok("erase", user="gone", reference=word)
     api.upload("[{}]", user=word)
     api.upload(word, user=word, wait=False)
     call_command("decay", f"--tenant={api.tenant}")
@@ -114,6 +116,9 @@ def test_an_operator_finds_nothing_of_another_tenant_anywhere(api, outsider, mem
         operator.post(f"/admin/memory/consolidationrun/{first(ConsolidationRun, outsider.tenant).pk}/undo/").status_code
         == 404
     )
+    for model, step in ((Decision, "undo"), (EndUser, "export")):
+        theirs = f"{address(model, 'changelist')}{first(model, outsider.tenant).pk}/{step}/"
+        assert operator.post(theirs, {"format": "json"}).status_code == 404
     assert (
         b"errorlist" in operator.post(address(ApiKey, "add"), {"tenant": outsider.tenant.pk, "scopes": "read"}).content
     )
@@ -150,7 +155,7 @@ def test_an_edit_is_embedded_and_audited_and_a_deletion_forgets(api, operator):
     assert tables_holding("quokka") == tables_holding("cello") == []
 
 
-def test_a_refused_edit_is_not_reported_as_saved(api, operator):
+def test_a_refused_edit_stays_in_its_form_and_is_not_reported_as_saved(api, operator):
     api.remember("Likes tea")
     api.remember("Plays chess")
 
@@ -160,9 +165,9 @@ def test_a_refused_edit_is_not_reported_as_saved(api, operator):
         follow=True,
     )
 
-    assert [(notice.level_tag, "already says this" in str(notice)) for notice in page.context["messages"]] == [
-        ("error", True)
-    ]
+    form = page.context["adminform"].form
+    assert ("already says this" in str(form.errors), form["text"].value()) == (True, "Plays chess")
+    assert (list(page.context["messages"]), LogEntry.objects.count()) == ([], 0)
 
 
 def test_deleting_a_user_erases_them_from_the_admins_log_too(api, operator):
@@ -185,7 +190,10 @@ def test_a_key_is_shown_once_and_can_be_revoked(api, operator):
         [],
     )
 
-    operator.post(address(ApiKey, "changelist"), {"action": "revoke", "_selected_action": 0, "select_across": 1})
+    revoking = {"action": "revoke", "_selected_action": 0, "select_across": 1}
+    assert "Revoke these keys?" in operator.post(address(ApiKey, "changelist"), revoking).text
+    assert api.get("users").status_code == 200
+    operator.post(address(ApiKey, "changelist"), revoking | {"post": "yes"})
 
     assert api.get("users").status_code == 401
 
@@ -197,7 +205,11 @@ def test_every_setting_of_an_agent_is_grouped_and_explained():
         if field.name not in ("id", "tenant", "name", "created_at", "sealed_provider_key")
     ]
 
-    assert set(" ".join(AGENT_GROUPS.values()).split()) == {"provider_key", *(field.name for field in settings)}
+    assert set(" ".join(AGENT_GROUPS.values()).split()) == {
+        "provider_key",
+        "remove_provider_key",
+        *(field.name for field in settings),
+    }
     assert [field.name for field in settings if not field.help_text] == []
 
 
@@ -224,7 +236,7 @@ def test_the_playground_shows_signals_and_the_prompt_and_counts_no_use(api, oper
     )
 
     assert page.context["prompt"] == api.ok("context", user="a", query="bees")["messages"]
-    assert sum(part["width"] for part in page.context["results"][0]["parts"]) > 150
+    assert sum(part.width for part in page.context["results"][0]["breakdown"].parts) > 150
     assert api.facts()[0]["access_count"] == 1
 
 
