@@ -142,9 +142,10 @@ class Operations:
         return dict((yield from self._server.call("POST", "forget", fields, may_repeat="query" not in what)))
 
     @Operation
-    def erase(self, /, user: str) -> Steps[Json]:
-        """Deletes all that is held about a user."""
-        return dict((yield from self._server.call("POST", "erase", {"user": user})))
+    def erase(self, /, user: str, *, reference: str = "") -> Steps[Json]:
+        """Deletes all that is held about a user. The receipt is found by your `reference` later."""
+        fields = {"user": user} | ({"reference": reference} if reference else {})
+        return dict((yield from self._server.call("POST", "erase", fields)))
 
     @Operation
     def request(self, /, method: str, route: str, **fields: Any) -> Steps[Any]:
