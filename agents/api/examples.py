@@ -30,7 +30,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "NewUserInput": {"id": "ana", "time_zone": "Europe/Lisbon"},
     "PatchedUserSettings": {"learning_paused": True},
     "OwnerInput": {"user": "newcomer"},
-    "UserInput": {"user": "someone-who-left"},
+    "EraseInput": {"user": "someone-who-left"},
     "TenantInput": {"tenant": "your-tenant"},
     "AgentInput": {"name": "coach", "system_prompt": "You are a running coach.", "buffer": "summary"},
     "PatchedAgentInput": {"context_window": 8_192},

@@ -40,7 +40,7 @@ SIGNALS = {
 }
 
 
-class Part(NamedTuple):
+class ScorePart(NamedTuple):
     name: str
     colour: int
     value: float | None  # none for what the graph added
@@ -52,17 +52,17 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Breakdown:
-    parts: list[Part]  # they add up to the score
+    parts: list[ScorePart]  # they add up to the score
     signals: list[tuple[str, float]]  # behind its relevance, if that counts at all
 
 
 def break_down(hit: Hit) -> Breakdown:
     blend = hit.explanation["blend"] if hit.explanation else {}
-    parts: list[Part] = []
+    parts: list[ScorePart] = []
 
     def add(name: str, value: float | None, weight: float | None, share: float) -> None:
         x, colour = sum(part.share for part in parts) * WIDTH, [*TERMS, GRAPH].index(name)
-        parts.append(Part(name, colour, value, weight, share, round(x, 1), round(share * WIDTH, 1)))
+        parts.append(ScorePart(name, colour, value, weight, share, round(x, 1), round(share * WIDTH, 1)))
 
     for name in TERMS:
         if (term := blend.get(name)) and term["weight"]:

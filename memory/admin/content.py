@@ -117,7 +117,9 @@ class MessageAdmin(ContentAdmin):
     list_display = ["__str__", "role", "name", "user", "conversation", "tenant", "at"]
     list_filter = ["tenant", "role", SpaceFilter]
     search_fields = ["content"]
-    fields: ClassVar[Any] = """content role name at user conversation space external_id off_record tool_calls model prompt_tokens
+    fields: ClassVar[
+        Any
+    ] = """content role name at user conversation space external_id off_record tool_calls model prompt_tokens
         completion_tokens error""".split()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:

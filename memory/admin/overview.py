@@ -22,7 +22,7 @@ PER_PAGE, MESSAGES_SHOWN, MOST_TERMS, MOST_ON_AGENDA = 10, 4, 8, 10
 
 
 @dataclass(frozen=True)
-class Overview:
+class UserOverview:
     """Use it in the tenant's scope. `q` in the address searches every part, and each part has pages of its own."""
 
     request: HttpRequest

@@ -22,7 +22,7 @@ from agents.errors import Invalid, RecalleryError
 from agents.models import EndUser, SpaceMember, Tenant
 from agents.pages.stale_forms import KeepsNewerValues, RowForm
 from memory.admin.links import address_of, counted
-from memory.admin.overview import Overview
+from memory.admin.overview import UserOverview
 from memory.admin.receipts import ErasingAdmin
 from memory.forgetting import Forgotten, erase_tenant, erase_user
 from memory.models import Memory, Message
@@ -93,7 +93,7 @@ class EndUserAdmin(ErasingAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         user = context["original"]
-        context |= Overview(request, actor_over(request, user), user).context()
+        context |= UserOverview(request, actor_over(request, user), user).context()
         context |= {"title": user.known_as, "subtitle": None, "show_delete": False, "show_save_and_continue": False}
         return super().render_change_form(request, context, *args, **kwargs)
 
