@@ -2,10 +2,10 @@ from uuid import uuid4
 
 from django.db import models
 
-from agents.models.tenants import Tenant
+from agents.models.tenants import Tenant, TenantOwned
 
 
-class ErasureReceipt(models.Model):
+class ErasureReceipt(TenantOwned):
     """Proof that an erasure happened. It holds nothing of whoever was erased, and points at no row of theirs."""
 
     class Subject(models.TextChoices):
@@ -16,7 +16,7 @@ class ErasureReceipt(models.Model):
     THEMSELVES = "themselves"  # in place of a label that would name them or their key
 
     # Empty for a tenant's own erasure. Row-level security then shows it to superusers alone.
-    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+")  # type: ignore[assignment]
     uuid = models.UUIDField("number", default=uuid4, unique=True)
     subject = models.CharField("erased", max_length=16, choices=Subject)
     actor = models.TextField()

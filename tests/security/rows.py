@@ -2,8 +2,9 @@
 
 from django.apps import apps
 from django.core.cache import caches
+from django.db import connection
 
-from agents.models import EndUser, Tenant
+from agents.models import EndUser, ErasureReceipt, Tenant
 from tests.conftest import KEPT_TABLES
 
 OUR_MODELS = [model for app in ("agents", "memory") for model in apps.get_app_config(app).get_models()]
@@ -25,8 +26,8 @@ def _path_to_user(model):
 
 
 def _digests(model, rows):
-    table = model._meta.db_table
-    return f"SELECT '{table}', md5(t::text) FROM {table} t WHERE id IN ({rows.values('pk').query})"
+    table, selected = model._meta.db_table, connection.ops.compose_sql(*rows.values("pk").query.sql_with_params())
+    return f"SELECT '{table}', md5(t::text) FROM {table} t WHERE id IN ({selected})"
 
 
 class Rows:
@@ -49,6 +50,8 @@ class Rows:
         parts = ["SELECT 'auth_user', md5(t::text) FROM auth_user t"]
         for model in OUR_MODELS:
             rows = model.objects.filter(**{"pk" if model is Tenant else "tenant": tenant.pk})
+            if model is ErasureReceipt:  # the excepted user leaves one by erasing themselves
+                rows = rows.exclude(actor=ErasureReceipt.THEMSELVES)
             path = _path_to_user(model)
             parts.append(_digests(model, rows.exclude(**{path: except_user.pk}) if path else rows))
         self._watched = " UNION ALL ".join(parts)

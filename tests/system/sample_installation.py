@@ -82,6 +82,7 @@ def _leave_unfinished(api):
 
 def _administer(acme, rival):
     install_schedules()
+    rival.ok("erase", user="gone", reference="T-1")
     record_tokens(acme.tenant.pk, 100)
     issue(Invitation(tenant=acme.tenant))
     with all_tenants("sweep"):
