@@ -50,7 +50,7 @@ class KeyForm(forms.ModelForm):
 @admin.register(ApiKey)
 class ApiKeyAdmin(GrantsAccess):
     may = ["add"]
-    list_display = ["__str__", "name", "held_by", "scopes", "bound_to", "last_used_at", "revoked_at", "tenant"]
+    list_display = ["__str__", "name", "state", "held_by", "scopes", "bound_to", "last_used_at", "tenant"]
     list_filter, space_path = ["tenant", SpaceFilter], "space"
     list_select_related = ["tenant", *BINDINGS, "holder", "origin"]
     autocomplete_fields = BINDINGS
@@ -91,6 +91,10 @@ class ApiKeyAdmin(GrantsAccess):
                 self.log_change(request, key, "Revoked.")
             messages.success(request, f"Keys revoked: {revoke_keys(queryset)}.")
         return None
+
+    @admin.display(ordering="revoked_at")
+    def state(self, key: ApiKey) -> str:
+        return "Revoked" if key.revoked_at else "Live"
 
     def bound_to(self, key: ApiKey) -> str:
         bound = {"agent": key.agent, "user": key.end_user, "space": key.space}

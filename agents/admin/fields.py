@@ -7,6 +7,7 @@ from django.forms.fields import InvalidJSONInput
 
 from agents.base.validation import parse_json
 from agents.errors import Invalid, RecalleryError
+from agents.pages.wording import explain
 
 
 class ShowsRefusal(forms.Form):
@@ -17,8 +18,8 @@ class ShowsRefusal(forms.Form):
     def full_clean(self) -> None:
         super().full_clean()
         if self.refusal and self.is_bound and not self.errors:
-            field, problems = next(iter(self.refusal.fields.items()), (None, []))
-            self.add_error(*((field, problems) if field in self.fields else (None, str(self.refusal))))
+            field = next((name for name in self.refusal.fields if name in self.fields), None)
+            self.add_error(field, explain(self.refusal))
 
 
 class BoundedJSONField(forms.JSONField):

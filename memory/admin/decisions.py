@@ -30,7 +30,7 @@ def effects_of_undoing(decision: Any) -> list[str]:
 
 @admin.register(Decision)
 class DecisionAdmin(ScopedAdmin):
-    list_display = ["__str__", "verdict", "user", "space", "created_at", "undone_at", "tenant"]
+    list_display = ["__str__", "outcome", "user", "space", "created_at", "tenant"]
     list_filter, space_path = ["tenant", "verdict", SpaceFilter], "run__collection__space"
     search_fields = ["text", "reason", "run__collection__user__external_id"]
     search_help_text = "By its words, its reason or the end user's id."
@@ -40,6 +40,10 @@ class DecisionAdmin(ScopedAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         rows = super().get_queryset(request).defer("run__raw_output")
         return rows.select_related("tenant", "run__collection__user", "run__collection__space")
+
+    @admin.display(description="verdict", ordering="verdict")
+    def outcome(self, decision: Decision) -> str:
+        return decision.get_verdict_display() + ", undone" * bool(decision.undone_at)
 
     def user(self, decision: Decision) -> str:
         return link_to(decision.run.collection.user)
