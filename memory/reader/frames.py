@@ -20,6 +20,16 @@ PASSES_ON = re.compile(
     r"""[\n:"“?>]|\b(?:this|these|here|below|wrote|writes|sent|says?|said|from|typing|borrow\w*|account|phone)\b""",
     re.I,
 )
+LISTS_MEMORIES = re.compile(
+    r"\b(?:user|memor|remember(?:s|ed)|retriev|recall|saved|stored|knows|knew|profile|context|(?:chat)?bot|assistant|app\b"
+    r"|ai\b|\w*gpt)|</?\w+[ >]|\d{4}-\d\d|^\W*you\b",
+    re.I | re.M,
+)
+
+
+def may_list_memories(text: str) -> bool:
+    """It may hold what some assistant had stored, and not what its writer says now."""
+    return bool(LISTS_MEMORIES.search(text))
 
 
 def sets_a_scene(text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from memory.reader.corrections import BARE_CORRECTION, corrected
 from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
-from memory.reader.frames import may_be_made_up, may_pass_on_words, sets_a_scene
+from memory.reader.frames import may_be_made_up, may_list_memories, may_pass_on_words, sets_a_scene
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
@@ -63,6 +63,7 @@ def read_message(
     `before` is the conversation so far. With `is_scene_set`, a role may have begun before that.
     """
     read = [one for found in _read_in_pieces(message, before) for one in _past_pleasantries(message, found)]
+    read = read if may_list_memories(message.text) else list(_as_an_introduction(message, read))
     is_scene_set = is_scene_set or any(sets_a_scene(line.text) for line in before if line.by_user)
     baseless = set() if is_scene_set or may_be_made_up(message.text) else {"roleplay"}
     verdicts = {found.reason if isinstance(found, LeftOut) else "kept" for found in read}
@@ -74,6 +75,23 @@ def read_message(
     if any(getattr(one, "reason", "talk") != "talk" for alone in again.values() for one in alone):
         return iter(read)
     return (one for found in read for one in again.get(found, [found]))
+
+
+def _as_an_introduction(message: Utterance, read: list[Statement | LeftOut]) -> Iterator[Statement | LeftOut]:
+    """The tagger takes a run of short facts, as people introduce themselves with, for a list of memories."""
+    is_material = False  # for a request that came before it
+    for found in read:
+        if isinstance(found, Statement) or found.reason != "context" or is_material:
+            request = message.text[found.span.start : found.span.end + 1]
+            is_material |= getattr(found, "reason", "") == "request" and may_pass_on_words(
+                request.replace("?", "") + "."
+            )
+            yield found
+        else:
+            for alone in _read_alone(message, found.span):
+                yield (
+                    replace(alone, reason="talk") if isinstance(alone, LeftOut) and alone.reason == "context" else alone
+                )
 
 
 def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[Statement | LeftOut]:

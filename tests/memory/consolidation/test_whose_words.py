@@ -27,6 +27,20 @@ def test_borrowed_words_are_not_learned_and_stay_out_of_the_profile(api, said):
     assert "shellfish" in api.recall("shellfish")[0]["text"]
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "My friend Sara works at Equinor. My mother lives in Bodø. I speak Polish. My dog is Pixel. I live in Oslo.",
+        "About me:\nI'm a nurse in Leeds.\nMy wife is Jo.\nI have two kids.\nI'm vegetarian.\nI drive a Skoda.",
+        "I'm a welder. I live in Cork. I have a cat. My son is six. I hate olives. What should I cook?",
+    ],
+)
+def test_a_run_of_short_facts_is_an_introduction(api, said):
+    api.learn(said)
+
+    assert len(api.facts()) == 5
+
+
 def test_a_fact_beside_borrowed_words_is_learned(api):
     api.learn('I work as a translator. Fix the grammar in this: "Me and my wife lives in Oslo"')
 
