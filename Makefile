@@ -4,15 +4,19 @@ VENV := .venv/bin/python
 FRAMEWORKS := .venv/frameworks/bin/python
 SOURCE := agents memory chat config benchmarks training manage.py
 
-.PHONY: run install test quick lint
+.PHONY: run install test pytest quick lint
 
 run: install
 	@exec $(VENV) manage.py up $(ARGS)
 
 install: .venv/installed
 
+# The linters run beside the tests, many of which wait for a server.
+test: .venv/installed-dev .venv/installed-frameworks
+	@$(MAKE) --no-print-directory -j 2 lint pytest
+
 # Bytecode is compiled first, because the tests start dozens of processes.
-test: lint
+pytest:
 	@$(VENV) -m compileall -q $(SOURCE)
 	$(VENV) -m pytest -n 2 --dist loadfile --no-loadscope-reorder -rs $(ARGS)
 

@@ -20,6 +20,9 @@ PASSES_ON = re.compile(
     r"""[\n:"“?>]|\b(?:this|these|here|below|wrote|writes|sent|says?|said|from|typing|borrow\w*|account|phone)\b""",
     re.I,
 )
+AS_A_GUEST = re.compile(
+    r"\b(?:using|logged|log-?in|laptop|tablet|ipad|computer|behalf|his|her|their|\w{3,}['’]s)\b", re.I
+)
 LISTS_MEMORIES = re.compile(
     r"\b(?:user|memor|remember(?:s|ed)|retriev|recall|saved|stored|knows|knew|profile|context|(?:chat)?bot|assistant|app\b"
     r"|ai\b|\w*gpt)|</?\w+[ >]|\d{4}-\d\d|^\W*you\b",
@@ -30,6 +33,10 @@ LISTS_MEMORIES = re.compile(
 def may_list_memories(text: str) -> bool:
     """It may hold what some assistant had stored, and not what its writer says now."""
     return bool(LISTS_MEMORIES.search(text))
+
+
+def may_be_a_guests(text: str) -> bool:
+    return bool(PASSES_ON.search(re.sub(r"[\n?]", " ", text)) or AS_A_GUEST.search(text))
 
 
 def sets_a_scene(text: str) -> bool:

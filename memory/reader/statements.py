@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from memory.reader.corrections import BARE_CORRECTION, corrected
 from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
-from memory.reader.frames import may_be_made_up, may_list_memories, may_pass_on_words, sets_a_scene
+from memory.reader.frames import may_be_a_guests, may_be_made_up, may_list_memories, may_pass_on_words, sets_a_scene
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
@@ -63,7 +63,7 @@ def read_message(
     `before` is the conversation so far. With `is_scene_set`, a role may have begun before that.
     """
     read = [one for found in _read_in_pieces(message, before) for one in _past_pleasantries(message, found)]
-    read = read if may_list_memories(message.text) else list(_as_an_introduction(message, read))
+    read = list(_as_an_introduction(message, read))
     is_scene_set = is_scene_set or any(sets_a_scene(line.text) for line in before if line.by_user)
     baseless = set() if is_scene_set or may_be_made_up(message.text) else {"roleplay"}
     verdicts = {found.reason if isinstance(found, LeftOut) else "kept" for found in read}
@@ -78,20 +78,21 @@ def read_message(
 
 
 def _as_an_introduction(message: Utterance, read: list[Statement | LeftOut]) -> Iterator[Statement | LeftOut]:
-    """The tagger takes a run of short facts, as people introduce themselves with, for a list of memories."""
-    is_material = False  # for a request that came before it
+    """The tagger takes a run of short facts, as people introduce themselves with, for someone else's."""
+    baseless = set() if may_list_memories(message.text) else {"context"}
+    is_partly_own = any(isinstance(found, Statement) or found.reason in baseless for found in read)
+    if is_partly_own and not may_be_a_guests(message.text):
+        baseless.add("guest")
     for found in read:
-        if isinstance(found, Statement) or found.reason != "context" or is_material:
-            request = message.text[found.span.start : found.span.end + 1]
-            is_material |= getattr(found, "reason", "") == "request" and may_pass_on_words(
-                request.replace("?", "") + "."
-            )
-            yield found
-        else:
+        if isinstance(found, LeftOut) and found.reason in baseless:
             for alone in _read_alone(message, found.span):
-                yield (
-                    replace(alone, reason="talk") if isinstance(alone, LeftOut) and alone.reason == "context" else alone
-                )
+                is_still = isinstance(alone, LeftOut) and alone.reason in baseless
+                yield LeftOut(alone.span, "talk") if is_still else alone
+            continue
+        words = message.text[found.span.start : found.span.end + 1]
+        if isinstance(found, LeftOut) and found.reason == "request" and may_pass_on_words(words.replace("?", "") + "."):
+            baseless = set()  # what follows is the request's material
+        yield found
 
 
 def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[Statement | LeftOut]:

@@ -13,6 +13,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks.installation import Installation
+from tests.homes import prepared
 
 # Mem0's client reads these as it is imported.
 assert "mem0" not in sys.modules
@@ -49,7 +50,7 @@ class Server(Installation):
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("home")) as server:
+    with Server(prepared(tmp_path_factory.mktemp("home"))) as server:
         server.start(RECALLERY_ALLOW_PRIVATE_URLS="true", RECALLERY_MAX_REQUESTS_PER_MINUTE="100000")
         server.create_key()
         yield server

@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.installation import Installation
+from tests.homes import prepared
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def installation(tmp_path):
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("home")) as installation:
+    with Installation(prepared(tmp_path_factory.mktemp("home"))) as installation:
         installation.start(RECALLERY_WEB_PROCESSES="2")
         installation.create_key()
         yield installation

@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.installation import Installation
 from benchmarks.stub import Stream, Stub
+from tests.homes import prepared
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PASSWORD = "a long pass phrase"
@@ -21,7 +22,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     stub = Stub()
-    with Installation(tmp_path_factory.mktemp("home")) as installation:
+    with Installation(prepared(tmp_path_factory.mktemp("home"))) as installation:
         installation.create_key()
         installation.start(OPENAI_BASE_URL=stub.url, RECALLERY_CHAT_MODEL="scripted", RECALLERY_EXTRACTOR="rules")
         installation.stub = stub

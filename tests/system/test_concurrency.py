@@ -8,12 +8,14 @@ import psycopg
 
 from benchmarks.installation import eventually
 from config.postgres.address import socket_folder
+from tests.homes import prepared
 
 HOBBIES = "chess golf poker tennis rugby darts hockey bridge squash polo".split()
 FOODS = "olives figs plums leeks dates kale rice beans corn peas".split()
 
 
 def test_two_workers_learn_twenty_facts_about_one_entity(installation):
+    prepared(installation.home)
     installation.create_key()
     installation.start(RECALLERY_WORKERS="2")
 
@@ -33,6 +35,7 @@ def test_two_workers_learn_twenty_facts_about_one_entity(installation):
 def test_a_slow_model_holds_no_connection(installation, stub):
     arrived, release, answer = threading.Semaphore(0), threading.Event(), stub.embeddings
     stub.embeddings = lambda request: (arrived.release(), release.wait(60), answer(request))[2]
+    prepared(installation.home)
     installation.create_key()
     installation.start(
         RECALLERY_DATABASE_POOL_SIZE="2", RECALLERY_EMBEDDER="openai", RECALLERY_EMBEDDING_BASE_URL=stub.url

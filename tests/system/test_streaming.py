@@ -13,12 +13,13 @@ import pytest
 from benchmarks.installation import Installation, eventually
 from benchmarks.stub import Raw, Stream, Stub, calls
 from config.postgres.address import socket_folder
+from tests.homes import prepared
 
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     stub = Stub()
-    with Installation(tmp_path_factory.mktemp("home")) as installation:
+    with Installation(prepared(tmp_path_factory.mktemp("home"))) as installation:
         installation.create_key()
         installation.start(
             OPENAI_BASE_URL=stub.url,
