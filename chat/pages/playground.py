@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.http import HttpRequest, HttpResponse
@@ -20,7 +19,7 @@ from chat.pages.scores import TERMS, break_down
 from chat.prompt import Prompt, prompt_for_query
 from memory.buffers.window import tokens_of
 from memory.context.follow_ups import queries_for
-from memory.context.selection import CONSIDERED
+from memory.context.selection import considered_for
 from memory.conversations.sessions import in_its_place
 from memory.models import Status
 from memory.recall import Hit, Recalled, recall
@@ -63,7 +62,7 @@ def _recall_as_for(prompt: Prompt, actor: Actor, user: str, agent: str, query: s
     """Repeat the prompt's recalls with their explanations. A follow-up has several."""
     in_view = [said.pk for said in (*prompt.plan.history, prompt.plan.message) if said.pk and not said.shortened]
     statuses = [Status.ACTIVE, Status.SUPERSEDED] if looks_back(query, timezone.now()) else []
-    options: dict[str, Any] = {"limit": min(CONSIDERED, settings.MAX_RESULTS), "touch": False, "explain": True}
+    options: dict[str, Any] = {"limit": considered_for(prompt.plan.memory_tokens), "touch": False, "explain": True}
     filters = Filters(statuses=statuses, except_messages=in_view)
     return [
         recall(actor, user=user, agent=agent, query=one, filters=filters, **options)

@@ -101,7 +101,9 @@ def build_context(
         is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, current)
         if not is_answered:
             asked_at = (session.pk, asked.position) if session and asked else None
-            selected = select(actor, reach, agent_settings, queries_for(query, history), filters, now, asked_at)
+            selected = select(
+                actor, reach, agent_settings, queries_for(query, history), filters, now, asked_at, filler.left
+            )
             _add_recalled(material, actor, reach, agent_settings, selected, current)
         has_any = read_once(actor.tenant_id, ANY_PROCEDURE, [reach.collection_ids])
         offered = procedures.best_for(actor, user=user, agent=agent, task=query) if has_any else []

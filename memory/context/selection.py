@@ -23,7 +23,7 @@ from memory.text.terms import terms
 from memory.text.traits import Trait, is_of_oneself
 from memory.text.wishes import looks_back
 
-CONSIDERED = 100
+LEAST_CONSIDERED, MOST_CONSIDERED, TOKENS_EACH = 50, 100, 40
 TIES, TIED_BY = ["keywords", "exact_code", "in_period", "on_agenda", "currency", "instruction"], 0.2
 CLOSE_FACT, CLOSE_WORDS = 0.15, 0.35  # cosines
 
@@ -43,13 +43,14 @@ def select(
     filters: Filters,
     now: datetime,
     asked_at: tuple[int, int] | None,
+    budget: int,
 ) -> Selected:
     """What has ended comes only for a question about the past, or if the filters ask for it."""
     wants_ended = bool(filters.statuses or filters.as_of) or looks_back(queries[0], now)
     if wants_ended and not (filters.statuses or filters.as_of):
         filters = replace(filters, statuses=[Status.ACTIVE, Status.SUPERSEDED])
     options: dict[str, Any] = {
-        "limit": min(CONSIDERED, settings.MAX_RESULTS),
+        "limit": considered_for(budget),
         "touch": False,
         "weigh": ABOUT_THE_QUERY,
         "asked_at": asked_at,
@@ -67,6 +68,11 @@ def select(
     return Selected(
         list(best.values()), list(dict.fromkeys(note for one in recalls for note in one.degraded)), recalls[0]
     )
+
+
+def considered_for(budget: int) -> int:
+    """Few more memories than the prompt has room for, since each costs time to load and read."""
+    return min(max(budget // TOKENS_EACH, LEAST_CONSIDERED), MOST_CONSIDERED, settings.MAX_RESULTS)
 
 
 def _fits(agent: Agent, hit: Hit, named: list[str]) -> bool:

@@ -205,7 +205,8 @@ MEM0 = [
 KEYED = under("/api/v1/", API) + under("/openai/v1/", OPENAI) + under("/mem0/", MEM0)
 KEYED += under("/anthropic/v1/", ANTHROPIC)
 HOOK = {"hook_event_name": "UserPromptSubmit", "session_id": "talk", "prompt": HOME}
-KEYED.append(writes(f"POST /hooks/claude-code?{OF_USER}", HOOK, **BY_USER, read_only=200, shows=MARKER))
+HOOKED = writes(f"POST /hooks/claude-code?{OF_USER}", HOOK, **BY_USER, read_only=200, shows=MARKER)
+KEYED.append(replace(HOOKED, counts_use=True))
 # These only say that there is no such route, and only to a valid key.
 UNSUPPORTED = [
     (method, address)

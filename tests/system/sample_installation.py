@@ -53,6 +53,8 @@ def _learn(api):
     api.patch(f"memories/{api.remember('Runs on Sundays', 'ana', **fields)['id']}", text="Runs on Saturdays")
     api.remember("Is allergic to peanuts", "ana", agent=None)
     api.remember("The shop opens at nine", None)
+    api.ok("spaces", name="club", members=["ana"])
+    api.remember("We meet on Mondays", "ana", space="club")
     api.load('[{"memory": "Speaks Basque"}, {}]', "ana")
 
 

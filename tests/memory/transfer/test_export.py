@@ -92,7 +92,7 @@ def test_every_table_and_column_is_exported_or_knowingly_left_out():
         }
 
     assert others(Message, *layout.MESSAGE) == {"position", "provider_fields"}
-    assert others(Session, *layout.SESSION, *layout.SUMMARIES, *layout.MARKS.values()) == {
+    assert others(Session, *layout.SESSION, *layout.SUMMARIES, *layout.MARKS.values(), "given_title") == {
         "message_count",
         "withdrawn_count",
         "seal",
