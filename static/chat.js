@@ -2,6 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 let turn = null; // its AbortController, while a reply is on its way
+const waiting = []; // messages sent meanwhile
 
 function showLatest() {
   byId("log").scrollTop = byId("log").scrollHeight;
@@ -44,21 +45,18 @@ function write(reply, token) {
 }
 
 async function showStored(address, replyText) {
-  const findBox = () => document.querySelector("[name=find]");
-  const [draft, sought, isSeeking] = [byId("message").value, findBox()?.value, document.activeElement === findBox()];
   await htmx.ajax("GET", address, { target: "#app", select: "#app", swap: "outerHTML" });
   const listing = [...document.querySelectorAll(".message.assistant")].pop()?.querySelector(".words");
   if (listing && replyText) listing.textContent = replyText;
-  byId("message").value = draft;
-  if (sought) findBox().value = sought;
-  (isSeeking ? findBox() : byId("message")).focus();
   // A screen reader gets the reply once, whole, and not token by token.
   byId("spoken").textContent = (document.querySelector(".unanswered span") ?? [...document.querySelectorAll(".message > :first-child")].pop())?.textContent ?? "";
   showLatest();
 }
 
-async function takeTurn(form) {
+// `message` has left the box already. It returns there if it could not be sent.
+async function takeTurn(form, message) {
   const body = new URLSearchParams(new FormData(form));
+  if (message) body.set("message", message);
   let address, reply, replyText, problem = "";
   turn = new AbortController();
   byId("send").hidden = true;
@@ -75,10 +73,7 @@ async function takeTurn(form) {
         address = data.url;
         history.replaceState(null, "", address); // so that a reload finds this chat
         document.querySelectorAll(".welcome, .unanswered, #learning").forEach((part) => part.remove());
-        if (body.has("message")) {
-          addMessage("user", "words").textContent = body.get("message");
-          byId("message").value = "";
-        }
+        if (message) addMessage("user", "words").textContent = message;
         reply = addMessage("assistant", "prose writing");
         showLatest();
       }
@@ -90,17 +85,24 @@ async function takeTurn(form) {
     if (error.name !== "AbortError") problem = "The server did not answer. Nothing is lost: send it again.";
   }
   if (turn.signal.aborted) await new Promise((done) => setTimeout(done, 400)); // for the server to note it
-  if (address) await showStored(address, replyText).catch(() => {});
+  const isCurrent = address && (await showStored(address, replyText).then(() => true, () => false));
   turn = null;
   byId("send").hidden = false;
   byId("stop").hidden = true;
   showProblem(problem);
+  if (address && !problem && isCurrent && waiting.length) return takeTurn(byId("message").form, waiting.shift());
+  const unsent = [!address && message, ...waiting.splice(0), byId("message").value].filter(Boolean).join("\n");
+  if (unsent !== byId("message").value) byId("message").value = unsent;
 }
 
 document.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-turn]")) return;
   event.preventDefault();
-  if (!turn) takeTurn(event.target);
+  const box = event.target.elements.message;
+  const message = box?.value;
+  if (box) box.value = "";
+  if (!turn) takeTurn(event.target, message);
+  else if (message) waiting.push(message);
 });
 
 document.addEventListener("click", (event) => {
@@ -113,6 +115,23 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     event.target.form.requestSubmit();
   }
+});
+
+// What is being typed outlives the page's replacement.
+let typed = null;
+const findBox = () => document.querySelector("[name=find]");
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (event.detail.target.id !== "app") return;
+  const { value, selectionStart, selectionEnd } = byId("message");
+  typed = { value, selectionStart, selectionEnd, sought: findBox()?.value, isSeeking: document.activeElement === findBox() };
+});
+document.addEventListener("htmx:afterSwap", () => {
+  if (!typed) return;
+  byId("message").value = typed.value;
+  byId("message").setSelectionRange(typed.selectionStart, typed.selectionEnd);
+  if (typed.sought) findBox().value = typed.sought;
+  (typed.isSeeking ? findBox() : byId("message")).focus();
+  typed = null;
 });
 
 // What is learned arrives after the reply, and should not land below the edge.

@@ -14,12 +14,15 @@ from django.db.models import Count, F, QuerySet, Sum
 from agents.models import WebhookEvent
 from agents.webhooks.events import emit, withdraw
 from memory.models import Collection, Kind, Memory, Posting, Sort
+from memory.reader.labels import CATEGORIES
 from memory.signals import announce_write
 from memory.text.sentences import PIECE_SIZE, gist
 from memory.text.terms import fingerprint, terms
-from memory.text.traits import Trait, traits_of
+from memory.text.traits import Trait, is_of_a_group, traits_of
+from memory.text.wording import Wording
 
 MOST_SPEAKERS = 500
+HEALTH = CATEGORIES.index("health") + 1
 INSERT_POSTINGS = """
     INSERT INTO memory_posting (tenant_id, collection_id, memory_id, term, count)
     SELECT %s, %s, * FROM unnest(%s::bigint[], %s::text[], %s::smallint[])
@@ -29,6 +32,8 @@ INSERT_POSTINGS = """
 def describe(memory: Memory, *, by_assistant: bool = False) -> Memory:
     """Fill in what follows from the text. Call it again whenever the text changes."""
     memory.traits = traits_of(memory.text, by_assistant=by_assistant)
+    if memory.topic == HEALTH and not (is_of_a_group(memory.text) or Wording(memory.text).others):
+        memory.traits |= Trait.OF_ONESELF
     if memory.by_agent:  # never a standing instruction, nor anything about the user
         memory.traits &= Trait.DATED
     if not memory.summary and len(memory.text) > PIECE_SIZE:

@@ -26,16 +26,18 @@ DATED = re.compile(
     re.I,
 )
 SINGULAR = re.compile(r"\b(?:i|im|ive|me|my|mine|myself|(?:^|(?<=: )|(?<=^the ))user)\b", re.I)
-PLURAL = re.compile(r"\b(?:we|us|our|ours|let['’]?s|the (?:team|repo|project|company))\b", re.I)
+PLURAL = re.compile(r"\b(?:we|us|our|ours|let['’]?s|the (?:repo|project))\b", re.I)
 # People and programs often leave the subject out: "Lives in Leeds", "vegetarian btw", "Always answer in French".
 WITHOUT_A_SUBJECT = re.compile(
     r"\W*(?:(?:also|always|never|please|just|now|still|don['’]t|doesn['’]t|does not|do not|from now on),? )*"
     r"(?:li(?:ves?|ving) |(?:dis)?likes? |loves? |prefers? |hates? |enjoys? |work(?:s|ing) (?:as|at|for|from|in) "
     r"|(?:is|was|has|am|owns|speaks|drives|eats|drinks|plays|wants|needs|uses|goes|keeps|studies) "
+    r"|(?:tak(?:es|ing)|feeling|getting|learning|studying|leaving|training for|quit|got (?:an?|my)|started (?:at|as)) "
     r"|moved to |based in |born |married|veg(?:an|etarian)|name(?: is|:)|favou?rite "
     r"|(?:answer|reply|respond|explain|speak|talk) |keep (?:answers|replies|it) |be (?:brief|concise))",
     re.I,
 )
+I_AM = re.compile(r"\W*(?:i['’]?m|i am|my) (?!(?:moving|switching|migrating) (?:us|our)\b)", re.I)
 ONES_PEOPLE = re.compile(
     r"\b(?:my|our) (?:wife|husband|partner|[gb]f|(?:girl|boy)friend|son|daughter|kids?|baby)\b", re.I
 )
@@ -68,9 +70,13 @@ def is_vital(sentence: str) -> bool:
 
 def is_of_oneself(text: str) -> bool:
     """ "I prefer tabs" is. "We use tabs", "I moved us to tabs" and "The repo uses tabs" are not."""
-    if ONES_PEOPLE.search(text):
+    if ONES_PEOPLE.search(text) or I_AM.match(text):
         return True
     return not PLURAL.search(text) and bool(SINGULAR.search(text) or WITHOUT_A_SUBJECT.match(text) or VITAL.match(text))
+
+
+def is_of_a_group(text: str) -> bool:
+    return bool(PLURAL.search(text))
 
 
 def traits_of(text: str, *, by_assistant: bool = False) -> Trait:

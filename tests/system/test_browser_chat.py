@@ -114,3 +114,15 @@ def test_what_connect_prints_for_a_new_space_works_and_revoking_asks(served, own
         expect(page.get_by_text("stop working at once")).to_be_hidden()
         used = page.request.get("/api/v1/spaces", headers={"Authorization": f"Bearer {recipes['secret']}"})
         assert used.status == status
+
+
+def test_what_is_typed_and_sent_during_a_reply_is_not_lost(page):
+    page.goto("/")
+    said = ["I like opera", "I have a red bike", "I row on Sundays"]
+    for text in said:
+        page.keyboard.type(f"{text}\n", delay=15)
+    page.keyboard.type(draft := "and this is a draft that goes on while the replies arrive", delay=30)
+
+    expect(page.locator(".message.user .words")).to_have_text(said, timeout=30_000)
+    expect(page.locator("#send")).to_be_visible(timeout=30_000)
+    expect(page.get_by_label("Message", exact=True)).to_have_value(draft)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from memory.consolidation.candidates import Judgement
+from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import is_occasion
 from memory.models import Memory, Sort, Status, Verdict
 from memory.reader.relations import Chances
@@ -22,6 +23,11 @@ SAME = 0.6  # the chance that it repeats or enriches
 SAME_IN_OTHER_WORDS = 0.9
 MOST_ENDED = 2  # a statement that seems to end more has mostly been misread
 ABOUT_SOMEONE = re.compile(r"((?:\S+ ){0,3}\S+): (?:s?he|s?hes|his|her)\b", re.I)
+IDENTITY = topic_of("identity")
+LIVES_IN = re.compile(r"(?:^|, |\b(?:i|we) )live in\b", re.I)
+MOVED_TO = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally )?moved to\b", re.I)
+WE_MOVED = re.compile(r"\bwe(?:['’]?ve| have)? (?:just |finally )?moved to\b", re.I)
+A_JOB = re.compile(r"\bjob\b|\bi work (?:at|for|as)\b", re.I)
 PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
 NUMBERED = {"order", "ticket", "invoice", "booking", "case", "issue", "claim", "reference"}
@@ -75,7 +81,17 @@ def verdict_on(comparisons: Sequence[Comparison]) -> Judgement:
 def _chance_of_ending(pair: Comparison) -> float:
     if _closes_by_its_number(pair) or _keeps_a_promise(pair):
         return 1
-    return 0 if is_occasion(pair.earlier) and is_occasion(pair.later) else pair.chances.ends
+    if (is_occasion(pair.earlier) and is_occasion(pair.later)) or _are_unrelated(pair.earlier, pair.later):
+        return 0
+    is_a_move = LIVES_IN.search(pair.earlier.text) and MOVED_TO.search(pair.later.text)
+    return max(pair.chances.ends, DOUBTFUL if is_a_move and pair.later.topic == IDENTITY else 0)
+
+
+def _are_unrelated(earlier: Memory, later: Memory) -> bool:
+    """The judge hears news in both: an allergy is none about a home, nor a household's move about a job."""
+    if later.traits & Trait.VITAL and earlier.topic == IDENTITY and LIVES_IN.search(earlier.text):
+        return not MOVED_TO.search(later.text)
+    return bool(WE_MOVED.search(later.text) and A_JOB.search(earlier.text) and not A_JOB.search(later.text))
 
 
 def _surely_ends(pair: Comparison) -> bool:

@@ -36,6 +36,27 @@ def test_a_replaced_value_reaches_a_prompt_only_with_a_label(api):
     assert all("outdated" in line for line in lines if "Porto" in line)
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("Got a new job at Airbus last week.", "We moved to Bath last week."),
+        ("I live in Cardiff.", "Allergic to penicillin."),
+    ],
+)
+def test_news_of_one_thing_neither_ends_nor_doubts_another(api, said):
+    for text in said:
+        api.learn(text)
+
+    assert (len(api.facts()), api.get("doubts", user="a").json()["results"]) == (2, [])
+
+
+def test_a_move_at_least_puts_the_old_home_in_doubt(api):
+    api.learn("I live in Bergen")
+    api.learn("I moved to Tromsø last month")
+
+    assert "Bergen" not in api.get("profile", user="a").json()["text"]
+
+
 def test_a_fact_that_only_mentions_the_same_entity_retires_nothing(api):
     for text in (
         "Mira is an engineer at Alder.",

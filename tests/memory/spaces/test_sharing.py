@@ -87,6 +87,14 @@ def test_allergies_instructions_and_tasks_are_not_handed_to_other_members(team):
     assert not team.ok("answer", user="ben", query="How much did I spend today?")["known"]
 
 
+def test_nor_is_what_they_say_of_themselves_in_other_ways(team):
+    team.learn("Taking warfarin every morning.", user="ana", space="shop")
+    team.learn("I'm leaving the company next month.", user="ana", space="shop")
+    assert team.get("profile", user="ben").json()["text"] == ""
+    assert team.get("agenda", user="ben").json()["upcoming"] == []
+    assert not team.ok("answer", user="ben", query="What medication do I take?")["known"]
+
+
 def test_two_members_who_say_the_same_each_keep_their_own(team):
     first = team.remember("We deploy on Tuesdays", "ana", space="shop")
     team.remember("We deploy on Tuesdays", "ben", space="shop")
