@@ -38,6 +38,8 @@ WORK = _any_word(
     """company, firm, business, team, office, shifts?, role, position, projects?, clients?, school, uni, university,
     college, degree, phd, report to, manager, boss, salary, joined, started at, startup, department"""
 )
+NAMES_THEIR_JOB = re.compile(r"i work (?:as|at|for)\b", re.I)
+HOLDS_A_POST = re.compile(r"(?:i['’]?m|i am) (?:the|our|head of)\b", re.I)
 OF_SOMETHING_ELSE = re.compile(r"The (?!user)|[A-Z]\w+ [A-Z]\w+(?:,| will| is)")
 OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our|user)\b|\?|^(?:works?|working|retired|studying)\b", re.I)
 OWN_RESOLUTION = re.compile(r"i(?:['’]?m| am) (?!.*\b(?:you|your|answers?|repl\w+)\b)", re.I)

@@ -171,6 +171,8 @@ def _section(memory: Memory) -> Section | None:
         return GOING_ON
     if _names_them(memory):
         return WHO
+    if cues.NAMES_THEIR_JOB.match(text) or (category == "work" and cues.HOLDS_A_POST.match(text)):
+        return WORK
     if cues.A_CLINICIAN_SAYS.match(text):
         return HEALTH
     if cues.ABOUT_ANOTHER.match(text) or (

@@ -77,6 +77,14 @@ def test_it_stays_short_and_keeps_the_name(api):
     assert lines(api)["identity"] == ["My name is Ana"]
 
 
+def test_a_job_is_under_work_whatever_category_the_reader_gave_it(api):
+    api.learn("My name is Nora. I live in Glasgow. I work as a vet nurse. I'm allergic to penicillin.")
+    api.learn("I'm the CTO.", user="b")
+
+    assert lines(api)["work"] == ["I work as a vet nurse."]
+    assert "Work:\n- I'm the CTO." in api.get("profile", user="b").json()["text"]
+
+
 def test_everyday_words_for_a_job_and_a_child_count(api):
     api.learn("I do payroll for a boatyard", "My lad Idris is 6")
 
