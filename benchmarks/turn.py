@@ -36,6 +36,13 @@ def recalls_and_contexts(server: Server, user: str, queries: list[str]) -> dict[
     return times
 
 
+def stages(server: Server, user: str, queries: list[str]) -> dict[str, float]:
+    found = [
+        server.post("recall", user=user, query=query, explain=True)["explain"]["milliseconds"] for query in queries
+    ]
+    return {name: round(statistics.median(one.get(name, 0) for one in found), 1) for name in found[0]}
+
+
 def proxied(server: Server, stub: Stub, user: str, queries: list[str]) -> list[float]:
     """Until the provider has the request."""
     arrivals, taken = [], []
@@ -99,6 +106,7 @@ def measure(server: Server, stub: Stub, user: str, conversation: dict[str, Any])
     recalls_and_contexts(server, user, queries[:10])  # not timed
     p50 = {name: statistics.median(taken) for name, taken in recalls_and_contexts(server, user, queries).items()}
     one, many = (recalls_a_second(server, user, queries, clients) for clients in (1, CLIENTS))
+    by_stage = stages(server, user, queries)
     alone, member = in_spaces(server, [message["content"] for message in conversation["messages"]], queries)
     proxy = statistics.median(proxied(server, stub, user, queries[:60]))
     rows: list[tuple[str, float, str, float]] = [
@@ -110,6 +118,7 @@ def measure(server: Server, stub: Stub, user: str, conversation: dict[str, Any])
     ]
     print(f"{hardware()}; {len(conversation['messages'])} messages; {server.megabytes():.0f} MB in all\n")
     table = [[name, f"{value:.1f}", base, f"{other:.1f}", f"{value / other:.2f}"] for name, value, base, other in rows]
+    print("A recall's stages, in ms:", by_stage, "\n")
     print_table(["", "Measured", "Against", "Which is", "Ratio"], table)
 
 

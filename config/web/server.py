@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import math
+import os
 import signal
 import socket
 import sys
@@ -18,6 +19,7 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import get_resolver
 
+from agents.runtime.writers import share_with_forks
 from config.installation import secret_key
 from config.web import probes
 from config.web.body_limit import limit_body
@@ -102,7 +104,9 @@ def serve(listener: socket.socket, after_fork: Callable[[], None]) -> None:
     gc.set_threshold(10_000, 3, 3)  # seldom, but thorough soon: a slow request's garbage is old
     # A recall gives up the interpreter at each query. Beside a long request it would wait 5 ms each time.
     sys.setswitchinterval(0.0001)
-    (team := Team(settings.WEB_PROCESSES)).fork()
+    team = Team(settings.WEB_PROCESSES)
+    share_with_forks(team.waiting, os.environ.get("PROMETHEUS_MULTIPROC_DIR"))
+    team.fork()
     try:
         if team.place:
             after_fork()

@@ -3,12 +3,13 @@
 import asyncio
 import os
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
-HEAD_START = 0.002  # seconds that a less busy process has to take a new connection
+HEAD_START = 0.005  # seconds that a less busy process has to take a new connection
 PAUSE = 0.1  # after running out of files
 
 
@@ -17,8 +18,25 @@ class Team:
 
     def __init__(self, size: int) -> None:
         self.connections = RawArray("i", size)  # how many each has open
+        self._waiting = RawArray("i", size)  # of which so many only wait for their turn to write
+        self._counting = threading.Lock()
         self.place = 0
         self.others: list[int] = []  # their process ids, in the first only
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        with self._counting:
+            self._waiting[self.place] += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._waiting[self.place] -= 1
+
+    @property
+    def is_least_busy(self) -> bool:
+        loads = [held - waiting for held, waiting in zip(self.connections[:], self._waiting[:], strict=True)]
+        return bool(loads[self.place] == min(loads))
 
     def fork(self) -> None:
         for place in range(1, len(self.connections)):
@@ -70,7 +88,7 @@ async def accept(listener: socket.socket, team: Team, protocol: Callable[[], asy
             await is_waiting.wait()
         finally:
             loop.remove_reader(listener)
-        if team.connections[team.place] > min(team.connections):
+        if not team.is_least_busy:
             await asyncio.sleep(HEAD_START)
         try:
             accepted, _ = listener.accept()
