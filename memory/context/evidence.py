@@ -101,13 +101,15 @@ def _asserts(sentence: str) -> bool:
 
 def _chance(clue: Clue, question: str, user: str) -> float:
     """The answerer learned from near misses, and can be fooled by what is far off. Recall's score rules that out."""
+    most = clue.hit.score**0.25 * (SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else 1)
+    if most < ANSWERS:  # whatever the answerer says, and reading one takes longer than the recall
+        return 0
     asked = WHAT_IS_MY.fullmatch(question.strip())
     is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
     is_theirs = clue.memory.traits & Trait.OF_ONESELF
     words = told_to(user, clue.hit.memory, clue.words) if is_theirs else clue.memory.attributed(clue.words)
     chance = 1 if is_literal else chance_of_answering(_in_full(words), _in_full(question))
-    chance *= clue.hit.score**0.25
-    return chance * SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else chance
+    return chance * most
 
 
 def _in_full(text: str) -> str:
