@@ -28,7 +28,7 @@ OPTIONS = {
     "listen_addresses": "",
     "port": str(PORT),
     "unix_socket_directories": ".",
-    # These keep all of `up` under 1 GB. The system's own cache holds what the buffers do not.
+    # These keep all of `up` under 1.5 GB. The system's own cache holds what the buffers do not.
     "shared_buffers": "64MB",
     "autovacuum_max_workers": "1",
     "default_statistics_target": "50",  # ANALYZE holds 300 times as many rows, vectors and all
