@@ -88,6 +88,8 @@ def _reverse(collection: Collection, run: ConsolidationRun, decision: Decision) 
     ):
         if memory.replaced_by_id is None and successor.replaced_by_id != memory.pk:
             changes.close(memory, successor)
+    for doubter in Memory.objects.filter(pk__in=decision.before.get("doubted_by", ())).exclude(status=Status.ARCHIVED):
+        Memory.objects.filter(pk=memory.pk, status=Status.ACTIVE).update(doubted_by=doubter)
     for merged in Memory.objects.filter(pk__in=decision.before.get("merged", ())):
         _reopen(merged)
     for excerpt in Memory.objects.filter(pk__in=decision.before.get("outdated", ())):

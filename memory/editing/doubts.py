@@ -32,7 +32,7 @@ def with_later_statements(doubted: list[Any]) -> list[ShownMemory]:
 
 
 def settle_doubt(actor: Actor, memory_id: str | UUID, *, still_true: bool) -> ShownMemory:
-    """Either answer is logged. Ending the memory can be undone."""
+    """Either answer is logged, and can be undone."""
     actor.require(Permission.WRITE)
     with locked_memory(actor, memory_id) as (collection, memory):
         later = Memory.objects.filter(pk=memory.doubted_by_id or 0, status__in=STANDING).first()
@@ -41,7 +41,7 @@ def settle_doubt(actor: Actor, memory_id: str | UUID, *, still_true: bool) -> Sh
         Memory.objects.filter(pk=memory.pk).update(doubted_by=None)
         run = log_run(collection, Trigger.EDIT, actor.label)
         if still_true:
-            log_change(run, memory, "Confirmed as still true.", {}, Verdict.IGNORE)
+            log_change(run, memory, "Confirmed as still true.", {"doubted_by": [later.pk]})
         else:
             before = changes.supersede([memory], later) | {"reviewed": [later.pk]}
             log_change(run, later, "Confirmed as the replacement.", before, Verdict.SUPERSEDE)

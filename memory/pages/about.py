@@ -122,6 +122,7 @@ def answer(visit: Visit, id: str) -> HttpResponse:
         raise Invalid("Answer yes or no.")
     memory = settle_doubt(visit.actor, id, still_true=given == "yes")
     if given == "yes":
-        return visit.go_back("Thank you. Both are kept.")
-    announce_change(visit, memory.replaced_by_id, "Thank you. It is replaced.")
+        announce_change(visit, memory.pk, "Thank you. Both are kept.")
+    else:
+        announce_change(visit, memory.replaced_by_id, "Thank you. It is replaced.")
     return visit.go_back()

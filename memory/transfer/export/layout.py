@@ -36,7 +36,7 @@ OUTCOME = ("success", "duration_ms")  # of one tool run
 RUN = tuple("trigger actor status start reached end error extractor model raw_output prompt_tokens".split())
 RUN += ("completion_tokens", "duration_ms", "created_at", "finished_at")
 DECISION = tuple("verdict text importance reason start end origin created_at undone_at undone_by".split())
-MEMORY_LISTS = ("retired", "merged", "outdated", "reviewed", "successors")  # in what an undo restores
+MEMORY_LISTS = ("retired", "merged", "outdated", "reviewed", "successors", "doubted_by")  # in what an undo restores
 
 
 def check_version(version: Any) -> None:

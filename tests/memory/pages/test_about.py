@@ -121,6 +121,9 @@ def test_a_doubt_is_a_question_with_one_answer(api, client, me, answer, current)
 
     assert (len(api.facts(me)), "Do you still" in read(answered)) == (current, False)
     assert ("Instead of I live in Leeds. Undo" in read(answered)) == (answer == "no")
+    undo(client, answered)
+    assert len(api.facts(me)) == 2
+    assert ("Do you still live in Leeds?" in read(client.get("/about/"))) == (answer == "yes")
 
 
 @pytest.mark.parametrize(
