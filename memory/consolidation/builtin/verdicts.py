@@ -15,7 +15,7 @@ from memory.text.grammar.content import content
 from memory.text.own_work import Act
 from memory.text.schedule import closes_something, opens_a_ticket, references
 from memory.text.terms import terms
-from memory.text.traits import Trait
+from memory.text.traits import ONES_PEOPLE, Trait
 from memory.text.wording import Wording
 
 VERY_SURE, SURE, DOUBTFUL, POSSIBLE = 0.95, 0.85, 0.5, 0.3  # chances that one fact ends another
@@ -27,6 +27,8 @@ IDENTITY = topic_of("identity")
 LIVES_IN = re.compile(r"(?:^|, |\b(?:i|we) )live in\b", re.I)
 MOVED_TO = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally )?moved to\b", re.I)
 WE_MOVED = re.compile(r"\bwe(?:['’]?ve| have)? (?:just |finally )?moved to\b", re.I)
+OWN_HOME = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally |now )?(?:moved|live)\b|^(?:just )?moved\b", re.I)
+ANOTHERS_HOME = re.compile(r"\W*(?:my|our) ((?:\S+ ){1,3}?)(?:lives?|is living|are living|(?:has )?moved)\b", re.I)
 A_JOB = re.compile(r"\bjob\b|\bi work (?:at|for|as)\b", re.I)
 PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
@@ -89,9 +91,19 @@ def _chance_of_ending(pair: Comparison) -> float:
 
 def _are_unrelated(earlier: Memory, later: Memory) -> bool:
     """The judge hears news in both: an allergy is none about a home, nor a household's move about a job."""
+    if _are_two_households(earlier.text, later.text) or _are_two_households(later.text, earlier.text):
+        return True
     if later.traits & Trait.VITAL and earlier.topic == IDENTITY and LIVES_IN.search(earlier.text):
         return not MOVED_TO.search(later.text)
     return bool(WE_MOVED.search(later.text) and A_JOB.search(earlier.text) and not A_JOB.search(later.text))
+
+
+def _are_two_households(theirs: str, own: str) -> bool:
+    """ "My aunt lives in Cork" and "We moved to Ennis". A partner or a child may have come along."""
+    who = ANOTHERS_HOME.match(theirs)
+    if not who or ONES_PEOPLE.match(theirs) or not OWN_HOME.search(own):
+        return False
+    return not Wording(own).has_loosely(terms(who[1]))
 
 
 def _surely_ends(pair: Comparison) -> bool:

@@ -41,6 +41,9 @@ def test_a_replaced_value_reaches_a_prompt_only_with_a_label(api):
     [
         ("Got a new job at Airbus last week.", "We moved to Bath last week."),
         ("I live in Cardiff.", "Allergic to penicillin."),
+        ("my mam lives in sligo", "so we finally moved, we're in navan now"),
+        ("Our old neighbours live in Derby.", "I've just moved to Hull."),
+        ("I live in Cardiff.", "My uncle moved to Swansea."),
     ],
 )
 def test_news_of_one_thing_neither_ends_nor_doubts_another(api, said):
