@@ -46,9 +46,15 @@ INSTRUCTION = re.compile(
 )
 # What makes ordinary advice dangerous, whatever importance its writer gave it.
 VITAL_ABROAD = re.compile(r"过敏|過敏|アレルギー|알레르기|аллерги|\bal[eé]rgi|\ballergi(?:sch|que|c[oa]\b|sk)", re.I)
+# People often tell of the reaction, and never say "allergy".
+REACTION = re.compile(
+    r"\b(?:(?:throat|tongue|lips?|airways?) (?:swells?|closes? up)"
+    r"|(?:out in|gives? me) hives|get hives (?:from|if|when))\b",
+    re.I,
+)
 VITAL = re.compile(
     r"\b(allerg|anaphyla|intoleran|diabet|asthma|epilep|co?eliac|pregnan|insulin|wheelchair|pacemaker|epi-?pen)"
-    f"|{VITAL_ABROAD.pattern}",
+    f"|{VITAL_ABROAD.pattern}|{REACTION.pattern}",
     re.I,
 )
 # People often leave the question mark off.

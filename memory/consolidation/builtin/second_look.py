@@ -1,4 +1,4 @@
-"""Finds what the tagger passed over and the agenda or a total would be wrong without."""
+"""Finds what the tagger passed over and the profile, the agenda or a total would be wrong without."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,18 @@ from memory.text.amounts import MEASURES, quantities
 from memory.text.echoes import BLANK
 from memory.text.schedule import ASKS_FOR_A_REMINDER, closes_something
 from memory.text.sentences import Span, trimmed
-from memory.text.traits import is_question
+from memory.text.traits import REACTION, is_of_oneself, is_question
 
 LONGEST = 200  # characters
 CONFIDENCE = 0.5
+ALLERGY_IMPORTANCE = 0.9
 I_DID = re.compile(
     r"\b(?:i|we|me)\b.*\b(?:spent|paid|bought|grabb(?:ed|ing)|picked up|treated myself|walked|ran|cycled|swam|slept)\b"
     r"|\bcost me\b|\bmy [$£€]\d.*\b(?:today|this morning|yesterday)\b",
     re.I,
 )
 SUPPOSES = re.compile(r"\b(?:if|say|suppose|imagine|wish|would)\b", re.I)
+ONLY_IMAGINES = re.compile(r"\W*(?:(?:what )?if|say|suppose|imagine)\b", re.I)
 JOINS = re.compile(r"[\s,;:.!–-]*(?:(?:and|but|so) )?")
 
 
@@ -41,7 +43,8 @@ def _statement(text: str, span: Span) -> Statement | None:
     words = span.of(text)
     if len(words) > LONGEST or BLANK in words or not (sort := _sort(words)):
         return None
-    return Statement(span, standing_alone(words), CONFIDENCE, sort, "activities", PASSING, only_ends=sort == Sort.EVENT)
+    category, importance = ("health", ALLERGY_IMPORTANCE) if sort == Sort.FACT else ("activities", PASSING)
+    return Statement(span, standing_alone(words), CONFIDENCE, sort, category, importance, only_ends=sort == Sort.EVENT)
 
 
 def _sort(words: str) -> str:
@@ -49,6 +52,8 @@ def _sort(words: str) -> str:
         return Sort.TASK
     if is_question(words):
         return ""
+    if REACTION.search(words) and is_of_oneself(words) and not ONLY_IMAGINES.match(words):
+        return Sort.FACT
     is_measured = any(one.is_money or one.unit in MEASURES for one in quantities(words))
     if is_measured and I_DID.search(words) and not SUPPOSES.search(words):
         return Sort.AMOUNT

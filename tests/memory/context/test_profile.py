@@ -85,6 +85,23 @@ def test_a_job_is_under_work_whatever_category_the_reader_gave_it(api):
     assert "Work:\n- I'm the CTO." in api.get("profile", user="b").json()["text"]
 
 
+@pytest.mark.parametrize(
+    "said",
+    ["cant have shellfish, throat swells up", "I come out in hives if I eat kiwi", "Amoxicillin gives me hives."],
+)
+def test_an_allergy_that_is_told_by_its_reaction_is_in_every_prompt(api, said):
+    api.learn(said)
+
+    assert said[1:] in api.get("profile", user="a").json()["text"]
+
+
+@pytest.mark.parametrize("said", ["what should i do if my throat swells", "Suppose I come out in hives at the party."])
+def test_but_not_one_that_is_asked_about_or_imagined(api, said):
+    api.learn(said)
+
+    assert api.get("profile", user="a").json()["text"] == ""
+
+
 def test_everyday_words_for_a_job_and_a_child_count(api):
     api.learn("I do payroll for a boatyard", "My lad Idris is 6")
 
