@@ -93,6 +93,7 @@ def open_turn(
 ) -> OpenTurn:
     """Store the user's message, and read any command in it. `finish_turn` then answers."""
     actor.require(Permission.READ, Permission.WRITE)
+    actor = replace(actor, is_browsing=False)
     text, command = read_message(message)
     if id is None:
         id = (session is not None and _unanswered(actor, user, agent, session, text)) or uuid4().hex

@@ -24,6 +24,7 @@ class Actor:
     space: str | None = None  # where its writes go; None is the user's own memory
     spaces: frozenset[str | None] | None = None  # when set, the only ones that it reads
     is_bound_to_space: bool = False
+    is_browsing: bool = False  # a person on their own pages, so what it reads goes into no prompt
 
     def bound_to(self, space: str | None) -> "Actor":
         """As the holder of a key that reaches this space and nothing else."""

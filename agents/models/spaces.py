@@ -20,6 +20,9 @@ class Space(TenantOwned):
 class SpaceMember(TenantOwned):
     space = models.ForeignKey(Space, models.CASCADE, related_name="members", db_index=False)
     user = models.ForeignKey(EndUser, models.CASCADE, related_name="+")
+    shown_outside_at = models.DateTimeField(
+        null=True, editable=False, help_text="When a read for this member last returned something from elsewhere."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["space", "user"], name="one_place_per_member")]

@@ -1,7 +1,7 @@
 """Who is looking at a page: a signed-in person, or the holder of a portal link."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import Any
 from urllib.parse import urlencode
@@ -148,6 +148,8 @@ def _visit(request: HttpRequest, portal: str | None) -> Visit:
     actor = actor_for_token(portal) if portal else own_actor(request)
     count_request(actor)
     assert actor.user
-    visit = Visit(request, actor, actor.user, request.GET.get("agent") or actor.default_agent, portal)
+    visit = Visit(
+        request, replace(actor, is_browsing=True), actor.user, request.GET.get("agent") or actor.default_agent, portal
+    )
     visit.check_agent(visit.agent)
     return visit

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from agents.providers.calibration import scale_of
-from agents.providers.embeddings import embed
 from agents.scope import tenant_scope
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import NOON
-from memory.models import Collection, Kind, Memory, Message, Role, Sort, Usage
-from memory.store.outside import from_outside, may_have_seen_more
+from memory.models import Collection, Kind, Memory, Message, Role, Sort
+from memory.store.outside import from_outside, is_near_outside, may_have_seen_more
+from memory.store.vectors import vectors_for, with_scale
 from memory.text.dates import spell_out
 from memory.text.echoes import BLANK
 from memory.text.own_work import Act, Deed, deeds_in, outcome_of
@@ -22,7 +21,6 @@ IMPORTANCE = {Act.PROMISED: 0.7, Act.DECIDED: 0.6, Act.DID: 0.5}
 OPENS_A_CASE = re.compile(
     r"\b(?:open|creat|fil|rais|logg|escalat)\w* .*\b(?:ticket|case|claim)\b|\bopened [A-Z]+-\d", re.I
 )
-NEAR = 0.3  # cosine
 FROM_OUTSIDE = "It may repeat something from outside the space."
 
 
@@ -40,28 +38,19 @@ class OwnWorkExtractor:
                 [deed.text for message, deed in found if may_have_seen_more(message)],
                 transcript.messages,
             )
-        private |= self._near_what_was_given(
-            [deed.text for message, deed in found if not message.recallable], transcript
-        )
         candidates = [_candidate(message, deed, transcript) for message, deed in found]
+        private |= self._near_outside([deed.text for message, deed in found if not message.recallable])
         for candidate, (_, deed) in zip(candidates, found, strict=True):
             candidate.rejection = FROM_OUTSIDE if deed.text in private else ""
         return candidates
 
-    def _near_what_was_given(self, texts: list[str], transcript: Transcript) -> set[str]:
-        """A reply in a space may put a private memory that it was given in other words."""
+    def _near_outside(self, texts: list[str]) -> set[str]:
+        """A reply that is not shared was written with private memory in view, and may put it in other words."""
         if not (texts and self._collection.space_id):
             return set()
-        usages = Usage.objects.filter(reply__session=transcript.messages[0].session_id)
-        usages = usages.exclude(memory__collection__space=self._collection.space_id)
+        vectors = with_scale(vectors_for(said := [Memory(text=text) for text in texts]))
         with tenant_scope(self._collection.tenant_id):
-            private = usages.exclude(memory__collection__user=None, memory__collection__space=None)
-            given = list(set(private.values_list("memory__text", flat=True)))
-        if not given:
-            return set()
-        embedded = embed([*texts, *given])
-        cosines = scale_of(embedded.model).usual(embedded.vectors[: len(texts)] @ embedded.vectors[len(texts) :].T)
-        return {text for text, row in zip(texts, cosines, strict=True) if row.max() >= NEAR}
+            return {memory.text for memory in said if is_near_outside(self._collection, memory, vectors)}
 
 
 def _deeds(transcript: Transcript) -> Iterator[tuple[Message, Deed]]:

@@ -5,9 +5,7 @@ from datetime import datetime
 from agents.access.actor import Actor
 from agents.models import Permission
 from memory.context.moments import moment_for
-from memory.models import Memory
-from memory.recall.reach import find_reach
-from memory.signals import announce_read
+from memory.recall.reach import announce_shown, find_reach
 from memory.store.agenda import Agenda, agenda_of
 
 
@@ -16,5 +14,5 @@ def read_agenda(actor: Actor, *, user: str, agent: str, now: datetime | None = N
     reach = find_reach(actor, user, agent)
     with actor.transaction():
         agenda = agenda_of(reach.holds_for_user, moment_for(reach, now))
-    announce_read(Memory, actor.tenant_id, (entry.memory for entry in agenda.entries))
+    announce_shown(actor, reach, [entry.memory for entry in agenda.entries])
     return agenda

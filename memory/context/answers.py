@@ -18,10 +18,9 @@ from memory.context.items import has_ended
 from memory.context.moments import moment_for
 from memory.context.rewording import reworded
 from memory.context.totals import Total, total_for
-from memory.models import Memory, Sort
+from memory.models import Sort
 from memory.recall import Hit
-from memory.recall.reach import find_reach
-from memory.signals import announce_read
+from memory.recall.reach import announce_shown, find_reach
 from memory.store.agenda import Planned, agenda_of, entry_for
 from memory.store.filters import Filters
 from memory.store.reads import told_to
@@ -77,15 +76,14 @@ def answer_from_memory(
         clues = [Clue(Hit(entry.memory, 1, reasons=("on_agenda",)), _planned(entry, user)) for entry in entries]
         reply = _from_clues(clues, agent_settings, counts_the_rest=True) if clues else Reply(False, NOTHING_AHEAD)
     else:
-        evidence = find_evidence(actor, user, agent_settings, question, now, filters)
+        evidence = find_evidence(actor, reach, agent_settings, question, now, filters)
         several_days = len({clue.memory.stated_at.date() for clue in evidence.answering}) > 1
         told = [replace(clue, words=_told(clue, user, now, dated=several_days)) for clue in evidence.answering]
         reply = replace(_from_clues(told, agent_settings), degraded=evidence.degraded)
         clues = [replace(clue, words=_told(clue, user, now, dated=True)) for clue in evidence.near]
-    if total or entries:
-        announce_read(Memory, actor.tenant_id, (hit.memory for hit in reply.hits))
     if clues and not for_the_user and memory_model(agent_settings):
-        return _by_model(reply, clues[:MOST_FOR_A_MODEL], agent_settings, _screened(question, agent_settings), now)
+        reply = _by_model(reply, clues[:MOST_FOR_A_MODEL], agent_settings, _screened(question, agent_settings), now)
+    announce_shown(actor, reach, [hit.memory for hit in reply.hits])
     return reply
 
 

@@ -13,7 +13,8 @@ from memory.context.selection import is_beside_the_point, is_worth_a_line
 from memory.models import LEARNED_KINDS, Kind, Memory, Status
 from memory.reader.relations import chance_of_answering
 from memory.reader.statements import overview
-from memory.recall import Hit, recall
+from memory.recall import Hit, search_reach
+from memory.recall.reach import Reach
 from memory.store.filters import Filters
 from memory.store.reads import told_to
 from memory.text.sentences import sentences
@@ -51,12 +52,12 @@ class Evidence:
     degraded: list[str]
 
 
-def find_evidence(actor: Actor, user: str, agent: Agent, question: str, now: datetime, filters: Filters) -> Evidence:
+def find_evidence(actor: Actor, reach: Reach, agent: Agent, question: str, now: datetime, filters: Filters) -> Evidence:
+    user = reach.user
+
     def search(limit: int, **narrowed: object) -> tuple[list[Hit], list[str], bool]:
         wanted = replace(filters, **narrowed)  # type: ignore[arg-type]
-        found = recall(
-            actor, user=user, agent=agent.name, query=question, now=now, limit=limit, filters=wanted, touch=False
-        )
+        found = search_reach(actor, reach, query=question, now=now, limit=limit, filters=wanted)
         hits = [hit for hit in found.hits if not is_beside_the_point(hit.memory, user, question)]
         return [hit for hit in hits if is_worth_a_line(hit.memory)], found.degraded, found.query.asks_assistant
 

@@ -24,10 +24,9 @@ from memory.context.tastes import tastes_for
 from memory.context.totals import total_for
 from memory.conversations.scratchpad import live_entries
 from memory.editing import procedures
-from memory.models import Memory, Procedure, Role, Session
+from memory.models import Procedure, Role, Session
 from memory.recall import Hit, results
-from memory.recall.reach import Reach, find_reach
-from memory.signals import announce_read
+from memory.recall.reach import Reach, announce_shown, find_reach
 from memory.store.agenda import Agenda, agenda_of
 from memory.store.filters import Filters
 from memory.store.owners import readable_collections
@@ -111,8 +110,7 @@ def build_context(
     fill_blocks(filler, material)
 
     context = _finish(filler, selected.degraded, selected.hits)
-    recalled = {hit.memory.pk for hit in selected.hits}
-    announce_read(Memory, actor.tenant_id, (hit.memory for hit in context.hits if hit.memory.pk not in recalled))
+    announce_shown(actor, reach, [hit.memory for hit in context.hits])
     used = [hit.memory.pk for hit in context.hits if hit.score] + [one.memory_id for one in context.procedures]
     if touch and used:
         with actor.transaction(fixed_plans=True):

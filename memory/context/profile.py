@@ -20,11 +20,10 @@ from memory.context.sections import (
     Section,
     choose_lines,
 )
-from memory.models import Memory, Sort
+from memory.models import Sort
 from memory.recall import Hit
-from memory.recall.reach import Reach, find_reach
+from memory.recall.reach import Reach, announce_shown, find_reach
 from memory.recall.results import load_memories
-from memory.signals import announce_read
 from memory.store.agenda import entry_for
 from memory.store.filters import Filters
 from memory.store.reads import ShownMemory
@@ -51,7 +50,7 @@ def read_profile(actor: Actor, *, user: str, agent: str, now: datetime | None = 
     filler.fill("profile", [*found.essential, *found.others])
     sections = {section: [item for item in filler.placed if item.section[1] == section.title] for section in SECTIONS}
     memories = [item.subject.memory for lines in sections.values() for item in lines]
-    announce_read(Memory, actor.tenant_id, memories)
+    announce_shown(actor, reach, memories)
     return Profile(filler.text, {section: lines for section, lines in sections.items() if lines}, memories)
 
 

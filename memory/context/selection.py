@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from functools import partial
 
 from django.conf import settings
 
@@ -13,7 +13,7 @@ from memory.context.items import has_ended
 from memory.context.quoting import is_code
 from memory.editing import procedures
 from memory.models import Kind, Memory, Sort, Status
-from memory.recall import Hit, Recalled, recall
+from memory.recall import Hit, Recalled, search_reach
 from memory.recall.reach import Reach
 from memory.recall.results import ABOUT_THE_QUERY
 from memory.store.filters import Filters
@@ -49,16 +49,8 @@ def select(
     wants_ended = bool(filters.statuses or filters.as_of) or looks_back(queries[0], now)
     if wants_ended and not (filters.statuses or filters.as_of):
         filters = replace(filters, statuses=[Status.ACTIVE, Status.SUPERSEDED])
-    options: dict[str, Any] = {
-        "limit": considered_for(budget),
-        "touch": False,
-        "weigh": ABOUT_THE_QUERY,
-        "asked_at": asked_at,
-    }
-    recalls = [
-        recall(actor, user=reach.user, agent=agent.name, reach=reach, query=query, filters=filters, now=now, **options)
-        for query in queries
-    ]
+    search = partial(search_reach, actor, reach, filters=filters, now=now, weigh=ABOUT_THE_QUERY, asked_at=asked_at)
+    recalls = [search(query=query, limit=considered_for(budget)) for query in queries]
     hits = [hit for found in recalls for hit in found.hits if _fits(agent, hit, found.query.speakers)]
     hits = [hit for hit in hits if not is_beside_the_point(hit.memory, reach.user, queries[0])]
     best: dict[int, Hit] = {}

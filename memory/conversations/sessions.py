@@ -27,6 +27,7 @@ from memory.signals import announce_write
 from memory.store import excerpts, tombstones
 from memory.store.outside import SAW_ONLY_THE_SPACE
 from memory.store.owners import locked_collection, open_collection, own_collection, readable_collections
+from memory.store.shown import was_shown_outside
 from memory.store.vectors import try_vectors_for
 from memory.text.echoes import BLANK
 
@@ -60,6 +61,10 @@ def record_messages(
         new = new_among(arrivals, found)
         private = incognito or (found and found.incognito) or is_paused(actor, user)
         latest = _latest_words(found) if found and mask and new and not after else after
+        replies = [arrival.draft for arrival in new if arrival.draft.role != Role.USER]
+        if replies and was_shown_outside(actor, user, found):
+            for draft in replies:
+                draft.recallable = False
         if found and new:
             _blank_echoes(new, arrivals, found)
     if not new:
@@ -68,7 +73,7 @@ def record_messages(
         start = max(arrivals.index(new[0]) - LOOKED_BACK, 0)
         mask_drafts([arrival.draft for arrival in arrivals[start:]], after=latest)
     if actor.is_bound_to_space:
-        for draft in (arrival.draft for arrival in new if arrival.draft.role != Role.USER):
+        for draft in replies:
             draft.provider_fields = draft.provider_fields | {SAW_ONLY_THE_SPACE: True}
     if private:
         _mark_off_record([arrival.draft for arrival in new])

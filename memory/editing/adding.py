@@ -98,7 +98,7 @@ def add_memory(
         collection = held.enter_context(studied_lock(lock, compared, prepared))
         check_learning(collection)
         if trigger == Trigger.TOOL:
-            keep_private_out(actor, collection, draft.text, [said for said, _ in said_in])
+            keep_private_out(actor, collection, draft, vectors, [said for said, _ in said_in])
         if guard:
             guard(collection)
         if replayed := _replayed(actor, collection, draft, fields["text"]):

@@ -23,10 +23,11 @@ from memory import recall as recalling
 from memory.context.selection import tells_something
 from memory.editing.adding import add_memory, replaced_by
 from memory.editing.revising import revise_memory
-from memory.models import LEARNED_KINDS, Collection
+from memory.models import LEARNED_KINDS, Collection, Memory
 from memory.store import reads
 from memory.store.filters import Filters
 from memory.store.outside import keep_private_out
+from memory.store.vectors import Vectors
 from memory.text.terms import fold
 from memory.text.traits import is_of_oneself, is_vital
 
@@ -107,7 +108,7 @@ def _keep_personal_out(text: str, collection: Collection) -> None:
     """The model reads the user's own memory too, and may not notice that it writes to a space."""
     names_them = collection.space_id and collection.user and fold(collection.user.known_as) in fold(text)
     if names_them or is_of_oneself(text) or is_vital(text):
-        keep_private_out(acting.get(), collection, text)
+        keep_private_out(acting.get(), collection, Memory(text=text), Vectors())  # with no vector, any doubt refuses it
 
 
 @_tool(repeatable=False)

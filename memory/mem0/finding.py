@@ -20,6 +20,7 @@ from memory.models import LEARNED_KINDS, Kind, Source, Status
 from memory.recall import recall
 from memory.store.filters import Filters
 from memory.store.reads import for_display
+from memory.store.shown import note_shown
 from memory.text.traits import Trait
 
 MOST_USERS, MOST_RESULTS = 25, 1_000  # in one search
@@ -105,6 +106,10 @@ class Listing(FindingView):
     def post(self, request: Request) -> Response:
         body = self.read(ListInput, request.data)
         memories = reachable(self.actor).filter(self.filters(body, LEARNED_KINDS, Q()).condition())
-        return Response(
-            self.paged(for_display(memories).order_by("-pk"), lambda rows: show_all(rows, body.get("fields")))
-        )
+
+        def show(rows: list[Any]) -> list[dict[str, Any]]:
+            for user, collection_id in {(memory.user, memory.collection_id) for memory in rows}:
+                note_shown(self.actor, user, [collection_id])
+            return show_all(rows, body.get("fields"))
+
+        return Response(self.paged(for_display(memories).order_by("-pk"), show))

@@ -12,6 +12,7 @@ from memory.pages.memories import added
 from memory.pages.paging import paged
 from memory.pages.selection import selection_of
 from memory.store.filters import Filters
+from memory.store.reads import list_left_behind
 
 NAMED_IN_THE_LIST = 8
 
@@ -23,7 +24,8 @@ def spaces(visit: Visit) -> HttpResponse:
             (space.name, _members(visit, space, NAMED_IN_THE_LIST), _size(visit, space))
             for space in list_spaces(visit.actor).order_by("name")
         ]
-    return visit.render("memory/spaces.html", {"spaces": found})
+    left_behind = list_left_behind(visit.actor, user=visit.user).order_by("-pk")
+    return visit.render("memory/spaces.html", {"spaces": found, "found": paged(visit, left_behind)})
 
 
 @page(EITHER)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -19,18 +20,16 @@ from agents.models import Permission
 from agents.providers.calibration import scale_of
 from agents.providers.embeddings import embed
 from agents.providers.rerankers import Reranker, get_reranker, rerank
-from memory.models import Memory
 from memory.recall import results
 from memory.recall.candidates import gather
 from memory.recall.expansion import expand
 from memory.recall.measures import Values, measure
 from memory.recall.query import Query, read_query
-from memory.recall.reach import Reach, find_reach
+from memory.recall.reach import Reach, announce_shown, find_reach
 from memory.recall.results import Hit
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored, score
 from memory.recall.search import QueryVector
-from memory.signals import announce_read
 from memory.store.filters import Filters
 from memory.store.vectors import embedded_text
 from memory.text.dates import local_time
@@ -67,32 +66,48 @@ def recall(
     query: str,
     limit: int = 10,
     largest_limit: int = 0,
-    filters: Filters = Filters(),  # noqa: B008 (frozen)
-    min_score: float = 0,
-    hops: int | None = None,
     now: datetime | None = None,
     touch: bool = True,
-    explain: bool = False,
-    asked_at: tuple[int, int] | None = None,
-    reach: Reach | None = None,
-    weigh: Sequence[str] = (),
+    **options: Any,
 ) -> Recalled:
-    """Find the memories that best answer a query, best first.
+    """Find the memories that best answer a query, best first. `options` are those of `search_reach`.
 
-    `touch` counts a use of each. `asked_at` is the session and position of a stored message that is the query itself.
     `largest_limit` is for a protocol that promises more results than the installation's limit.
-    `reach` spares looking it up again. `weigh` names the signals whose contributions are wanted without `explain`.
     """
     actor.require(Permission.READ)
     if not 1 <= limit <= largest_limit:
         check_limit(limit)
     text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
-    filters = replace(filters, now=now and check_time(now, "now"))
+    now = now and check_time(now, "now")
+    reach = find_reach(actor, user, agent)
+    recalled = search_reach(actor, reach, query=text, limit=limit, now=now, touch=touch, **options)
+    announce_shown(actor, reach, [hit.memory for hit in recalled.hits])
+    return recalled
 
-    began = time.perf_counter()
-    reach = reach or find_reach(actor, user, agent)
+
+def search_reach(
+    actor: Actor,
+    reach: Reach,
+    *,
+    query: str,
+    limit: int,
+    now: datetime | None,
+    filters: Filters = Filters(),  # noqa: B008 (frozen)
+    min_score: float = 0,
+    hops: int | None = None,
+    touch: bool = False,
+    explain: bool = False,
+    asked_at: tuple[int, int] | None = None,
+    weigh: Sequence[str] = (),
+) -> Recalled:
+    """The search itself, for a caller who has checked the request and chooses among the results.
+
+    `touch` counts a use of each. `asked_at` is the session and position of a stored message that is the query itself.
+    `weigh` names the signals whose contributions are wanted without `explain`.
+    """
+    began, filters = time.perf_counter(), replace(filters, now=now)
     now = local_time(filters.now or timezone.now(), reach.time_zone)
-    recalled = Recalled(read_query(text, speakers=reach.speakers, now=now))
+    recalled = Recalled(read_query(query, speakers=reach.speakers, now=now))
     recalled.note_stage("read", began)
     if not reach.parts:
         return recalled
@@ -131,7 +146,6 @@ def recall(
                 recalled.hits = [hit for hit in expanded if hit.score >= min_score][:limit]
         if touch:
             results.touch([hit.memory.pk for hit in recalled.hits])
-    announce_read(Memory, actor.tenant_id, (hit.memory for hit in recalled.hits))
     return recalled
 
 

@@ -18,7 +18,8 @@ from memory.models import Kind, Memory
 from memory.models.memories import FOR_THE_DATABASE
 from memory.signals import announce_read
 from memory.store.filters import Filters
-from memory.store.owners import Owner, listed_collections
+from memory.store.owners import Owner, all_collections_of, listed_collections
+from memory.store.shown import note_shown
 
 
 class Citation(TypedDict):
@@ -119,6 +120,7 @@ def read_memory(actor: Actor, memory_id: str | UUID) -> ShownMemory:
     if memory.expires_at and memory.expires_at <= timezone.now():
         raise NotFound("No such memory.")
     announce_read(Memory, actor.tenant_id, [memory])
+    note_shown(actor, actor.user or memory.user, [memory.collection_id])
     return memory
 
 
@@ -126,7 +128,15 @@ def list_memories(actor: Actor, *, user: str | None, agent: str | None, filters:
     actor.require(Permission.READ)
     with actor.transaction():
         collections = list(listed_collections(actor, user, agent).values_list("pk", flat=True))
+    note_shown(actor, user, collections)
     return for_display(Memory.objects.filter(filters.condition(), collection__in=collections))
+
+
+def list_left_behind(actor: Actor, *, user: str) -> QuerySet[ShownMemory]:
+    """What the user put in spaces that they have left. The members still see it, and the user can forget it."""
+    actor.require(Permission.READ)
+    left = all_collections_of(actor, user, None).exclude(space=None).exclude(space__in=actor.spaces_joined_by(user))
+    return for_display(Memory.objects.filter(collection__in=left))
 
 
 def older_versions(ids: set[int], *, by_anyone: bool = False) -> set[int]:

@@ -188,6 +188,19 @@ def test_a_leaver_sees_nothing_of_the_space(api, client, me, club):
     }
 
 
+def test_but_can_see_and_forget_what_they_shared_there(api, client, me, club):
+    own = api.remember("The gate code is on my fridge", me, space="club")
+    assert "fridge" not in read(client.get("/spaces/"))
+    api.patch("spaces/club", remove=[me])
+
+    page = read(client.get("/spaces/"))
+    assert "The gate code is on my fridge" in page and "blue pot" not in page and "is private" not in page
+    client.post("/memories/change/", {"do": "forget", "id": own["id"], "confirmed": "1", "back": "/spaces/"})
+
+    assert "have left" not in read(client.get("/spaces/"))
+    assert [fact["author"] for fact in api.facts("ben", space="club")] == ["ben"]
+
+
 def test_a_link_that_is_bound_to_a_space_shows_nothing_private(api, client, me, club):
     api.remember("Owns a quokka", me)
     root = portal(Api(space="club"), me)

@@ -1,8 +1,14 @@
 import json
+from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.test import Client
+from django.urls import reverse
 
+from agents.models import SpaceMember
+from agents.scope import all_tenants
+from memory.models import Session
 from tests.support import at_once, texts
 
 
@@ -137,15 +143,89 @@ def test_a_reply_does_not_carry_private_memory_into_a_space(team, model):
 
 def test_nor_does_a_reply_or_a_prompt_that_the_caller_stores(team):
     team.remember("I have epilepsy", "ana")
-    prompt = team.ok("context", user="ana", query="Suggest a venue")["text"]
     replies = [{"role": "assistant", "content": text} for text in ("Mind your epilepsy.", "The Orangery seats forty.")]
-    team.learn(f"{prompt}\n\nSuggest a venue", *replies, user="ana", space="shop")
+    team.learn("Any ideas?", *replies, user="ana", space="shop")
+    prompt = team.ok("context", user="ana", query="Suggest a venue")["text"]
+    team.learn(f"{prompt}\n\nSuggest a venue", user="ana", space="shop")
     shared = texts(team.memories("ben", space="shop"))
     assert "The Orangery seats forty." in shared and "epilepsy" not in " ".join(shared)
     stored = team.ok(
         "tools/execute", user="ana", space="shop", name="store_memory", arguments={"text": "Ana has epilepsy"}
     )
     assert "outside the space" in json.dumps(stored)
+
+
+SHELLFISH = "cant have shellfish, throat swells up"
+PARAPHRASE = {"role": "assistant", "content": "Skip the seafood place, prawns could put you in hospital."}
+READS = {
+    "context": lambda api: api.ok("context", user="ana", space="shop", query="Where should we eat?"),
+    "recall": lambda api: api.recall("food", "ana"),
+    "answer": lambda api: api.ok("answer", user="ana", query="Can I have shellfish?"),
+    "profile": lambda api: api.get("profile", user="ana"),
+    "list": lambda api: api.get("memories", user="ana"),
+    "tool": lambda api: api.ok("tools/execute", user="ana", name="recall_memories", arguments={"query": "shellfish"}),
+    "mem0": lambda api: Client().post(
+        "/mem0/v3/memories/",
+        {"filters": {"user_id": "ana"}},
+        "application/json",
+        headers={"Authorization": f"Token {api.key}"},
+    ),
+}
+
+
+@pytest.mark.parametrize("read", READS.values(), ids=READS)
+def test_nor_in_other_words_once_the_caller_has_been_shown_it(team, read):
+    team.remember(SHELLFISH, "ana")
+    read(team)
+
+    team.say("Where should we eat?", PARAPHRASE, user="ana", space="shop")
+
+    assert texts(team.memories("ben", space="shop")) == ["Where should we eat?"]
+    assert team.transcript("ana")[-1] == PARAPHRASE["content"]
+
+
+def test_nor_as_a_promise_or_through_a_tool(team):
+    team.patch("agents/default", learns_own_work=True)
+    team.remember(SHELLFISH, "ana")
+    READS["context"](team)
+
+    promise = {"role": "assistant", "content": "I'll book somewhere without seafood. I've opened ticket TCK-50177."}
+    team.learn("Sort out the dinner", promise, user="ana", space="shop")
+    for text in ("Prawns and crab are dangerous for Ana", "The invoices go out on Fridays"):
+        team.ok("tools/execute", user="ana", space="shop", name="store_memory", arguments={"text": text})
+
+    shared = " ".join(texts(team.memories("ben", space="shop")))
+    assert "TCK-50177" in shared and "invoices" in shared
+    assert "seafood" not in shared and "Prawns" not in shared
+
+
+def test_replies_are_shared_if_nothing_from_elsewhere_was_shown_lately(team):
+    team.remember(SHELLFISH, "ana")
+    team.remember("We eat out on Fridays", "ben", space="shop")
+    team.ok("context", user="ana", spaces=["shop"], query="Where should we eat?")
+    team.say({"role": "assistant", "content": "Try the Orangery."}, user="ana", space="shop", session="first")
+    READS["context"](team)
+    with all_tenants("sweep"):
+        SpaceMember.objects.update(shown_outside_at=F("shown_outside_at") - timedelta(hours=25))
+        Session.objects.update(created_at=F("created_at") - timedelta(hours=26))
+
+    team.say(PARAPHRASE, user="ana", space="shop", session="first")
+    team.say({"role": "assistant", "content": "Or the Boathouse."}, user="ana", space="shop", session="second")
+
+    shared = texts(team.memories("ben", space="shop", kind="excerpt"))
+    assert sorted(shared) == ["Or the Boathouse.", "Try the Orangery."]
+
+
+def test_a_persons_own_pages_feed_no_prompt(team, me, client):
+    team.patch("spaces/shop", add=[me])
+    private = team.remember(SHELLFISH, me)
+    assert client.get(reverse("memory", args=[private["id"]])).status_code == 200
+    for page in ("about", "memories", "timeline", "spaces"):
+        assert client.get(reverse(page), {"q": "shellfish"}).status_code == 200
+
+    team.say({"role": "assistant", "content": "Try the Orangery."}, user=me, space="shop")
+
+    assert texts(team.memories("ben", space="shop")) == ["Try the Orangery."]
 
 
 def test_a_private_reply_does_not_keep_a_spaces_words_for_a_leaver(team, model):
