@@ -42,6 +42,7 @@ def measure_cases(folder: str, user: str, conversation: Conversation, questions:
     from memory.models import Source
     from memory.recall.candidates import gather
     from memory.recall.measures import measure
+    from memory.recall.postings import read_postings
     from memory.recall.query import read_query
     from memory.recall.reach import find_reach
     from memory.recall.search import QueryVector
@@ -58,7 +59,11 @@ def measure_cases(folder: str, user: str, conversation: Conversation, questions:
         query = read_query(question["query"], speakers=reach.speakers, now=now)
         embeddings = embed([query.subject])
         with actor.transaction(fixed_plans=True):
-            candidates = gather(reach, query, QueryVector(embeddings.model, embeddings.vectors[0]), Filters(), 50, now)
+            vector, postings = (
+                QueryVector(embeddings.model, embeddings.vectors[0]),
+                read_postings(reach, [*query.terms, *query.name_terms]),
+            )
+            candidates = gather(reach, query, vector, postings, Filters(), 50, now)
         measured = measure(query, candidates)
         messages = np.array([cited[key] for key in candidates.rows["id"]])
         wanted = np.isin(messages, question["evidence"])

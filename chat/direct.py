@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agents.access.directory import access_agent
 from agents.errors import LearningPaused
 from agents.models import Agent
 from agents.providers.language import chat_model
@@ -73,7 +74,7 @@ def _about(toolbox: Toolbox, asked: Message, subject: str) -> list[Hit]:
     context = build_context(
         toolbox.actor,
         user=toolbox.user,
-        agent=toolbox.agent,
+        agent=access_agent(toolbox.actor, toolbox.agent),
         query=query_from(subject),
         filters=Filters(except_messages=[asked.pk]),
         session=asked.session,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import dropwhile, pairwise
 from typing import Any
 
@@ -20,12 +21,12 @@ from memory.buffers.strategies import window_of
 from memory.buffers.window import MESSAGE_OVERHEAD, Limits, Said, Window, answered, latest, squeeze, tokens_of, total
 from memory.context import Context, build_context
 from memory.context.blocks import LEAST_WORDS, block, frame_cost
-from memory.context.quoting import as_data
 from memory.conversations.sessions import find_session, in_its_place
 from memory.models import Message, Role, Session
 from memory.signals import announce_read
 from memory.store.filters import Filters
 from memory.text.dates import local_time
+from memory.text.quoting import as_data
 from memory.text.secrets import MASK, mask_secrets
 from memory.text.terms import fold
 from memory.text.tokens import count_tokens, shorten
@@ -55,10 +56,10 @@ class Prompt:
     context: Context
     steps: Sequence[Said] = ()  # this turn's tool calls and results so far
 
-    @property
+    @cached_property
     def remembered(self) -> str:
         """The memories, and what the summary adds to them."""
-        told = fold(self.context.text)
+        told = fold(self.context.text) if self.plan.summary else ""
         summary = [line for line in self.plan.summary if fold(line.partition(": ")[2] or line).rstrip(".!") not in told]
         return "\n\n".join(filter(None, [self.context.text, block("summary", summary)]))
 
@@ -78,7 +79,7 @@ class Prompt:
             asked["content"] = joined_content(self.remembered, asked["content"])
         else:
             system["content"] = joined_content(self.plan.system, self.remembered)
-        room = self.plan.budget - tokens_of(system) - tokens_of(asked)
+        room = self.plan.budget - tokens_of(system) - tokens_of(asked) if self.steps else 0
         later = squeeze(self.steps, room) or Limits(room).fit(self.steps)
         history = _history(self.plan.history, room - total(later), as_text=False) if later else self.plan.history
         past, steps = ([said.for_prompt for said in part] for part in (history, later))
@@ -187,7 +188,7 @@ def build_prompt(
     context = build_context(
         actor,
         user=user,
-        agent=agent.name,
+        agent=agent,
         query=query_from(message.content) or None,
         max_tokens=plan.memory_tokens,
         now=now,
@@ -233,13 +234,14 @@ def prompt_for_query(
     actor.check_user(user)
     actor.check_agent(agent)
     query = "" if query is None else clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
-    found = None
+    found, last, before = None, [], []
     if session is not None:
         actor = in_its_place(actor, user=user, agent=agent, session=session)
         found = find_session(actor, user=user, agent=agent, session=session)
-    with actor.transaction():
-        last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found))) if found else []
-        before = latest(found, 1, last[0].position) if found and last and MASK in last[0].content else []
+    if found:
+        with actor.transaction():
+            last = list(dropwhile(lambda said: said.role != Role.USER, Limits(0, turns=1).read(found)))
+            before = latest(found, 1, last[0].position) if last and MASK in last[0].content else []
     previous = before[0].content if before else ""
     is_open = last and all(said.tool_calls or said.role == Role.TOOL for said in last[1:])
     if not (is_open and last[0].content.strip() in (query.strip(), mask_secrets(query.strip(), after=previous))):

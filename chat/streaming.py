@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import closing, suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from typing import Any
 
 from django.db import connection
@@ -36,10 +36,14 @@ def text_stream(events: Generator[str, None, None], failed: Callable[[dict[str, 
     """`failed` writes the last event after an error, given our usual body."""
     release_connection()  # the request would hold it until the stream ends
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_relay(events, failed), content_type="text/event-stream", headers=headers)
+    return StreamingHttpResponse(
+        _relay(events, failed, copy_context()), content_type="text/event-stream", headers=headers
+    )
 
 
-async def _relay(events: Generator[str, None, None], failed: Callable[[dict[str, Any]], str]) -> AsyncIterator[str]:
+async def _relay(
+    events: Generator[str, None, None], failed: Callable[[dict[str, Any]], str], context: Context
+) -> AsyncIterator[str]:
     """The generator has a thread of its own, which closes it and its connection however the request ends."""
     loop, dropped = asyncio.get_running_loop(), threading.Event()
     ready: asyncio.Queue[str | None] = asyncio.Queue()
@@ -64,7 +68,7 @@ async def _relay(events: Generator[str, None, None], failed: Callable[[dict[str,
             connection.close()
             send(None)
 
-    threading.Thread(target=copy_context().run, args=[produce], daemon=True).start()
+    threading.Thread(target=context.run, args=[produce], daemon=True).start()
     try:
         while True:
             try:

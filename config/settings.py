@@ -203,6 +203,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "agents.api.middleware.optional_trailing_slash",
+    "agents.api.middleware.embed_each_text_once",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
@@ -259,7 +260,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["agents.api.authentication.HasKey"],
     "DEFAULT_THROTTLE_CLASSES": ["agents.api.authentication.RequestsPerKey"],
     "DEFAULT_PARSER_CLASSES": ["agents.api.parsing.BoundedJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["agents.api.rendering.FastJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "agents.api.schema.Schema",
     "EXCEPTION_HANDLER": "agents.api.errors.handle_exception",
     "UNAUTHENTICATED_USER": None,

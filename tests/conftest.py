@@ -7,6 +7,7 @@ import hypothesis
 import onnxruntime
 import pytest
 import redis
+from django.conf import settings as django_settings
 from django.contrib.auth.models import User
 from django.core.cache import caches
 
@@ -21,6 +22,7 @@ from benchmarks.drill.arrangement import find_program
 from benchmarks.installation import eventually
 from benchmarks.stub import Raw, Stub
 from config.installation.database import open_database
+from tests.homes import prepared
 from tests.support import Api, as_superuser, needs
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -41,14 +43,15 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def networks_read_each_text_once():
     """Hundreds of tests say the same few sentences. The product caches none, since forgetting could not reach them."""
-    run, answers = onnxruntime.InferenceSession.run, {}
+    run, answers, room = onnxruntime.InferenceSession.run, {}, 600_000_000  # bytes
 
     def remembering(session, names, inputs, *options):
+        nonlocal room
         key = (session._model_path, *((array.shape, hash(array.tobytes())) for array in inputs.values()))
         if key in answers:
             return [array.copy() for array in answers[key]]
         answered = run(session, names, inputs, *options)
-        if len(answers) < 20_000 and sum(array.nbytes for array in answered) < 50_000:
+        if (room := room - sum(array.nbytes for array in answered)) > 0:
             answers[key] = [array.copy() for array in answered]
         return answered
 
@@ -60,6 +63,7 @@ def networks_read_each_text_once():
 @pytest.fixture(scope="session")
 def embedded_database(django_db_blocker):
     """The application's own server and role. Tests commit for real, as row-level scopes and locks need."""
+    prepared(django_settings.HOME)
     with django_db_blocker.unblock(), open_database(), as_superuser() as superuser:
         superuser.execute("ALTER SYSTEM SET fsync = off")
         superuser.execute("SELECT pg_reload_conf()")

@@ -20,5 +20,6 @@ def _template():
 
 def prepared(home):
     home.mkdir(exist_ok=True)
-    subprocess.run(["cp", "-Rp", f"{_template()}/.", home], check=True)
+    missing = [path for path in _template().iterdir() if not (home / path.name).exists()]
+    subprocess.run(["cp", "-Rp", *missing, home], check=True)
     return home

@@ -2,7 +2,13 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 
+from agents.providers.embeddings import embedding_once
+
 Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def embed_each_text_once(get_response: Handler) -> Handler:
+    return embedding_once()(get_response)
 
 
 def optional_trailing_slash(get_response: Handler) -> Handler:

@@ -1,10 +1,12 @@
 """Turns texts into unit vectors, with a local ONNX model or an OpenAI-compatible endpoint."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,6 +24,7 @@ from agents.scope import release_connection
 Vector = NDArray[np.float32]
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_PARALLEL = 4
+KEPT_FOR_A_REQUEST = 8  # texts
 MAX_DIMENSIONS = 16_000  # pgvector's limit
 
 
@@ -39,6 +42,9 @@ class Embeddings:
     vectors: Vector  # one row for each text
 
 
+_of_this_request: ContextVar[dict[str, Embeddings] | None] = ContextVar("embeddings", default=None)
+
+
 class LocalEmbedder(LocalModel):
     def __init__(self) -> None:
         super().__init__(settings.EMBEDDING_MODEL or DEFAULT_MODEL, settings.EMBEDDING_FILE)
@@ -54,8 +60,10 @@ class LocalEmbedder(LocalModel):
 
         if len(texts) == 1:
             return [embed_one(texts[0])]
+        longest_first = sorted(texts, key=len, reverse=True)  # so that the threads finish together
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_PARALLEL)) as pool:
-            return list(pool.map(embed_one, texts))
+            vectors = dict(zip(longest_first, pool.map(embed_one, longest_first), strict=True))
+        return [vectors[text] for text in texts]
 
     def load(self, **options: Any) -> Any:
         from fastembed import TextEmbedding
@@ -115,6 +123,37 @@ def embed(texts: Sequence[str], *, hurried: bool = False, as_queries: bool = Fal
     embedder = get_embedder()
     prefix = settings.EMBEDDING_QUERY_PREFIX if as_queries else settings.EMBEDDING_PASSAGE_PREFIX
     texts = [f"{prefix} {text}" for text in texts] if prefix else texts
+    known = _of_this_request.get()
+    if known is None or len(texts) != 1:
+        return _embed(embedder, texts, hurried)
+    embeddings = known.get(texts[0]) or _embed(embedder, texts, hurried)
+    if len(known) < KEPT_FOR_A_REQUEST:
+        known[texts[0]] = embeddings
+    return embeddings
+
+
+def start_embedding(query: str) -> Callable[[], Embeddings]:
+    """Have a local model begin on another core. The function that is returned waits for the result."""
+    work = partial(embed, [query], hurried=True, as_queries=True)
+    if not isinstance(get_embedder(), LocalEmbedder):
+        return work  # no connection may be held while a remote one is called
+    thread = ThreadPoolExecutor(1)
+    begun = thread.submit(copy_context().run, work)
+    thread.shutdown(wait=False)
+    return begun.result
+
+
+@contextmanager
+def embedding_once() -> Iterator[None]:
+    """Around a request, whose message is both a query and stored. Nothing is kept beyond it."""
+    token = _of_this_request.set({})
+    try:
+        yield
+    finally:
+        _of_this_request.reset(token)
+
+
+def _embed(embedder: Embedder, texts: Sequence[str], hurried: bool) -> Embeddings:
     release_connection(brief=isinstance(embedder, LocalEmbedder) and len(texts) == 1)
     answer = (
         embedder.embed_in_haste(texts) if hurried and isinstance(embedder, OpenAIEmbedder) else embedder.embed(texts)

@@ -116,7 +116,7 @@ class ContextView(View):
                 "text": text,
                 "tokens": count_tokens(text),
                 "memories": list(map(show_hit, prompt.context.hits)),
-                "procedures": ProcedureOutput(prompt.context.procedures, many=True).data,
+                "procedures": [ProcedureOutput(one).data for one in prompt.context.procedures],
                 "messages": messages,
                 "prompt_tokens": sum(map(tokens_of, messages)),
                 "degraded": prompt.degraded,

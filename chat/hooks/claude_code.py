@@ -11,6 +11,7 @@ from django.conf import settings
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.access.directory import access_agent
 from agents.api.base import View
 from agents.base.validation import check_id, storable
 from agents.errors import Invalid, NotFound
@@ -55,7 +56,11 @@ class ClaudeCodeHook(View):
         )
 
     def _start(self, event: dict[str, Any]) -> str:
-        return build_context(self.actor, **self.owner, query=None, max_tokens=MOST_TOKENS).text
+        return self._context(query=None)
+
+    def _context(self, **options: Any) -> str:
+        agent = access_agent(self.actor, self.owner["agent"])
+        return build_context(self.actor, user=self.owner["user"], agent=agent, max_tokens=MOST_TOKENS, **options).text
 
     def _prompt(self, event: dict[str, Any]) -> str:
         """The editor keeps the start's profile in view, so only what bears on this prompt is added."""
@@ -67,18 +72,9 @@ class ClaudeCodeHook(View):
             history = latest(session, IN_VIEW) if session else []
         try:
             filters = Filters(except_messages=[said.pk for said in history])
-            found = build_context(
-                self.actor,
-                **self.owner,
-                query=query_from(words),
-                filters=filters,
-                history=history,
-                max_tokens=MOST_TOKENS,
-                with_profile=False,
-            )
+            return self._context(query=query_from(words), filters=filters, history=history, with_profile=False)
         finally:
             self._store(Role.USER, prompt)
-        return found.text
 
     def _stop(self, event: dict[str, Any]) -> None:
         self._store(Role.ASSISTANT, without_noise(_text(event, "last_assistant_message")))

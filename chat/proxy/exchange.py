@@ -28,7 +28,6 @@ from chat.turn import OpenTurn, read_message, store_reply
 from memory.buffers.window import Said, latest
 from memory.context import Context, build_context
 from memory.context.blocks import block
-from memory.context.quoting import as_data
 from memory.conversations.dialects.parts import text_of
 from memory.conversations.drafts import NewMessage, draft_message
 from memory.conversations.replays import same_words, was_forgotten
@@ -39,6 +38,7 @@ from memory.forgetting.withdrawal import withdraw
 from memory.models import Role, Session
 from memory.replies import Work
 from memory.store.filters import Filters
+from memory.text.quoting import as_data
 from memory.text.secrets import mask_conversation
 
 
@@ -168,7 +168,7 @@ def _unstored(actor: Actor, request: ClientRequest, exchange: Exchange, query: s
     """The model is given memory, and nothing is kept."""
     if not chat_model(request.agent):
         return replace(exchange, answer=direct.NO_MODEL)
-    where: dict[str, Any] = {"user": request.user, "agent": request.agent.name, "incognito": request.headers.incognito}
+    where: dict[str, Any] = {"user": request.user, "agent": request.agent, "incognito": request.headers.incognito}
     return _with_context(exchange, build_context(actor, **where, query=query_from(query) or None))
 
 
@@ -182,7 +182,7 @@ def _context_of(
     return build_context(
         actor,
         user=request.user,
-        agent=request.agent.name,
+        agent=request.agent,
         query=query_from(query),
         filters=Filters(except_messages=[asked.pk, *(said.pk for said in history)]),
         session=session,

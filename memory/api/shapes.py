@@ -1,5 +1,6 @@
 """Shapes that several routes share."""
 
+from operator import attrgetter
 from typing import Any
 
 from rest_framework import serializers
@@ -56,12 +57,13 @@ class MemoryOutput(serializers.Serializer):
 
 
 RENAMED = {"id": "uuid", "sources": "cited"}
-ATTRIBUTES = {name: RENAMED.get(name, name) for name in MemoryOutput._declared_fields}
+NAMES = list(MemoryOutput._declared_fields)
+VALUES = attrgetter(*(RENAMED.get(name, name) for name in NAMES))
 
 
 def show_memory(memory: Memory) -> dict[str, Any]:
     """The values are ready for JSON as they are. Going through the fields would add a tenth to a recall."""
-    return {name: getattr(memory, attribute) for name, attribute in ATTRIBUTES.items()}
+    return dict(zip(NAMES, VALUES(memory), strict=True))
 
 
 def show_if_readable(actor: Actor, memory: Memory) -> dict[str, Any]:

@@ -35,7 +35,7 @@ CORRECTS_WITHIN = timedelta(days=7)
 def transcripts(collection: Collection, session: Session, start: int, end: int) -> Iterator[Transcript]:
     """The messages in pieces that a small model can read. Each is loaded when the one before has been dealt with."""
     assert collection.agent and collection.user
-    while True:
+    while start < end:
         with tenant_scope(collection.tenant_id):
             session.refresh_from_db()
             said = messages_in(session).filter(off_record=False).exclude(role=Role.SYSTEM)
@@ -105,7 +105,8 @@ def learn(
 
 def _inherit(collection: Collection, candidates: Sequence[Candidate]) -> None:
     """What a message was stamped with, its excerpts keep for the facts that come of it."""
-    said = [candidate.said_in[0][0] for candidate in candidates]
+    if not (said := [candidate.said_in[0][0] for candidate in candidates]):
+        return
     with tenant_scope(collection.tenant_id):
         excerpts = Source.objects.filter(message__in=said, memory__kind=Kind.EXCERPT)
         rows = excerpts.values_list("message", "memory__labels", "memory__metadata", "memory__expires_at")

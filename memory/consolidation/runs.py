@@ -15,7 +15,7 @@ from agents.access.actor import Actor
 from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
 from agents.models import Permission
-from agents.scope import release_connection
+from agents.scope import read_once, release_connection
 from memory.consolidation.candidates import Candidate
 from memory.consolidation.choice import built_in_judge, extractor_for, is_built_in
 from memory.consolidation.learning import learn, transcripts
@@ -32,6 +32,8 @@ from memory.store.vectors import Vectors
 
 WAIT, A_MOMENT = timedelta(minutes=10), timedelta(seconds=3)
 POLL_SECONDS = 0.05
+READ_IN_A_MOMENT = 4  # messages
+PROGRESS = "SELECT status, due_at FROM memory_consolidationrun WHERE tenant_id = %s AND id = %s"
 
 
 def consolidate_session(
@@ -82,25 +84,29 @@ def learn_now(actor: Actor, message: Message) -> list[Decision]:
         runs = ConsolidationRun.objects.filter(session=message.session_id, status__in=UNFINISHED)
         live = runs.filter(trigger__in=[Trigger.LIVE, Trigger.EVICTION], end__gt=message.position).first()
     if live:
-        await_run(actor, live, A_MOMENT)
+        # A backlog would take longer than a moment, and is the worker's.
+        _wait_for(live, A_MOMENT, may_work=live.end - live.reached <= READ_IN_A_MOMENT)
     with actor.transaction():
         return list(Decision.objects.filter(message=message, memory__isnull=False, undone_at=None).order_by("pk"))
 
 
-def await_run(actor: Actor, run: ConsolidationRun, patience: timedelta = WAIT) -> ConsolidationRun:
+def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:
     """Wait for a run to finish. Whoever waits does the work, unless a worker got there first."""
+    _wait_for(run, WAIT, may_work=True)
+    return access_run(actor, run.uuid)
+
+
+def _wait_for(run: ConsolidationRun, patience: timedelta, *, may_work: bool) -> None:
     deadline = timezone.now() + patience
-    while True:
-        execute(run.tenant_id, run.pk)
-        run = access_run(actor, run.uuid)
-        if (
-            run.status not in UNFINISHED
-            or timezone.now() > deadline
-            or (run.status == RunStatus.RETRYING and run.due_at > deadline)
-        ):
-            return run
-        release_connection()
-        time.sleep(POLL_SECONDS)
+    while found := read_once(run.tenant_id, PROGRESS, [run.tenant_id, run.pk]):
+        [(status, due_at)], now = found, timezone.now()
+        if status not in UNFINISHED or now > deadline or (status == RunStatus.RETRYING and due_at > deadline):
+            return
+        if may_work and due_at <= now:
+            execute(run.tenant_id, run.pk)
+        else:
+            release_connection()
+            time.sleep(POLL_SECONDS)
 
 
 def preview_session(actor: Actor, *, user: str, agent: str, session: str) -> list[Decision]:

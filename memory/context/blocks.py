@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from memory.context.quoting import as_data
+from memory.text.quoting import as_data
 from memory.text.sentences import Span, gist
 from memory.text.small_talk import tells_nothing
 from memory.text.terms import fingerprint, terms
@@ -43,6 +43,7 @@ class Item:
     summary: str = ""
     verbatim: bool = False  # `text` is the words of its one citation
     outdated: bool = False
+    is_safe: bool = False  # known to hold no secret
     cited: Sequence[Cited] = ()
     identity: int = 0  # equal for two that say the same
     subject: Any = None  # what it stands for

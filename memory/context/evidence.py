@@ -8,15 +8,15 @@ from agents.access.actor import Actor
 from agents.models import Agent
 from agents.scope import release_connection
 from memory.context.items import has_ended
-from memory.context.quoting import is_code
 from memory.context.selection import is_beside_the_point, is_worth_a_line
 from memory.models import LEARNED_KINDS, Kind, Memory, Status
 from memory.reader.relations import chance_of_answering
 from memory.reader.statements import overview
-from memory.recall import Hit, search_reach
+from memory.recall import Hit, ask, search_reach
 from memory.recall.reach import Reach
 from memory.store.filters import Filters
 from memory.store.reads import told_to
+from memory.text.quoting import is_code
 from memory.text.sentences import sentences
 from memory.text.terms import terms
 from memory.text.traits import Trait, is_question
@@ -53,11 +53,11 @@ class Evidence:
 
 
 def find_evidence(actor: Actor, reach: Reach, agent: Agent, question: str, now: datetime, filters: Filters) -> Evidence:
-    user = reach.user
+    user, asked = reach.user, ask(reach, question, now)
 
     def search(limit: int, **narrowed: object) -> tuple[list[Hit], list[str], bool]:
         wanted = replace(filters, **narrowed)  # type: ignore[arg-type]
-        found = search_reach(actor, reach, query=question, now=now, limit=limit, filters=wanted)
+        found = search_reach(actor, reach, asked, limit=limit, filters=wanted)
         hits = [hit for hit in found.hits if not is_beside_the_point(hit.memory, user, question)]
         return [hit for hit in hits if is_worth_a_line(hit.memory)], found.degraded, found.query.asks_assistant
 

@@ -1,6 +1,7 @@
 """Gathers the profile, the agenda, totals, recalled memories, procedures and working memory for one message."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -9,9 +10,9 @@ from django.db.models import F
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, time_zone_of
+from agents.base.prepared import run_prepared
 from agents.base.validation import clean_text
 from agents.models import Agent, Permission
-from agents.scope import read_once
 from memory.buffers.window import Said
 from memory.context import items
 from memory.context.blocks import Filler, Item
@@ -25,7 +26,7 @@ from memory.context.totals import total_for
 from memory.conversations.scratchpad import live_entries
 from memory.editing import procedures
 from memory.models import Procedure, Role, Session
-from memory.recall import Hit, results
+from memory.recall import Hit, ask, results
 from memory.recall.reach import Reach, announce_shown, find_reach
 from memory.store.agenda import Agenda, agenda_of
 from memory.store.filters import Filters
@@ -33,7 +34,6 @@ from memory.store.owners import readable_collections
 from memory.store.reads import list_memories
 from memory.text.small_talk import is_small_talk
 from memory.text.sums import sum_asked_for
-from memory.text.tokens import count_tokens
 from memory.text.traits import Trait, is_question
 from memory.text.wishes import agenda_wish, is_plain, wants_suggestions
 
@@ -46,7 +46,6 @@ WORD_FOR_WORD = 5  # of the best hits; further down, a message gives way to its 
 @dataclass(frozen=True)
 class Context:
     text: str = ""
-    tokens: int = 0
     hits: list[Hit] = field(default_factory=list)  # best first; what only the profile brought scores 0
     degraded: list[str] = field(default_factory=list)
     procedures: list[Procedure] = field(default_factory=list)
@@ -56,7 +55,7 @@ def build_context(
     actor: Actor,
     *,
     user: str,
-    agent: str,
+    agent: Agent,
     query: str | None,
     max_tokens: int | None = None,
     now: datetime | None = None,
@@ -75,46 +74,51 @@ def build_context(
     """
     actor.require(Permission.READ)
     query = "" if query is None else clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
-    agent_settings = access_agent(actor, agent)
-    agent_settings.min_score = agent_settings.min_score if min_score is None else min_score
-    filler = Filler(agent_settings.memory_budget if max_tokens is None else max_tokens)
+    if min_score is not None:
+        agent = copy(agent)
+        agent.min_score = min_score
+    filler = Filler(agent.memory_budget if max_tokens is None else max_tokens)
     for said in [*history, asked] if asked else history:
         if said.pk in filters.except_messages:
             filler.exclude(said.pk, said.content)
     notes = []
     if session:
         with actor.transaction():
-            notes = items.screened(map(items.from_entry, live_entries(session)), agent_settings)
+            notes = items.screened(map(items.from_entry, live_entries(session)), agent)
     if incognito or (session and session.incognito):
         filler.fill("scratchpad", notes)
         return _finish(filler, [])
 
-    reach = find_reach(actor, user, agent)
+    reach = find_reach(actor, user, agent.name)
     now = moment_for(reach, now)
     filters = replace(filters, now=now)
     current = replace(filters, statuses=())  # only recalled memories can say that they have ended
-    profile = profile_items(actor, reach, agent_settings, now, current) if with_profile else ProfileItems()
-    material = Material(profile, notes=notes)
-    selected = Selected()
-    if _needs_recall(query, history):
-        is_answered = _add_agenda_and_total(material, actor, reach, agent_settings, query, current)
-        if not is_answered:
-            asked_at = (session.pk, asked.position) if session and asked else None
-            selected = select(
-                actor, reach, agent_settings, queries_for(query, history), filters, now, asked_at, filler.left
+    material, selected, questions = Material(ProfileItems(), notes=notes), Selected(), []
+    needs_recall = _needs_recall(query, history)
+    if needs_recall and not _add_agenda_and_total(material, actor, reach, agent, query, current):
+        questions = [ask(reach, text, now, ahead=True) for text in queries_for(query, history)]
+    with actor.transaction(fixed_plans=True):  # while the questions are embedded
+        if with_profile:
+            material.profile = profile_items(actor, reach, agent, now, current)
+        for question in questions:
+            question.postings()
+        has_procedures = needs_recall and run_prepared(ANY_PROCEDURE, [reach.collection_ids])
+    if has_procedures:
+        offered = procedures.best_for(actor, user=user, agent=agent.name, task=query)
+        material.procedures = items.screened(map(items.from_procedure, offered), agent)
+    if questions:
+        asked_at = (session.pk, asked.position) if session and asked else None
+        selected = select(actor, reach, agent, questions, filters, asked_at, filler.left)
+    with actor.transaction(fixed_plans=True):
+        if questions:
+            _add_recalled(material, reach, agent, selected, current)
+        fill_blocks(filler, material)
+        context = _finish(filler, selected.degraded, selected.hits)
+        if touch:
+            results.touch(
+                [hit.memory.pk for hit in context.hits if hit.score] + [one.memory_id for one in context.procedures]
             )
-            _add_recalled(material, actor, reach, agent_settings, selected, current)
-        has_any = read_once(actor.tenant_id, ANY_PROCEDURE, [reach.collection_ids])
-        offered = procedures.best_for(actor, user=user, agent=agent, task=query) if has_any else []
-        material.procedures = items.screened(map(items.from_procedure, offered), agent_settings)
-    fill_blocks(filler, material)
-
-    context = _finish(filler, selected.degraded, selected.hits)
     announce_shown(actor, reach, [hit.memory for hit in context.hits])
-    used = [hit.memory.pk for hit in context.hits if hit.score] + [one.memory_id for one in context.procedures]
-    if touch and used:
-        with actor.transaction(fixed_plans=True):
-            results.touch(used)
     return context
 
 
@@ -146,9 +150,8 @@ def _add_agenda_and_total(
     return bool(wish and agenda.answering(wish) and not wants_suggestions(query))
 
 
-def _add_recalled(
-    material: Material, actor: Actor, reach: Reach, agent: Agent, selected: Selected, filters: Filters
-) -> None:
+def _add_recalled(material: Material, reach: Reach, agent: Agent, selected: Selected, filters: Filters) -> None:
+    """The caller is in the tenant's scope."""
     assert selected.first
     query, vector, hits = selected.first.query, selected.first.vector, selected.hits
     if suggests := wants_suggestions(query.text):
@@ -159,9 +162,8 @@ def _add_recalled(
     else:
         hits = facts_before_words(hits, query.terms, but_first=WORD_FOR_WORD)
     is_a_request = suggests or not is_question(query.text)
-    with actor.transaction(fixed_plans=True):
-        tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
-        found = items.screened(items.from_hits([*hits, *tastes], reach.user, reach.time_zone), agent)
+    tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
+    found = items.screened(items.from_hits([*hits, *tastes], reach.user, reach.time_zone), agent)
     whole = min(WORD_FOR_WORD, len(hits))
     material.recalled = [*found[:whole], *map(items.without_filler, found[whole : len(hits)])]
     material.tastes = list(map(items.undated, found[len(hits) :]))
@@ -191,5 +193,4 @@ def _finish(filler: Filler, degraded: list[str], recalled: Sequence[Hit] = ()) -
         if hit.memory.pk in hits and not hits[hit.memory.pk].score:
             hits[hit.memory.pk] = replace(hits[hit.memory.pk], score=hit.score)
     offered = [subject for subject in subjects if isinstance(subject, Procedure)]
-    text = filler.text
-    return Context(text, count_tokens(text), sorted(hits.values(), key=lambda hit: -hit.score), degraded, offered)
+    return Context(filler.text, sorted(hits.values(), key=lambda hit: -hit.score), degraded, offered)

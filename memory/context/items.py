@@ -13,32 +13,34 @@ from django.db.models import Q
 from agents.base.prepared import run_prepared
 from agents.models import Agent
 from memory.context.blocks import Cited, Item
-from memory.context.quoting import as_data, is_code
 from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Status
 from memory.reader.windows import cue_of
 from memory.recall import Hit
 from memory.store.agenda import Planned
 from memory.store.filters import UNEXPIRED
 from memory.store.reads import ShownMemory, for_display, is_anothers
+from memory.text.quoting import as_data
 from memory.text.secrets import safe_for_prompt
 from memory.text.sentences import Span, sentences
-from memory.text.small_talk import is_an_exclamation, is_small_talk
 from memory.text.terms import fingerprint
-from memory.text.traits import Trait, is_question, is_vital
+from memory.text.traits import Trait, is_vital
 
 IN_DOUBT = "possibly outdated"
 LONGEST_BARE_ANSWER = 3  # terms
 
 # A fact that was edited or told again later no longer says just what its older sources do.
+# The last column says whether these words told a fact that may have ended.
 SOURCES = """
-    SELECT s.memory_id, s.message_id, s.start, s."end", substr(said.content, s.start + 1, s."end" - s.start), said.role
+    SELECT s.memory_id, s.message_id, s.start, s."end", substr(said.content, s.start + 1, s."end" - s.start), said.role,
+        s.memory_id = ANY(%(excerpts)s::bigint[]) AND EXISTS (
+            SELECT FROM memory_source fact WHERE message_id = s.message_id AND memory_id <> s.memory_id
+            AND start < s."end" AND s.start < "end"
+            AND (SELECT doubted_by_id IS NOT NULL AND status = 'active' FROM memory_memory WHERE id = fact.memory_id))
     FROM memory_source s, LATERAL (SELECT content, role, at FROM memory_message WHERE id = s.message_id OFFSET 0) said
-    WHERE s.memory_id = ANY(%s::bigint[])
-    AND (SELECT kind = 'excerpt' OR said.at >= stated_at FROM memory_memory WHERE id = s.memory_id) ORDER BY s.id
-"""
-DOUBTED = """
-    SELECT message_id, start, "end" FROM memory_source WHERE message_id = ANY(%s::bigint[])
-    AND (SELECT doubted_by_id IS NOT NULL AND status = 'active' FROM memory_memory WHERE id = memory_id)
+    WHERE s.memory_id = ANY(%(all)s::bigint[]) AND (
+        s.memory_id = ANY(%(excerpts)s::bigint[])
+        OR (SELECT said.at >= stated_at FROM memory_memory WHERE id = s.memory_id)
+    ) ORDER BY s.id
 """
 
 
@@ -46,12 +48,15 @@ def from_hits(hits: Sequence[Hit], user: str, time_zone: tzinfo) -> list[Item]:
     """The caller is in the tenant's scope."""
     if not hits:
         return []
-    cited, roles = defaultdict(list), {}
-    for key, message, start, end, words, role in run_prepared(SOURCES, [[hit.memory.pk for hit in hits]]):
+    excerpts = [hit.memory for hit in hits if hit.memory.kind == Kind.EXCERPT]
+    wanted = {"all": [hit.memory.pk for hit in hits], "excerpts": [one.pk for one in excerpts]}
+    cited, roles, doubted = defaultdict(list), {}, set()
+    for key, message, start, end, words, role, is_doubted in run_prepared(SOURCES, wanted):
         cited[key].append(Cited(message, Span(start, end), words))
         roles[key] = role
-    excerpts = [hit.memory for hit in hits if hit.memory.kind == Kind.EXCERPT]
-    doubted, questions = _in_doubt({one.pk: cited[one.pk] for one in excerpts}), _questions_before(excerpts)
+        if is_doubted:
+            doubted.add(key)
+    questions = _questions_before(excerpts)
     items = []
     for hit in hits:
         key = hit.memory.pk
@@ -86,6 +91,7 @@ def _from_hit(hit: Hit, cited: list[Cited], label: str) -> Item:
         summary=memory.summary,
         verbatim=is_excerpt and bool(cited),
         outdated=has_ended(memory),
+        is_safe=memory.prompt_notes().is_safe,
         cited=cited,
         identity=memory.fingerprint,
         subject=hit,
@@ -126,17 +132,6 @@ def day_of(entry: Planned) -> str:
     )
 
 
-def _in_doubt(cited: dict[int, list[Cited]]) -> set[int]:
-    """Those of these excerpts that said a fact which may have ended."""
-    messages = [one.message for own in cited.values() for one in own]
-    return {
-        key
-        for message, start, end in (run_prepared(DOUBTED, [messages]) if messages else ())
-        for key, own in cited.items()
-        if any(one.message == message and one.span.overlaps(Span(start, end)) for one in own)
-    }
-
-
 def _questions_before(excerpts: Sequence[Memory]) -> dict[int, ShownMemory]:
     """For each bare answer, such as "monzo", the excerpt that asked for it."""
     bare = {
@@ -162,7 +157,7 @@ def _with_question(item: Item, asking: ShownMemory) -> Item:
 
 def screened(items: Iterable[Item], agent: Agent) -> list[Item]:
     """As the agent's model may see them: without secrets, or sentences that may hold one."""
-    return [_screened(item) if agent.mask_secrets else item for item in items]
+    return [_screened(item) if agent.mask_secrets and not item.is_safe else item for item in items]
 
 
 def _screened(item: Item) -> Item:
@@ -175,13 +170,9 @@ def _screened(item: Item) -> Item:
 
 def without_filler(item: Item) -> Item:
     """An excerpt's statements, without the greetings, exclamations and questions around them."""
-    if not item.verbatim:
+    if not (item.verbatim and (kept := item.subject.memory.prompt_notes().statements)):
         return item
-    said = [span.of(item.text) for span in sentences(item.text)]
-    kept = [one for one in said if not (is_question(one) or is_small_talk(one) or is_an_exclamation(one))]
-    if not kept or kept == said or is_code(item.text):
-        return item
-    return replace(item, text=" ".join(kept), verbatim=False, cited=())
+    return replace(item, text=" ".join(span.of(item.text) for span in kept), verbatim=False, cited=())
 
 
 def vital_part(item: Item) -> Item:

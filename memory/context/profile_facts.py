@@ -80,7 +80,7 @@ def _pinned(condition: Q) -> CompiledQuery:
 @compiled_once
 def _latest_of_each_group(condition: Q) -> CompiledQuery:
     """So that no group can crowd out another."""
-    names_or_home = Q(text__iregex=f"{NAMES_THEM}|{IS_HOME}", topic__in=[topic_of("identity"), 0])
+    names_or_home = Q(topic__in=[topic_of("identity"), 0]) & Q(text__iregex=f"{NAMES_THEM}|{IS_HOME}")
     in_a_section = Q(kind=Kind.SEMANTIC, topic__in=[topic_of(name) for name in (*BY_CATEGORY, "")])
     group = Case(
         When(GOING_ON, then=-2),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import partial
 
 from django.conf import settings
@@ -10,15 +9,14 @@ from django.conf import settings
 from agents.access.actor import Actor
 from agents.models import Agent
 from memory.context.items import has_ended
-from memory.context.quoting import is_code
 from memory.editing import procedures
 from memory.models import Kind, Memory, Sort, Status
-from memory.recall import Hit, Recalled, search_reach
+from memory.recall import Hit, PreparedQuery, Recalled, search_reach
 from memory.recall.reach import Reach
 from memory.recall.results import ABOUT_THE_QUERY
 from memory.store.filters import Filters
 from memory.store.reads import ShownMemory, is_anothers
-from memory.text.small_talk import tells_nothing
+from memory.text.quoting import is_code
 from memory.text.terms import terms
 from memory.text.traits import Trait, is_of_oneself
 from memory.text.wishes import looks_back
@@ -39,20 +37,20 @@ def select(
     actor: Actor,
     reach: Reach,
     agent: Agent,
-    queries: Sequence[str],
+    questions: Sequence[PreparedQuery],
     filters: Filters,
-    now: datetime,
     asked_at: tuple[int, int] | None,
     budget: int,
 ) -> Selected:
     """What has ended comes only for a question about the past, or if the filters ask for it."""
-    wants_ended = bool(filters.statuses or filters.as_of) or looks_back(queries[0], now)
+    message = questions[0].query.text
+    wants_ended = bool(filters.statuses or filters.as_of) or looks_back(message, questions[0].now)
     if wants_ended and not (filters.statuses or filters.as_of):
         filters = replace(filters, statuses=[Status.ACTIVE, Status.SUPERSEDED])
-    search = partial(search_reach, actor, reach, filters=filters, now=now, weigh=ABOUT_THE_QUERY, asked_at=asked_at)
-    recalls = [search(query=query, limit=considered_for(budget)) for query in queries]
+    search = partial(search_reach, actor, reach, filters=filters, weigh=ABOUT_THE_QUERY, asked_at=asked_at)
+    recalls = [search(question, limit=considered_for(budget)) for question in questions]
     hits = [hit for found in recalls for hit in found.hits if _fits(agent, hit, found.query.speakers)]
-    hits = [hit for hit in hits if not is_beside_the_point(hit.memory, reach.user, queries[0])]
+    hits = [hit for hit in hits if not is_beside_the_point(hit.memory, reach.user, message)]
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         if hit.memory.pk not in best and (wants_ended or not has_ended(hit.memory)) and is_worth_a_line(hit.memory):
@@ -95,7 +93,7 @@ def tells_something(memory: Memory) -> bool:
     A procedure is offered by its record.
     """
     if memory.kind == Kind.EXCERPT:
-        return memory.pinned or not tells_nothing(memory.text, by_assistant=bool(memory.traits & Trait.BY_ASSISTANT))
+        return memory.pinned or not memory.prompt_notes().tells_nothing
     return not (memory.kind == Kind.PROCEDURAL and (memory.external_id or "").startswith(procedures.ID_PREFIX))
 
 
@@ -131,5 +129,6 @@ def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str], *, but_first:
 
 
 def _say_as_much(facts: Sequence[Hit], words: str, wanted: Sequence[str]) -> bool:
-    missing = set(wanted).intersection(terms(words)).difference(*(terms(fact.memory.text) for fact in facts))
+    missing = set(wanted).intersection(terms(words))
+    missing = missing and missing.difference(*(terms(fact.memory.text) for fact in facts))
     return not missing and not is_code(words)

@@ -282,5 +282,5 @@ def messages_in(session: Session) -> QuerySet[Message]:
 
 def find_message(actor: Actor, *, user: str, agent: str, session: str, id: str) -> Message | None:
     with actor.transaction():
-        sessions = sessions_of(actor, user, agent).filter(external_id=session)
-        return Message.objects.filter(session__in=sessions, external_id=id).select_related("session").first()
+        named = Q(session__collection__in=own_collection(actor, user, agent), session__external_id=session)
+        return Message.objects.filter(named, external_id=id).select_related("session").first()

@@ -137,7 +137,8 @@ def recall(query: str, limit: Limit = 10) -> dict[str, Any]:
 @_tool(reads_only=True)
 def get_context(query: str, max_tokens: Annotated[int, Field(ge=50, le=20_000)] | None = None) -> str:
     """The user's profile and what is remembered about a message, as text."""
-    found = context.build_context(acting.get(), **_owner(), query=query, max_tokens=max_tokens, touch=False)
+    owner: dict[str, Any] = _owner() | {"agent": access_agent(acting.get(), _owner()["agent"])}
+    found = context.build_context(acting.get(), **owner, query=query, max_tokens=max_tokens, touch=False)
     return found.text or "Nothing relevant is remembered."
 
 

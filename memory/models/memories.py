@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Func, Q
@@ -15,6 +16,7 @@ from agents.models import Tenant, TenantOwned
 from memory.models.collections import Collection
 from memory.models.conversations import Message, Session
 from memory.models.packing import PACKING_SQL
+from memory.text.prompt_notes import PromptNotes, notes_on, packed, unpacked
 from memory.text.traits import Trait
 
 
@@ -44,6 +46,19 @@ class Status(models.TextChoices):
     ACTIVE = "active"
     SUPERSEDED = "superseded"
     ARCHIVED = "archived"
+
+
+class CompactVectorField(VectorField):
+    """Writes nine digits, which is all that a vector's numbers have. pgvector takes four times as long to write 17."""
+
+    def get_prep_value(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return "[" + ",".join(["%.9g"] * len(value)) % tuple(value.tolist()) + "]"
+        return super().get_prep_value(value)
+
+    def deconstruct(self) -> Any:
+        name, _, *arguments = super().deconstruct()
+        return name, "pgvector.django.vector.VectorField", *arguments
 
 
 class VaryingBitField(BitField):
@@ -121,8 +136,10 @@ class Memory(TenantOwned):
     length = models.PositiveIntegerField(default=0)
     fingerprint = models.BigIntegerField(default=0)
     topic = models.BigIntegerField(null=True, help_text="The reader's category by number, or 0. Excerpts have none.")
-    embedding = VectorField(null=True, help_text="Empty while it awaits a vector.")
-    spare_embedding = VectorField(null=True, help_text="From a second model, while `reembed` changes over.")
+    notes = ArrayField(models.IntegerField(), null=True, help_text="For prompts: see memory/text/prompt_notes.py.")
+
+    embedding = CompactVectorField(null=True, help_text="Empty while it awaits a vector.")
+    spare_embedding = CompactVectorField(null=True, help_text="From a second model, while `reembed` changes over.")
     sketch = models.GeneratedField(
         expression=Func("embedding", function="binary_quantize", output_field=VaryingBitField()),
         output_field=VaryingBitField(),
@@ -173,6 +190,14 @@ class Memory(TenantOwned):
     def is_one_statement(self) -> bool:
         """An extractor made it, so it says one thing. One that was written directly may say several."""
         return bool(self.sort) and self.position is not None and not self.explicit
+
+    def prompt_notes(self) -> PromptNotes:
+        """Fills in `notes` if its words have changed, or an earlier release stored it."""
+        if not (found := unpacked(self.notes, self.text, self.summary)):
+            is_excerpt, by_assistant = self.kind == Kind.EXCERPT, bool(self.traits & Trait.BY_ASSISTANT)
+            found = notes_on(self.text, self.summary, is_excerpt=is_excerpt, by_assistant=by_assistant)
+            self.notes = packed(found, self.text, self.summary)
+        return found
 
     @property
     def author(self) -> str | None:

@@ -1,6 +1,6 @@
 """Finds the memories that answer a query. docs/recall.md explains the ranking."""
 
-from memory.recall.pipeline import Recalled, recall, search_reach
+from memory.recall.pipeline import PreparedQuery, Recalled, ask, recall, search_reach
 from memory.recall.results import Hit
 
-__all__ = ["Hit", "Recalled", "recall", "search_reach"]
+__all__ = ["Hit", "PreparedQuery", "Recalled", "ask", "recall", "search_reach"]

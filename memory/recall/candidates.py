@@ -12,7 +12,7 @@ import numpy as np
 from agents.providers.embeddings import can_read
 from memory.models.packing import LAYOUT
 from memory.recall import proposals
-from memory.recall.postings import read_postings
+from memory.recall.postings import Postings
 from memory.recall.query import Query
 from memory.recall.reach import Reach
 from memory.recall.rows import NO_VECTOR, Candidates, Rows
@@ -38,6 +38,7 @@ def gather(
     reach: Reach,
     query: Query,
     vector: QueryVector | None,
+    postings: Postings,
     filters: Filters,
     limit: int,
     now: datetime,
@@ -45,7 +46,6 @@ def gather(
 ) -> Candidates:
     """Memories that the filters exclude come too, marked so: they are context for the others."""
     search = Search(reach, query, vector, filters)
-    postings = read_postings(reach, [*query.terms, *query.name_terms])
     wished = agenda_of(reach.holds_for_user, now, filters).wished_for(query.agenda).entries if query.agenda else []
     on_agenda = [entry.memory.pk for entry in wished]
     if reach.size <= SCORED_WHOLE:

@@ -1,11 +1,11 @@
 """The stages of a recall, in order."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,13 @@ from agents.base.validation import check_limit, check_time, clean_text
 from agents.errors import ProviderError
 from agents.models import Permission
 from agents.providers.calibration import scale_of
-from agents.providers.embeddings import embed
+from agents.providers.embeddings import Embeddings, embed, start_embedding
 from agents.providers.rerankers import Reranker, get_reranker, rerank
 from memory.recall import results
 from memory.recall.candidates import gather
 from memory.recall.expansion import expand
 from memory.recall.measures import Values, measure
+from memory.recall.postings import Postings, read_postings
 from memory.recall.query import Query, read_query
 from memory.recall.reach import Reach, announce_shown, find_reach
 from memory.recall.results import Hit
@@ -35,6 +36,18 @@ from memory.store.vectors import embedded_text
 from memory.text.dates import local_time
 
 DOUBTED = 2  # of the best hits: above each comes what may have ended it
+
+
+@dataclass(frozen=True)
+class PreparedQuery:
+    """A query that has been read. What it needs for a search is fetched once, however often it is searched for."""
+
+    query: Query
+    given_now: datetime | None
+    now: datetime  # in the user's time zone
+    seconds_to_read: float
+    embeddings: Callable[[], Embeddings]
+    postings: Callable[[], Postings]  # call it in the tenant's scope
 
 
 @dataclass
@@ -50,10 +63,9 @@ class Recalled:
     def stage(self, name: str) -> Iterator[None]:
         began = time.perf_counter()
         yield
-        self.note_stage(name, began)
+        self.note_stage(name, time.perf_counter() - began)
 
-    def note_stage(self, name: str, began: float) -> None:
-        seconds = time.perf_counter() - began
+    def note_stage(self, name: str, seconds: float) -> None:
         self.milliseconds[name] = round(seconds * 1000, 3)
         metrics.stage_seconds.labels("recall", name).observe(seconds)
 
@@ -80,18 +92,28 @@ def recall(
     text = clean_text(query, "query", limit=settings.MAX_QUERY_CHARS)
     now = now and check_time(now, "now")
     reach = find_reach(actor, user, agent)
-    recalled = search_reach(actor, reach, query=text, limit=limit, now=now, touch=touch, **options)
+    recalled = search_reach(actor, reach, ask(reach, text, now), limit=limit, touch=touch, **options)
     announce_shown(actor, reach, [hit.memory for hit in recalled.hits])
     return recalled
+
+
+def ask(reach: Reach, text: str, now: datetime | None, *, ahead: bool = False) -> PreparedQuery:
+    """`ahead` is for a caller who has other work to do while it is embedded."""
+    began, moment = time.perf_counter(), local_time(now or timezone.now(), reach.time_zone)
+    query = read_query(text, speakers=reach.speakers, now=moment)
+    seconds = time.perf_counter() - began
+    when_needed = cache(partial(embed, [query.subject], hurried=True, as_queries=True))
+    embeddings = start_embedding(query.subject) if ahead and reach.parts else when_needed
+    postings = cache(partial(read_postings, reach, [*query.terms, *query.name_terms]))
+    return PreparedQuery(query, now, moment, seconds, embeddings, postings)
 
 
 def search_reach(
     actor: Actor,
     reach: Reach,
+    question: PreparedQuery,
     *,
-    query: str,
     limit: int,
-    now: datetime | None,
     filters: Filters = Filters(),  # noqa: B008 (frozen)
     min_score: float = 0,
     hops: int | None = None,
@@ -105,19 +127,18 @@ def search_reach(
     `touch` counts a use of each. `asked_at` is the session and position of a stored message that is the query itself.
     `weigh` names the signals whose contributions are wanted without `explain`.
     """
-    began, filters = time.perf_counter(), replace(filters, now=now)
-    now = local_time(filters.now or timezone.now(), reach.time_zone)
-    recalled = Recalled(read_query(query, speakers=reach.speakers, now=now))
-    recalled.note_stage("read", began)
+    filters, now = replace(filters, now=question.given_now), question.now
+    recalled = Recalled(question.query)
+    recalled.note_stage("read", question.seconds_to_read)
     if not reach.parts:
         return recalled
     with recalled.stage("embed"):
-        vector = recalled.vector = _embed(reach, recalled)
+        vector = recalled.vector = _embed(reach, question, recalled)
 
     with ExitStack() as transaction:
         with recalled.stage("gather"):
             transaction.enter_context(actor.transaction(fixed_plans=True))
-            candidates = gather(reach, recalled.query, vector, filters, limit, now, asked_at)
+            candidates = gather(reach, recalled.query, vector, question.postings(), filters, limit, now, asked_at)
         rows = candidates.rows
         recalled.candidates = len(rows["id"])
         if not len(rows["id"]):
@@ -149,9 +170,9 @@ def search_reach(
     return recalled
 
 
-def _embed(reach: Reach, recalled: Recalled) -> QueryVector | None:
+def _embed(reach: Reach, question: PreparedQuery, recalled: Recalled) -> QueryVector | None:
     try:
-        embeddings = embed([recalled.query.subject], hurried=True, as_queries=True)
+        embeddings = question.embeddings()
         scale = scale_of(embeddings.model, for_queries=True)
     except ProviderError as error:
         recalled.degraded.append(f"Searched by keyword only. {error}")

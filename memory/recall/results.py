@@ -8,7 +8,7 @@ from agents.base.prepared import run_prepared
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored
-from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, from_row, with_origin
+from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, citations, from_row, with_origin
 
 ABOUT_THE_QUERY = tuple(
     "meaning keywords exact_code answers_match speaker in_period on_agenda tells_when instruction currency".split()
@@ -104,7 +104,7 @@ def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
     memories = {}
     for row in run_prepared(LOAD, [ids, list(owners)]) if ids else ():
         memory = from_row(row)
-        memories[memory.id] = with_origin(memory, **owners[memory.collection_id], cited=row[-1])
+        memories[memory.id] = with_origin(memory, **owners[memory.collection_id], cited=citations(row[-1]))
     return memories
 
 

@@ -54,6 +54,7 @@ def add(collection: Collection, memories: Sequence[Memory]) -> None:
     counts = [_count_terms(memory) for memory in memories]
     for memory in memories:
         memory.tenant_id, memory.collection = collection.tenant_id, collection
+        memory.prompt_notes()
     Memory.objects.bulk_create(memories, batch_size=500)
     _insert_postings(collection, memories, counts)
     speakers = dict.fromkeys([*collection.speakers, *(memory.speaker for memory in memories if memory.speaker)])
@@ -68,6 +69,7 @@ def update(collection: Collection, memory: Memory) -> None:
     """Save a memory whose words may have changed."""
     old_length = memory.length
     counts = _count_terms(memory)
+    memory.prompt_notes()
     memory.save()
     Posting.objects.filter(memory=memory).delete()
     _insert_postings(collection, [memory], [counts])

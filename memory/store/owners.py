@@ -7,9 +7,10 @@ from typing import TypedDict
 from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
-from agents.access.directory import access_agent, agent_key, ensure_user
+from agents.access.directory import access_agent, agent_key, ensure_user, no_such_agent
 from agents.access.spaces import check_member, lock_space
 from agents.base.prepared import run_prepared
+from agents.base.validation import check_id
 from agents.errors import LearningPaused
 from agents.models import Space
 from agents.runtime.writers import after_other_writes, after_writes_in
@@ -27,6 +28,13 @@ OWNERS_OF = """
     LEFT JOIN agents_enduser owner ON owner.id = collection.user_id
     LEFT JOIN agents_space space ON space.id = collection.space_id
     WHERE collection.id = ANY(%s) ORDER BY owner.id
+"""
+OWN_COLLECTION = """
+    SELECT own.id FROM agents_agent agent LEFT JOIN memory_collection own
+    ON own.tenant_id = %(tenant)s AND own.agent_id = agent.id
+    AND own.user_id = (SELECT id FROM agents_enduser WHERE tenant_id = %(tenant)s AND external_id = %(user)s)
+    AND (SELECT name FROM agents_space WHERE id = own.space_id) IS NOT DISTINCT FROM %(space)s::text
+    WHERE agent.tenant_id = %(tenant)s AND agent.name = %(agent)s
 """
 
 
@@ -134,9 +142,15 @@ def owner_ids(collection: Collection) -> Owner:
     )
 
 
-def own_collection(actor: Actor, user: str, agent: str) -> QuerySet[Collection]:
-    """The one that holds this user's conversations with this agent, if there is one."""
-    return collections_of(actor, user, agent).exclude(agent=None)
+def own_collection(actor: Actor, user: str, agent: str) -> list[int]:
+    """The id of the one that holds this user's conversations with this agent, if there is one."""
+    actor.check_agent(check_id(agent, "agent"))
+    actor.check_user(user)
+    check_member(actor, user, [actor.space])
+    wanted = {"tenant": actor.tenant_id, "user": user, "agent": agent, "space": actor.space}
+    if not (rows := read_once(actor.tenant_id, OWN_COLLECTION, wanted)):
+        raise no_such_agent()
+    return [key for (key,) in rows if key]
 
 
 def collections_of(actor: Actor, user: str | None, agent: str | None) -> QuerySet[Collection]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import F, JSONField, QuerySet, TextField
+from django.db.models import F, QuerySet, TextField
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
@@ -52,11 +52,20 @@ SPACE_SQL = """(SELECT s.name FROM memory_collection c JOIN agents_space s ON s.
 AUTHOR_SQL = """(SELECT coalesce((SELECT username FROM auth_user WHERE id = u.account_id), u.external_id)
     FROM memory_collection c JOIN agents_enduser u ON u.id = c.user_id
     WHERE c.id = memory_memory.collection_id AND c.space_id IS NOT NULL)"""
-CITED_SQL = """(SELECT coalesce(jsonb_agg((
-        SELECT jsonb_build_object(
-            'session', (SELECT external_id FROM memory_session WHERE id = m.session_id), 'message', m.external_id)
-        FROM memory_message m WHERE m.id = s.message_id) ORDER BY s.id), '[]')
-    FROM memory_source s WHERE s.memory_id = memory_memory.id)"""
+CITED_SQL = """ARRAY(
+    SELECT ARRAY[(SELECT external_id FROM memory_session WHERE id = m.session_id), m.external_id]
+    FROM memory_source s,
+    LATERAL (SELECT session_id, external_id FROM memory_message WHERE id = s.message_id OFFSET 0) m
+    WHERE s.memory_id = memory_memory.id ORDER BY s.id)"""
+
+
+class CitationsField(TextField):
+    def from_db_value(self, pairs: list[list[str]], *details: Any) -> list[Citation]:
+        return citations(pairs)
+
+
+def citations(pairs: list[list[str]]) -> list[Citation]:
+    return [{"session": session, "message": message} for session, message in pairs]
 
 
 def from_row(values: Sequence[Any], names: Sequence[str] = FIELDS) -> Memory:
@@ -80,7 +89,7 @@ def for_display(memories: QuerySet[Memory]) -> QuerySet[ShownMemory]:
         agent=RawSQL(AGENT_SQL, [], TextField()),
         space=RawSQL(SPACE_SQL, [], TextField()),
         author_name=RawSQL(AUTHOR_SQL, [], TextField()),
-        cited=RawSQL(CITED_SQL, [], JSONField()),
+        cited=RawSQL(CITED_SQL, [], CitationsField()),
     )
 
 

@@ -28,7 +28,8 @@ ABOUT_ONESELF = re.compile(
 
 def is_small_talk(text: str) -> bool:
     """Such as "hi" or "ok thats great thanks"."""
-    if len(text) > LONGEST or not all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in terms(text)):
+    said = (term for word in text.split() for term in terms(word))  # mostly, the first one settles it
+    if len(text) > LONGEST or not all(term in PLEASANTRIES or LAUGH_OR_EMOJI.fullmatch(term) for term in said):
         return False
     return not ABOUT_ONESELF.search(text)
 

@@ -3,18 +3,25 @@
 import math
 import re
 
-# Each match is a token. Letters go five to one. Digits, symbols and odd capitals are one each, and a lone space none.
-ASCII_TOKEN = re.compile(r"[A-Za-z][a-z]{0,4}|[\x00-\x1f!-\x7f]|(?<= ) {1,4}")
+# Each byte as "a" or "A" for a letter, "." for a digit, a symbol or a line's end, and otherwise a space.
+SHAPES = bytes(
+    ord("a" if char.islower() else "A" if char.isupper() else " " if char == " " else ".")
+    for char in map(chr, range(128))
+).ljust(256)
+INDENT = re.compile(r"(?<= ) {1,4}")
 LONG_WORD = re.compile(r"[A-Z][a-z]{15,}|(?<![a-z])[a-z]{16,}")
 OTHER_SCRIPT = re.compile(r"[^\x00-\x7f]+")
-LETTERS = bytes(ord("a") if chr(code).isalpha() else ord(" ") for code in range(128)).ljust(256)
 LONGEST_TOKEN = 10  # characters; no text averages more
 GAP = " [...] "
 
 
 def count_tokens(text: str) -> int:
-    total = len(ASCII_TOKEN.findall(text))
-    if b"a" * 16 in text.encode("ascii", "replace").translate(LETTERS):  # no dictionary has such words whole
+    """Letters go five to one, and a capital starts anew. Digits and symbols are one each, and a lone space none."""
+    shape = text.encode(errors="surrogatepass").translate(SHAPES).replace(b"A", b" a")
+    total = shape.count(b".") + len(shape.replace(b".", b" ").replace(b"aaaaa", b"a ").split())
+    if "  " in text:
+        total += len(INDENT.findall(text))
+    if b"a" * 16 in shape:  # no dictionary has such words whole
         total += sum(math.ceil(len(word) / 1.5) - math.ceil(len(word) / 5) for word in LONG_WORD.findall(text))
     if not text.isascii():
         total += sum(math.ceil(len(run.encode(errors="replace")) * 3 / 4) for run in OTHER_SCRIPT.findall(text))

@@ -1,5 +1,6 @@
 """The work that a turn takes, in queries and embeddings. benchmarks/turn.py times it."""
 
+from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
@@ -11,7 +12,8 @@ from agents.providers import language
 from agents.providers.embeddings import LocalEmbedder
 from benchmarks.stub import Raw
 from chat import turn
-from tests.support import texts
+from memory.consolidation import runs
+from tests.support import run_jobs, texts
 
 QUESTION = "Where does my sister live?"
 
@@ -42,11 +44,30 @@ def queries():
         yield seen
 
 
-@pytest.mark.parametrize(("route", "most"), [("recall", 6), ("context", 18)])
+@pytest.mark.parametrize(("route", "most"), [("recall", 6), ("context", 15)])
 def test_a_read_embeds_once(known, embedded, queries, route, most):
     assert "Ghent" in str(known.ok(route, user="a", query=QUESTION))
     assert embedded == [QUESTION]
     assert len(queries) <= most
+
+
+def test_a_chat_embeds_its_message_once(known, embedded):
+    assert "Ghent" in known.ok("chat", user="a", message=QUESTION)["reply"]
+    assert embedded == [QUESTION]
+
+    known.recall(QUESTION)
+    assert embedded == [QUESTION] * 2  # nothing outlives its request
+
+
+def test_a_chat_leaves_a_backlog_to_the_worker(api, monkeypatch):
+    monkeypatch.setattr(runs, "A_MOMENT", timedelta(seconds=0.1))
+    api.say(*(f"I keep {pets}." for pets in ("bees", "hens", "goats", "ducks", "newts")))
+
+    api.ok("chat", user="a", session="s", message="My sister lives in Ghent.")
+
+    assert api.facts() == []
+    run_jobs()
+    assert "My sister lives in Ghent." in texts(api.facts())
 
 
 def proxy(api, *said):
@@ -69,7 +90,7 @@ def test_a_proxied_message_is_sent_first_and_stored_before_its_reply(known, mode
         assert proxy(known, "Good morning", "Noted.", QUESTION).status_code == 200
     assert len(before_sending) <= 26 and not any(sql.startswith("INSERT") for sql in before_sending)
     assert len(queries) <= 69
-    assert embedded == [QUESTION, QUESTION, "Noted."]
+    assert embedded == [QUESTION, "Noted."]
     assert "Ghent" in model.requests[-1]["messages"][-1]["content"]
     assert QUESTION in texts(known.memories())
 

@@ -15,6 +15,7 @@ from benchmarks.installation import Installation
 from config.errors import StartupError
 from config.installation import secret_key
 from config.installation.secret_key import require_secret_key
+from tests.homes import prepared
 
 
 @pytest.fixture
@@ -92,7 +93,7 @@ def test_another_asgi_server_answers_503(api, settings):
 
 @pytest.mark.slow
 def test_with_the_file_lost_nothing_starts_until_it_is_back_or_given_up(tmp_path):
-    installation, file = Installation(tmp_path), tmp_path / "secret_key"
+    installation, file = Installation(prepared(tmp_path)), tmp_path / "secret_key"
     installation.create_key()
     copy = file.read_text()
     file.unlink()

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from benchmarks.installation import PROXIES, alive, eventually, kill
+from tests.homes import prepared
 from tests.support import as_superuser
 
 
@@ -74,6 +75,7 @@ def test_a_busy_port_gets_advice(installation):
 
 
 def test_a_failed_download_gets_advice(installation, offline, tmp_path):
+    prepared(installation.home)
     no_programs = installation.run("up", "--port=0", RECALLERY_DOWNLOADS=str(tmp_path / "empty"), **offline)
     no_model = installation.run("up", "--port=0", RECALLERY_EMBEDDING_MODEL="recallery/absent", **offline)
 

@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from rest_framework.renderers import JSONRenderer
 
 from tests.support import texts
 
@@ -113,3 +116,12 @@ def test_sql_and_format_characters_are_only_text(api):
 
 def test_an_unknown_route_answers_in_json(api):
     assert api.get("nothing-here").json()["error"]["code"] == "not_found"
+
+
+def test_times_and_odd_values_are_written_as_djangos_own_renderer_writes_them(api):
+    odd = {"huge": 10**30, "tiny": 1e-7, "text": "\u2028 </script> \U0001f600", "none": None}
+    stored = api.remember("Likes tea", metadata=odd, occurred_at="2026-03-01T10:00:00.120+02:00")
+    response = api.get(f"memories/{stored['id']}")
+
+    assert response.json() == json.loads(JSONRenderer().render(response.data))
+    assert (response.json()["metadata"], response.json()["occurred_at"]) == (odd, "2026-03-01T08:00:00.120000Z")

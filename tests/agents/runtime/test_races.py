@@ -1,12 +1,14 @@
 """A request whose user is erased while it runs is answered or refused, and never fails."""
 
+import threading
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 
+from agents.runtime.races import again_if_deadlocked
 from tests.support import at_once, tables_holding
 
 TALK = {"user": "a", "session": "s"}
@@ -16,6 +18,23 @@ TALK = {"user": "a", "session": "s"}
 def as_if_in_separate_processes(monkeypatch):
     """Within one process the erasure would wait for the request's turn to end."""
     monkeypatch.setattr("agents.runtime.writers._gates", SimpleNamespace(setdefault=lambda user, new_gate: new_gate))
+
+
+def test_of_two_writes_that_deadlock_one_is_done_again(api):
+    both_hold_one, attempts = threading.Barrier(2), []
+
+    @again_if_deadlocked
+    def lock_both(first, second):
+        attempts.append(first)
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [first])
+            if attempts.count(first) == 1:
+                both_hold_one.wait(30)
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [second])
+        return first
+
+    assert at_once(lambda: lock_both(1, 2), lambda: lock_both(2, 1)) == [1, 2]
+    assert len(attempts) == 3
 
 
 def erased_before_each_transaction(api, send):

@@ -66,7 +66,7 @@ def test_a_server_without_structured_output_is_asked_again_plainly(api, model):
 def test_a_long_session_goes_in_pieces(api, model):
     model.chat = {"facts": []}
 
-    api.learn(*(f"Entry {n}. " + "The bees were busy. " * 200 for n in range(5)))
+    api.learn(*("The bees were busy. " * 200 + f"Entry {n}." for n in range(5)))
 
     seen = [len(json.loads(prompt[1]["content"])["new_messages"]) for prompt in model.prompts]
     assert len(seen) > 1

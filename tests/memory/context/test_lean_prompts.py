@@ -1,6 +1,6 @@
 import pytest
 
-from memory.context.quoting import as_data
+from memory.text.quoting import as_data
 
 ASSISTANT = {"role": "assistant"}
 
