@@ -6,10 +6,12 @@ from django.templatetags.static import static
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from agents.models import DEFAULT_AGENT
+from agents.models import DEFAULT_AGENT, Permission
+from agents.pages.visits import Visit
 from agents.pages.wording import in_plain_words
 from memory.pages import words
 from memory.pages.changes import ShownChange, announced_change
+from memory.store.reads import list_left_behind
 
 register = template.Library()
 
@@ -62,3 +64,9 @@ def difference(old: str, new: str) -> SafeString:
         gone, come = " ".join(before[bounds[0] : bounds[1]]), " ".join(after[bounds[2] : bounds[3]])
         parts += [("span", come)] if change == "equal" else [("del", gone), ("ins", come)]
     return format_html_join(" ", "<{0}>{1}</{0}>", (part for part in parts if part[1]))
+
+
+@register.filter
+def has_left_something_behind(visit: Visit) -> bool:
+    with visit.actor.transaction():
+        return Permission.READ in visit.actor.permissions and list_left_behind(visit.actor, user=visit.user).exists()

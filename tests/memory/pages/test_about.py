@@ -193,6 +193,7 @@ def test_but_can_see_and_forget_what_they_shared_there(api, client, me, club):
     assert "fridge" not in read(client.get("/spaces/"))
     api.patch("spaces/club", remove=[me])
 
+    assert 'href="/spaces/"' in client.get("/about/").text
     page = read(client.get("/spaces/"))
     assert "The gate code is on my fridge" in page and "blue pot" not in page and "is private" not in page
     client.post("/memories/change/", {"do": "forget", "id": own["id"], "confirmed": "1", "back": "/spaces/"})
