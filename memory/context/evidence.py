@@ -28,6 +28,8 @@ SAID_IN_PASSING = 0.7  # of its chance, for a sentence that the reader did not k
 AS_GOOD, AS_SURE = 0.62, 0.8  # of the best one's chance
 SUPPOSES = re.compile(r"\b(?:if|wish|imagine|suppose|pretend)\b", re.I)
 WHAT_IS_MY = re.compile(r"wh(?:at|o)(?:['’]?s| is| are) ((?:my|our) [^?]{1,80})\?*", re.I)
+WHEN_IS_THE = re.compile(r"when(?:['’]?s| is| was) (?:the|my|our) ", re.I)
+SAME_OCCASION = 0.35  # cosine
 KIN = {"gf": "girlfriend", "bf": "boyfriend", "hubby": "husband", "missus": "wife", "sis": "sister", "bro": "brother"}
 KIN |= {"lad": "son", "mam": "mum", "other half": "partner"}
 SHORT_FOR_KIN = re.compile(rf"(?<=\bmy )(?:{'|'.join(KIN)})\b", re.I | re.A)
@@ -105,12 +107,20 @@ def _chance(clue: Clue, question: str, user: str) -> float:
     most = clue.hit.score**0.25 * (SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else 1)
     if most < ANSWERS:  # whatever the answerer says, and reading one takes longer than the recall
         return 0
+    if _is_the_date_of_something_else(clue, question):
+        return 0
     asked = WHAT_IS_MY.fullmatch(question.strip())
     is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
     is_theirs = clue.memory.traits & Trait.OF_ONESELF
     words = told_to(user, clue.hit.memory, clue.words) if is_theirs else clue.memory.attributed(clue.words)
     chance = 1 if is_literal else chance_of_answering(_in_full(words), _in_full(question))
     return chance * most
+
+
+def _is_the_date_of_something_else(clue: Clue, question: str) -> bool:
+    """To the answerer, nearly any date answers "When is the party?"."""
+    is_far = clue.hit.similarity is not None and clue.hit.similarity < SAME_OCCASION
+    return bool(is_far and WHEN_IS_THE.match(question.strip())) and not set(terms(question)) & set(terms(clue.words))
 
 
 def _in_full(text: str) -> str:

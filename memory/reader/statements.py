@@ -214,6 +214,8 @@ def _wording(tagged: Tagged, span: Span, words: str) -> str:
         is_said = names_subject and set(terms(lead)) <= set(terms(f"{parts.get('question', '')} {words}"))
         if not (is_misleading or is_said):
             parts["subject" if names_subject else "stem"] = lead.removesuffix("'s") if names_subject else lead
+    if not (parts or any(map(str.isalpha, words))):
+        return ""  # a number that nobody asked for
     return " ".join(standing_alone(words, **parts).split())
 
 

@@ -30,6 +30,19 @@ WE_MOVED = re.compile(r"\bwe(?:['’]?ve| have)? (?:just |finally )?moved to\b",
 OWN_HOME = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally |now )?(?:moved|live)\b|^(?:just )?moved\b", re.I)
 ANOTHERS_HOME = re.compile(r"\W*(?:my|our) ((?:\S+ ){1,3}?)(?:lives?|is living|are living|(?:has )?moved)\b", re.I)
 A_JOB = re.compile(r"\bjob\b|\bi work (?:at|for|as)\b", re.I)
+WORKS_AT = re.compile(
+    r"(?:(?:i |user )?works?(?: as an? [\w -]{1,30})?|i['’]?m an? [\w -]{1,30})"
+    r" (?:at|for) (?P<employer>(?:(?! and )[\w &'’-]){1,40})\.?",
+    re.I,
+)
+QUIT = re.compile(
+    r"(?:(?:i|i['’]?ve|have|just|finally|got|been|was) )*"
+    r"(?:quit|resigned from|(?:fired|sacked|laid off|let go|made redundant) (?:from|by|at))"
+    r" (?:(?:my job|working) (?:at|for) )?(?P<employer>[\w&'’-]+(?: \w+)?)",
+    re.I,
+)
+IS_A_CUSTOMER = re.compile(r"(?:i |we |user )?(?:\w+ly )?(?:shop|bank|buy|eat|order|fly)s?\b", re.I)
+QUIT_LONG_AGO = re.compile(r"\b(?:years? ago|once|but|(?:went|came|am|i['’]?m) back|rejoined)\b", re.I)
 PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
 NUMBERED = {"order", "ticket", "invoice", "booking", "case", "issue", "claim", "reference"}
@@ -81,7 +94,7 @@ def verdict_on(comparisons: Sequence[Comparison]) -> Judgement:
 
 
 def _chance_of_ending(pair: Comparison) -> float:
-    if _closes_by_its_number(pair) or _keeps_a_promise(pair):
+    if _ends_by_rule(pair):
         return 1
     if (is_occasion(pair.earlier) and is_occasion(pair.later)) or _are_unrelated(pair.earlier, pair.later):
         return 0
@@ -90,8 +103,10 @@ def _chance_of_ending(pair: Comparison) -> float:
 
 
 def _are_unrelated(earlier: Memory, later: Memory) -> bool:
-    """The judge hears news in both: an allergy is none about a home, nor a household's move about a job."""
+    """The judge hears news in both: an allergy says nothing of a home, a move of a job, or a sacking of shopping."""
     if _are_two_households(earlier.text, later.text) or _are_two_households(later.text, earlier.text):
+        return True
+    if IS_A_CUSTOMER.match(earlier.text) and QUIT.match(later.text) and "quit" not in later.text.lower():
         return True
     if later.traits & Trait.VITAL and earlier.topic == IDENTITY and LIVES_IN.search(earlier.text):
         return not MOVED_TO.search(later.text)
@@ -116,7 +131,7 @@ def _surely_ends(pair: Comparison) -> bool:
     on_one_topic = is_mentioned or earlier.topic == later.topic or not (earlier.topic and later.topic)
     places = [(memory.session_id, memory.position) for memory in (earlier, later)]
     together = earlier.position is not None and places[0] == places[1]
-    if _closes_by_its_number(pair) or _keeps_a_promise(pair):
+    if _ends_by_rule(pair):
         return True
     if together and later.by_agent:
         return False
@@ -127,6 +142,19 @@ def _surely_ends(pair: Comparison) -> bool:
     if not together and _closes_by_its_words(pair):
         return True
     return pair.chances.ends >= (SURE if on_one_topic and not (together or later.speaker) else VERY_SURE)
+
+
+def _ends_by_rule(pair: Comparison) -> bool:
+    return _closes_by_its_number(pair) or _keeps_a_promise(pair) or _leaves_the_employer(pair)
+
+
+def _leaves_the_employer(pair: Comparison) -> bool:
+    """As "quit tesco lol" does "I work at Tesco". The judge often misses a name that has no capital."""
+    earlier, later = (one.text.removeprefix(f"{one.speaker}: ") for one in (pair.earlier, pair.later))
+    job, left = WORKS_AT.fullmatch(earlier), QUIT.match(later)
+    if not (job and left) or pair.earlier.speaker != pair.later.speaker or QUIT_LONG_AGO.search(later):
+        return False
+    return terms(job["employer"])[:1] == terms(left["employer"])[:1] != []
 
 
 def _closes_by_its_number(pair: Comparison) -> bool:

@@ -172,3 +172,20 @@ def test_a_doubt_and_a_sort_travel_in_an_export_and_the_doubt_goes_with_a_forgot
 
     assert (doubts(api), doubts(api, "copy")) == ([], [("I live in Porto", "I live in Lyon")])
     assert [fact["sort"] for fact in api.facts("copy")] == ["fact", "fact"]
+
+
+@pytest.mark.parametrize(
+    ("job", "news", "ends"),
+    [
+        ("I work at Tesco", "quit tesco lol, started at Aviva", True),
+        ("I'm a driver for Ocado.", "got sacked from ocado", True),
+        ("I work at Tesco", "my mate quit tesco", False),
+        ("I work at Tesco", "quit smoking lol", False),
+        ("I shop at Tesco", "Resigned from Tesco", False),
+    ],
+)
+def test_quitting_an_employer_ends_the_job(api, job, news, ends):
+    api.learn(job)
+    api.learn(news)
+
+    assert (job in texts(api.facts())) != ends

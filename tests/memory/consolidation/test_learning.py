@@ -191,3 +191,11 @@ def test_a_name_stays_with_the_words_that_explain_it(api):
     api.learn("I walk every day with Rex, my old dog.")
 
     assert texts(api.facts()) == ["I walk every day with Rex, my old dog."]
+
+
+def test_a_bare_number_is_learned_only_as_an_answer(api):
+    api.learn("34")
+    assert api.facts() == []
+
+    api.learn({"role": "assistant", "content": "How old are you?"}, "34")
+    assert ["34" in text and "old" in text for text in texts(api.facts())] == [True]

@@ -93,3 +93,11 @@ def test_a_short_word_for_a_relative_answers_the_long_one(api):
     api.remember("My gf is a paramedic")
 
     assert answer(api, "what does my girlfriend do for work?")["answer"] == "My gf is a paramedic."
+
+
+def test_the_date_of_one_thing_does_not_answer_for_another(api):
+    api.learn("Bins go out on Tuesday")
+    assert not api.ok("answer", user="a", query="When is the party?")["known"]
+
+    api.learn("My performance review is on 24 June at eleven.")
+    assert "24 June" in api.ok("answer", user="a", query="When is my appraisal?")["answer"]
