@@ -131,7 +131,11 @@ def _admit(space: Space, users: Sequence[str]) -> None:
     owner, ids = {"tenant_id": space.tenant_id}, list(dict.fromkeys(check_id(user, "members") for user in users))
     EndUser.objects.bulk_create([EndUser(**owner, external_id=user) for user in sorted(ids)], ignore_conflicts=True)
     found = {user.external_id: user for user in EndUser.objects.filter(**owner, external_id__in=ids)}
-    members = [SpaceMember(**owner, space=space, user=found[user]) for user in ids if user in found]
+    members = [
+        SpaceMember(**owner, space=space, user=found[user], shown_outside_at=found[user].shown_at)
+        for user in ids
+        if user in found
+    ]
     SpaceMember.objects.bulk_create(members, ignore_conflicts=True)
     if space.members.count() > MOST_MEMBERS:
         raise Invalid(f"Over the limit of {MOST_MEMBERS:,} members.", field="members")

@@ -13,6 +13,8 @@ class EndUser(TenantOwned):
     learning_paused = models.BooleanField(default=False, help_text="Nothing new is remembered meanwhile.")
     # When their account last lost its access. Portal links made before then are dead.
     access_ended_at = models.DateTimeField(null=True, editable=False)
+    # When a read last returned memories for them. Any of that is from outside a space that they join afterwards.
+    shown_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

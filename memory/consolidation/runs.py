@@ -24,7 +24,7 @@ from memory.consolidation.worker import execute
 from memory.conversations import scratchpad
 from memory.conversations.run_queue import first_unread, log_run, queue_session, wake_worker
 from memory.conversations.sessions import access_session, delete_session, in_each_place, in_its_place
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, Message, RunStatus, Session, Trigger
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, Message, Role, RunStatus, Session, Trigger
 from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
 from memory.store.owners import check_learning, open_collection, readable_collections
@@ -32,7 +32,7 @@ from memory.store.vectors import Vectors
 
 WAIT, A_MOMENT = timedelta(minutes=10), timedelta(seconds=3)
 POLL_SECONDS = 0.05
-READ_IN_A_MOMENT = 4  # messages
+READ_IN_A_MOMENT = 3  # of the user's messages
 PROGRESS = "SELECT status, due_at FROM memory_consolidationrun WHERE tenant_id = %s AND id = %s"
 
 
@@ -83,9 +83,10 @@ def learn_now(actor: Actor, message: Message) -> list[Decision]:
     with actor.transaction():
         runs = ConsolidationRun.objects.filter(session=message.session_id, status__in=UNFINISHED)
         live = runs.filter(trigger__in=[Trigger.LIVE, Trigger.EVICTION], end__gt=message.position).first()
+        said = Message.objects.filter(session=message.session_id, role=Role.USER, off_record=False)
+        unread = said.filter(position__gte=live.reached).count() if live else 0
     if live:
-        # A backlog would take longer than a moment, and is the worker's.
-        _wait_for(live, A_MOMENT, may_work=live.end - live.reached <= READ_IN_A_MOMENT)
+        _wait_for(live, A_MOMENT, may_work=unread <= READ_IN_A_MOMENT)  # a backlog is the worker's
     with actor.transaction():
         return list(Decision.objects.filter(message=message, memory__isnull=False, undone_at=None).order_by("pk"))
 

@@ -27,7 +27,7 @@ from memory.signals import announce_write
 from memory.store import excerpts, tombstones
 from memory.store.outside import SAW_ONLY_THE_SPACE
 from memory.store.owners import locked_collection, open_collection, own_collection, readable_collections
-from memory.store.shown import was_shown_outside
+from memory.store.shown import note_shown, was_shown_outside
 from memory.store.vectors import try_vectors_for
 from memory.text.echoes import BLANK
 
@@ -62,7 +62,7 @@ def record_messages(
         private = incognito or (found and found.incognito) or is_paused(actor, user)
         latest = _latest_words(found) if found and mask and new and not after else after
         replies = [arrival.draft for arrival in new if arrival.draft.role != Role.USER]
-        if replies and was_shown_outside(actor, user, found):
+        if replies and was_shown_outside(actor, user, actor.space, found):
             for draft in replies:
                 draft.recallable = False
         if found and new:
@@ -273,7 +273,9 @@ def read_session(actor: Actor, *, user: str, agent: str, session: str) -> Sessio
 
 
 def list_messages(actor: Actor, *, user: str, agent: str, session: str) -> QuerySet[Message]:
-    return messages_in(read_session(actor, user=user, agent=agent, session=session))
+    found = read_session(actor, user=user, agent=agent, session=session)
+    note_shown(actor, user, [found.collection_id])
+    return messages_in(found)
 
 
 def messages_in(session: Session) -> QuerySet[Message]:

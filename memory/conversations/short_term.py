@@ -16,6 +16,7 @@ from memory.conversations.sessions import access_session, in_its_place, messages
 from memory.models import Message, Session
 from memory.signals import announce_read, announce_write
 from memory.store.owners import lock_collection
+from memory.store.shown import note_shown
 from memory.text.tokens import count_tokens
 
 
@@ -31,6 +32,7 @@ def read_window(actor: Actor, *, user: str, agent: str, session: str) -> ShortTe
     agent_settings = access_agent(actor, agent)
     window = window_of(agent_settings, found)
     announce_read(Message, actor.tenant_id, window.messages)
+    note_shown(actor, user, [found.collection_id])
     with actor.transaction():
         used = messages_in(found).aggregate(
             prompt_tokens=Sum("prompt_tokens", default=0), completion_tokens=Sum("completion_tokens", default=0)

@@ -23,6 +23,7 @@ from memory.models import Collection, Kind, Memory, Procedure, Status, ToolRun
 from memory.store import index, tombstones
 from memory.store.owners import check_learning, collections_of, open_collection, readable_collections
 from memory.store.passing import FULL
+from memory.store.shown import note_shown
 from memory.store.vectors import Vectors, try_vectors_for
 from memory.text.terms import terms
 
@@ -146,6 +147,7 @@ def best_for(actor: Actor, *, user: str | None, agent: str, task: str) -> list[P
     likeness = {procedure: _likeness(procedure, wanted) for procedure in found}
     least = max(SIMILAR, max(likeness.values(), default=0) - AS_SIMILAR)
     similar = [procedure for procedure in found if likeness[procedure] >= least]
+    note_shown(actor, user, (procedure.collection_id for procedure in similar))
     # As if each had also failed once and worked once, so that one lucky run does not beat a long record.
     return sorted(similar, key=lambda procedure: -(procedure.successes + 1) / (procedure.runs + 2))[:OFFERED]
 

@@ -8,8 +8,8 @@ from django.db.models import F
 
 from agents.providers.embeddings import DEFAULT_MODEL
 from memory.models import Kind, Memory, Message, Role, Source
-from memory.text.sentences import Span
-from memory.text.traits import Trait
+from memory.text.sentences import Span, sentences
+from memory.text.traits import Trait, is_question
 
 PARAPHRASE = 0.35  # a cosine of the default embedder. Others score on scales of their own.
 
@@ -39,3 +39,16 @@ def paraphrases_of(memories: Ids[int], replies: Ids[int]) -> Iterator[tuple[int,
     for message_id, start, end, vector in said.values_list("message", "start", "end", "memory__embedding"):
         if np.max(np.array(facts) @ vector) >= PARAPHRASE:
             yield message_id, Span(start, end)
+
+
+def unshared_statements(replies: Ids[int]) -> Iterator[tuple[int, Span]]:
+    """A reply that was kept out of a space has no vectors, so any of it may be a paraphrase.
+
+    Its questions stay, and so does the agent's own work.
+    """
+    unshared = Message.objects.filter(pk__in=replies, recallable=False, session__collection__space__isnull=False)
+    for reply in unshared.filter(listing=False).prefetch_related("citations"):
+        learned = [Span(source.start, source.end) for source in reply.citations.all()]
+        for span in sentences(reply.content):
+            if not (is_question(span.of(reply.content)) or any(map(span.overlaps, learned))):
+                yield reply.pk, span

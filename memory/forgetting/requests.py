@@ -29,6 +29,7 @@ from memory.models import Collection, Message, Session, Source
 from memory.store import tombstones
 from memory.store.owners import all_collections_of, listed_collections, lock_collections, writing_everywhere
 from memory.store.reads import ShownMemory, access_memory, memories_by_id
+from memory.store.shown import note_shown
 from memory.store.vectors import fill_missing
 from memory.text.echoes import BLANK
 from memory.text.sentences import Span
@@ -137,6 +138,7 @@ def forget_described(
             _forget_targets(collections, [meant.target], forgotten, words)
         if all_matches or meant or not matches:
             forgotten.is_marked = tombstones.for_running_imports(collections, description.marks(all_matches))
+    note_shown(actor, user, collections)  # what went, and what might have been meant, are returned
     if all_matches or meant:
         gone = {memory for memory in forgotten.memories if memory.pk}
         near = [match for match in similar(rank(actor, collections, description, [])) if match.target.row not in gone]

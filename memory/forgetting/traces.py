@@ -11,7 +11,7 @@ from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from memory.conversations.tool_calls import change_arguments
-from memory.forgetting.paraphrases import answers_to, paraphrases_of
+from memory.forgetting.paraphrases import answers_to, paraphrases_of, unshared_statements
 from memory.forgetting.plans import Plan
 from memory.forgetting.values import Passage
 from memory.models import Collection, Decision, Kind, Memory, Message, Posting, Role, Session, Source, Usage
@@ -234,8 +234,10 @@ def _restatements(text: str, facts: list[Wording]) -> list[Span]:
 def _add_paraphrases(traces: Traces, plan: Plan, reading: Suspects, recalled_in: set[int]) -> None:
     told = [message for message in reading.own if message.pk in traces.spans]
     emptied = {message.pk: traces.spans[message.pk] for message in told if not terms(traces.rest_of(message))}
-    answers = (recalled_in | answers_to(told)) - traces.spans.keys()
-    for reply_id, span in paraphrases_of([*plan.memories, *excerpts.covering(emptied)], answers):
+    direct = answers_to(told)
+    answers = (recalled_in | direct) - traces.spans.keys()
+    reworded = paraphrases_of([*plan.memories, *excerpts.covering(emptied)], answers)
+    for reply_id, span in [*reworded, *unshared_statements(direct & answers)]:
         traces.spans[reply_id].append(span)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import partial, wraps
+from functools import wraps
 from typing import Annotated, Any
 
 from django.conf import settings
@@ -15,6 +15,7 @@ from pydantic import Field
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent
+from agents.base.validation import storable
 from agents.errors import Invalid, RecalleryError
 from agents.models import Permission
 from agents.runtime.outages import naming_outages
@@ -27,7 +28,8 @@ from memory.models import LEARNED_KINDS, Collection, Memory
 from memory.store import reads
 from memory.store.filters import Filters
 from memory.store.outside import keep_private_out
-from memory.store.vectors import Vectors
+from memory.store.vectors import try_vectors_for, with_scale
+from memory.text.secrets import mask_secrets
 from memory.text.terms import fold
 from memory.text.traits import is_of_oneself, is_vital
 
@@ -104,11 +106,17 @@ def _show(memory: Any) -> dict[str, Any]:
     return shown | {"outdated": memory.outdated or memory.status != "active"}
 
 
-def _keep_personal_out(text: str, collection: Collection) -> None:
+def _guard_for(text: str) -> Callable[[Collection], None]:
     """The model reads the user's own memory too, and may not notice that it writes to a space."""
-    names_them = collection.space_id and collection.user and fold(collection.user.known_as) in fold(text)
-    if names_them or is_of_oneself(text) or is_vital(text):
-        keep_private_out(acting.get(), collection, Memory(text=text), Vectors())  # with no vector, any doubt refuses it
+    draft = Memory(text=mask_secrets(storable(text[: settings.MAX_MEMORY_CHARS])))
+    vectors = with_scale(try_vectors_for([draft]))
+
+    def guard(collection: Collection) -> None:
+        names_them = collection.user and fold(collection.user.known_as) in fold(draft.text)
+        is_personal = bool(names_them) or is_of_oneself(draft.text) or is_vital(draft.text)
+        keep_private_out(acting.get(), collection, draft, vectors, by_words=is_personal)
+
+    return guard
 
 
 @_tool(repeatable=False)
@@ -118,7 +126,7 @@ def remember(text: str, space: str | None = None, tags: list[str] | None = None)
     It goes to the connection's space, if that has one. Name a `space` only if the user wants its members to see this.
     """
     actor = acting.get().within(space)
-    guard = None if space else partial(_keep_personal_out, text)
+    guard = _guard_for(text) if actor.space and not space else None
     memory, is_new = add_memory(actor, **_owner(), text=text, explicit=True, tags=tags or [], guard=guard)
     replaced = replaced_by(actor.reading([actor.space]), memory) if is_new else []
     may_read = Permission.READ in actor.permissions
@@ -163,7 +171,11 @@ def correct_memory(id: str, text: str) -> dict[str, Any]:
     """Overwrite the text of a memory that is wrong. The earlier wording stays in its history."""
     acting.get().require(Permission.WRITE)
     with acting.get().transaction():
-        _keep_personal_out(text[: settings.MAX_MEMORY_CHARS], reads.access_memory(acting.get(), id).collection)
+        collection = reads.access_memory(acting.get(), id).collection
+    if collection.space_id:
+        guard = _guard_for(text)
+        with acting.get().transaction():
+            guard(collection)
     return {"id": str(revise_memory(acting.get(), id, text=text).uuid)}
 
 

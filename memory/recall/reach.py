@@ -16,12 +16,12 @@ from memory.models import Memory
 from memory.models.memories import has_trait
 from memory.signals import announce_read
 from memory.store.owners import Owner
-from memory.store.shown import note_shown
+from memory.store.shown import NEEDS_NOTING, note_shown
 from memory.text.traits import Trait
 
 # The ORM would take longer to build these look-ups than PostgreSQL takes to answer them.
-LOOK_UP = """
-    SELECT a.ranking, a.weights, a.rerank, u.time_zone, EXISTS (SELECT FROM agents_spacemember WHERE user_id = u.id),
+LOOK_UP = f"""
+    SELECT a.ranking, a.weights, a.rerank, u.time_zone, {NEEDS_NOTING},
            c.id, c.user_id IS NOT DISTINCT FROM coalesce(u.id, 0), c.agent_id IS NOT NULL, c.size, c.total_length,
            c.speakers, c.embedder, c.spare_embedder, c.space, c.author, c.author_name
     FROM agents_agent a
@@ -66,7 +66,7 @@ class Reach:
     weights: dict[str, float]
     rerank: bool
     time_zone: ZoneInfo
-    is_in_a_space: bool
+    needs_noting: bool  # whether `note_shown` could have anything to write
     parts: list[ReachedCollection]
 
     @property
@@ -111,7 +111,7 @@ def find_reach(actor: Actor, user: str, agent: str) -> Reach:
     rows = read_once(actor.tenant_id, LOOK_UP, {"tenant": actor.tenant_id, "user": user, "agent": agent})
     if not rows:
         raise no_such_agent()
-    ranking, overrides, rerank, time_zone, is_in_a_space = rows[0][:5]
+    ranking, overrides, rerank, time_zone, needs_noting = rows[0][:5]
     parts = [ReachedCollection(*row[5:]) for row in rows if row[5] is not None]
     if (wanted := actor.spaces) is not None:
         check_member(actor, user, wanted - {part.space for part in parts})
@@ -122,11 +122,11 @@ def find_reach(actor: Actor, user: str, agent: str) -> Reach:
             if part.space in wanted or (actor.is_bound_to_space and not (part.is_own or part.space))
         ]
     weights = blend_weights(ranking, overrides)
-    return Reach(user, agent, Ranking(ranking), weights, rerank, ZoneInfo(time_zone or "UTC"), is_in_a_space, parts)
+    return Reach(user, agent, Ranking(ranking), weights, rerank, ZoneInfo(time_zone or "UTC"), needs_noting, parts)
 
 
 def announce_shown(actor: Actor, reach: Reach, memories: Sequence[Memory]) -> None:
     """Call it with what a read is about to return."""
     announce_read(Memory, actor.tenant_id, memories)
-    if reach.is_in_a_space:
+    if reach.needs_noting:
         note_shown(actor, reach.user, (memory.collection_id for memory in memories))

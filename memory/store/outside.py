@@ -61,13 +61,21 @@ def is_near_outside(collection: Collection, memory: Memory, vectors: Vectors) ->
 
 
 def keep_private_out(
-    actor: Actor, collection: Collection, memory: Memory, vectors: Vectors, near: Sequence[Message] = ()
+    actor: Actor,
+    collection: Collection,
+    memory: Memory,
+    vectors: Vectors,
+    near: Sequence[Message] = (),
+    *,
+    by_words: bool = True,
 ) -> None:
     """For what a model writes into a space."""
-    if actor.is_bound_to_space or not (collection.space_id and collection.user):
+    if actor.is_bound_to_space or not (collection.space and collection.user):
         return
-    may_reword = was_shown_outside(actor, collection.user.external_id, near[0].session if near else None)
-    if from_outside(collection, [memory.text], near) or (may_reword and is_near_outside(collection, memory, vectors)):
+    session = near[0].session if near else None
+    may_reword = was_shown_outside(actor, collection.user.external_id, collection.space.name, session)
+    repeats = by_words and from_outside(collection, [memory.text], near)
+    if repeats or (may_reword and is_near_outside(collection, memory, vectors)):
         raise Conflict("This may repeat something from outside the space, where all its members would see it.")
 
 

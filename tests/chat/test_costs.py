@@ -28,6 +28,7 @@ def embedded(monkeypatch):
 @pytest.fixture
 def known(api):
     api.learn("I'm allergic to peanuts.", "My sister lives in Ghent, near the station, with her two dogs.")
+    api.recall("dogs")  # the first read in an hour takes one more query
     return api
 
 

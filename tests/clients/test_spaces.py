@@ -37,6 +37,18 @@ def test_mcp_does_not_carry_a_private_fact_into_the_connections_space(server, sh
     assert not server.tool(key, "remember", header, text="The user is pregnant", space=space).is_error
 
 
+def test_nor_in_other_words_once_its_model_has_read_it(server, shop):
+    space, ana, _ = shop
+    server.post("memories", user=ana, text="I am pregnant")
+    shared = server.post("memories", user=ana, space=space, text="We deploy on Tuesdays")
+    key, header = server.key_for(ana), {"X-Recallery-Space": space}
+    server.tool(key, "get_context", query="Plan my spring")
+
+    assert server.tool(key, "remember", header, text="A colleague is expecting a baby in March").is_error
+    assert server.tool(key, "correct_memory", id=shared["id"], text="I'll be away with a newborn from March").is_error
+    assert not server.tool(key, "remember", header, text="I chose Vitest for the tests").is_error
+
+
 def run_example(server, name):
     path = ROOT / "examples" / f"{name}.py"
     assert len(path.read_text().splitlines()) < 60

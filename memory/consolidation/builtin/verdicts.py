@@ -11,6 +11,7 @@ from memory.consolidation.sorts import is_occasion
 from memory.models import Memory, Sort, Status, Verdict
 from memory.reader.relations import Chances
 from memory.text.dates import PHRASE, is_arranged
+from memory.text.employment import leaves_the_employer, stays_a_customer
 from memory.text.grammar.content import content
 from memory.text.own_work import Act
 from memory.text.schedule import closes_something, opens_a_ticket, references
@@ -30,19 +31,6 @@ WE_MOVED = re.compile(r"\bwe(?:['’]?ve| have)? (?:just |finally )?moved to\b",
 OWN_HOME = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally |now )?(?:moved|live)\b|^(?:just )?moved\b", re.I)
 ANOTHERS_HOME = re.compile(r"\W*(?:my|our) ((?:\S+ ){1,3}?)(?:lives?|is living|are living|(?:has )?moved)\b", re.I)
 A_JOB = re.compile(r"\bjob\b|\bi work (?:at|for|as)\b", re.I)
-WORKS_AT = re.compile(
-    r"(?:(?:i |user )?works?(?: as an? [\w -]{1,30})?|i['’]?m an? [\w -]{1,30})"
-    r" (?:at|for) (?P<employer>(?:(?! and )[\w &'’-]){1,40})\.?",
-    re.I,
-)
-QUIT = re.compile(
-    r"(?:(?:i|i['’]?ve|have|just|finally|got|been|was) )*"
-    r"(?:quit|resigned from|(?:fired|sacked|laid off|let go|made redundant) (?:from|by|at))"
-    r" (?:(?:my job|working) (?:at|for) )?(?P<employer>[\w&'’-]+(?: \w+)?)",
-    re.I,
-)
-IS_A_CUSTOMER = re.compile(r"(?:i |we |user )?(?:\w+ly )?(?:shop|bank|buy|eat|order|fly)s?\b", re.I)
-QUIT_LONG_AGO = re.compile(r"\b(?:years? ago|once|but|(?:went|came|am|i['’]?m) back|rejoined)\b", re.I)
 PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
 NUMBERED = {"order", "ticket", "invoice", "booking", "case", "issue", "claim", "reference"}
@@ -106,7 +94,7 @@ def _are_unrelated(earlier: Memory, later: Memory) -> bool:
     """The judge hears news in both: an allergy says nothing of a home, a move of a job, or a sacking of shopping."""
     if _are_two_households(earlier.text, later.text) or _are_two_households(later.text, earlier.text):
         return True
-    if IS_A_CUSTOMER.match(earlier.text) and QUIT.match(later.text) and "quit" not in later.text.lower():
+    if stays_a_customer(earlier.text, later.text):
         return True
     if later.traits & Trait.VITAL and earlier.topic == IDENTITY and LIVES_IN.search(earlier.text):
         return not MOVED_TO.search(later.text)
@@ -149,12 +137,8 @@ def _ends_by_rule(pair: Comparison) -> bool:
 
 
 def _leaves_the_employer(pair: Comparison) -> bool:
-    """As "quit tesco lol" does "I work at Tesco". The judge often misses a name that has no capital."""
     earlier, later = (one.text.removeprefix(f"{one.speaker}: ") for one in (pair.earlier, pair.later))
-    job, left = WORKS_AT.fullmatch(earlier), QUIT.match(later)
-    if not (job and left) or pair.earlier.speaker != pair.later.speaker or QUIT_LONG_AGO.search(later):
-        return False
-    return terms(job["employer"])[:1] == terms(left["employer"])[:1] != []
+    return pair.earlier.speaker == pair.later.speaker and leaves_the_employer(earlier, later)
 
 
 def _closes_by_its_number(pair: Comparison) -> bool:

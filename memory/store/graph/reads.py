@@ -13,6 +13,7 @@ from memory.store.filters import Filters
 from memory.store.graph.store import name_key
 from memory.store.owners import readable_collections
 from memory.store.reads import read_memory
+from memory.store.shown import note_shown
 
 
 def _holding(as_of: datetime | None) -> Exists:
@@ -23,13 +24,20 @@ def _called(name: str) -> QuerySet[Mention, int]:
     return Mention.objects.filter(key=name_key(check_id(name, "entity"))).values_list("entity", flat=True)
 
 
+def _shown_collections(actor: Actor, user: str, agent: str) -> list[int]:
+    with actor.transaction():
+        collections = list(readable_collections(actor, user, agent).values_list("pk", flat=True))
+    note_shown(actor, user, collections)
+    return collections
+
+
 def list_entities(
     actor: Actor, *, user: str, agent: str, entity: str | None = None, as_of: datetime | None = None
 ) -> QuerySet[Entity]:
     actor.require(Permission.READ)
     mentions = Mention.objects.filter(entity=OuterRef("pk"))
     entities = Entity.objects.filter(
-        Exists(mentions.filter(_holding(as_of))), collection__in=readable_collections(actor, user, agent)
+        Exists(mentions.filter(_holding(as_of))), collection__in=_shown_collections(actor, user, agent)
     )
     aliases = mentions.exclude(key=OuterRef("key")).order_by("name").values("name").distinct()
     entities = entities if entity is None else entities.filter(pk__in=_called(entity))
@@ -40,9 +48,7 @@ def list_relations(
     actor: Actor, *, user: str, agent: str, entity: str | None = None, as_of: datetime | None = None
 ) -> QuerySet[Relation]:
     actor.require(Permission.READ)
-    relations = Relation.objects.filter(
-        _holding(as_of), subject__collection__in=readable_collections(actor, user, agent)
-    )
+    relations = Relation.objects.filter(_holding(as_of), subject__collection__in=_shown_collections(actor, user, agent))
     if entity is not None:
         relations = relations.filter(Q(subject__in=_called(entity)) | Q(object__in=_called(entity)))
     joined = ["memory", "subject", "object"]

@@ -181,6 +181,8 @@ def test_a_doubt_and_a_sort_travel_in_an_export_and_the_doubt_goes_with_a_forgot
         ("I'm a driver for Ocado.", "got sacked from ocado", True),
         ("I work at Tesco", "my mate quit tesco", False),
         ("I work at Tesco", "quit smoking lol", False),
+        ("I work at Coffee Republic", "quit coffee lol", False),
+        ("I work at Coffee Republic", "Quit coffee republic last week.", True),
         ("I shop at Tesco", "Resigned from Tesco", False),
     ],
 )

@@ -163,6 +163,8 @@ READS = {
     "answer": lambda api: api.ok("answer", user="ana", query="Can I have shellfish?"),
     "profile": lambda api: api.get("profile", user="ana"),
     "list": lambda api: api.get("memories", user="ana"),
+    "graph": lambda api: api.get("relations", user="ana"),
+    "forget": lambda api: api.post("forget", user="ana", query="shellfish", dry_run=True),
     "tool": lambda api: api.ok("tools/execute", user="ana", name="recall_memories", arguments={"query": "shellfish"}),
     "mem0": lambda api: Client().post(
         "/mem0/v3/memories/",
@@ -182,6 +184,28 @@ def test_nor_in_other_words_once_the_caller_has_been_shown_it(team, read):
 
     assert texts(team.memories("ben", space="shop")) == ["Where should we eat?"]
     assert team.transcript("ana")[-1] == PARAPHRASE["content"]
+
+
+def test_nor_if_they_join_between_the_read_and_the_reply(team):
+    team.remember(SHELLFISH, "dov")
+    team.ok("context", user="dov", query="Where should we eat?")
+    team.patch("spaces/shop", add=["dov"])
+
+    team.say(PARAPHRASE, user="dov", space="shop")
+
+    assert team.memories("ben", space="shop") == []
+
+
+def test_forgetting_reaches_a_paraphrase_in_a_reply_that_was_not_shared(team):
+    team.remember(SHELLFISH, "ana")
+    READS["context"](team)
+    team.say(
+        "I am pregnant.", {"role": "assistant", "content": "Congratulations on the baby!"}, user="ana", space="shop"
+    )
+
+    team.ok("forget", user="ana", query="I am pregnant")
+
+    assert team.transcript("ana") == ["[forgotten]", "[forgotten]"]
 
 
 def test_nor_as_a_promise_or_through_a_tool(team):

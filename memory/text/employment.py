@@ -1,0 +1,36 @@
+"""Reads news of leaving a job, which the judge often misses when the employer has no capital."""
+
+import re
+
+WORKS_AT = re.compile(
+    r"(?:(?:i |user )?works?(?: as an? [\w -]{1,30})?|i['’]?m an? [\w -]{1,30})"
+    r" (?:at|for) (?P<employer>(?:(?! and )[\w &'’-]){1,40})\.?",
+    re.I,
+)
+QUIT = re.compile(
+    r"(?:(?:i|i['’]?ve|have|just|finally|got|been|was) )*"
+    r"(?:quit|resigned from|(?:fired|sacked|laid off|let go|made redundant) (?:from|by|at))"
+    r" (?:(?:my job|working) (?:at|for) )?",
+    re.I,
+)
+# So that the whole name was meant: not "quit night shifts" after "I work at night".
+AFTER_THE_NAME = re.compile(
+    r"(?: (?:lol|haha|btw|today|yesterday|(?:last|this) (?:week|month)|(?:on|in the week of) \d+ \w+ \d{4}))*"
+    r"(?: ?[,.!;]|$| and (?:started|joined)\b)"
+)
+IS_A_CUSTOMER = re.compile(r"(?:i |we |user )?(?:\w+ly )?(?:shop|bank|buy|eat|order|fly)s?\b", re.I)
+QUIT_LONG_AGO = re.compile(r"\b(?:years? ago|once|but|(?:went|came|am|i['’]?m) back|rejoined)\b", re.I)
+
+
+def leaves_the_employer(earlier: str, later: str) -> bool:
+    """ "I work at Tesco", and then "quit tesco lol"."""
+    job, left = WORKS_AT.fullmatch(earlier), QUIT.match(later)
+    if not (job and left) or QUIT_LONG_AGO.search(later):
+        return False
+    employer, rest = job["employer"].lower().partition(" in ")[0], later[left.end() :].lower()
+    return rest.startswith(employer) and bool(AFTER_THE_NAME.match(rest, len(employer)))
+
+
+def stays_a_customer(earlier: str, later: str) -> bool:
+    """ "I shop at Tesco", and then "Resigned from Tesco". One can "quit" a shop, too."""
+    return bool(IS_A_CUSTOMER.match(earlier) and QUIT.match(later)) and "quit" not in later.lower()
