@@ -37,6 +37,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.startswith(("tests/system/", "tests/clients/")):  # they start real servers
             item.add_marker(pytest.mark.slow)
+    # The long files go first, so that neither worker is left to finish one alone.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/system/", "tests/clients/")))
     gc.freeze()  # or every full collection would walk all the modules and tests
 
 
