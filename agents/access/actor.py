@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from django.db.models import Q, QuerySet
 
@@ -24,7 +24,8 @@ class Actor:
     space: str | None = None  # where its writes go; None is the user's own memory
     spaces: frozenset[str | None] | None = None  # when set, the only ones that it reads
     is_bound_to_space: bool = False
-    is_browsing: bool = False  # a person on their own pages, so what it reads goes into no prompt
+    # A person on their own pages, so what it reads goes into no prompt. It is still the same actor.
+    is_browsing: bool = field(default=False, compare=False)
 
     def bound_to(self, space: str | None) -> "Actor":
         """As the holder of a key that reaches this space and nothing else."""

@@ -10,7 +10,7 @@ from django.conf import settings
 from rest_framework import serializers
 
 from agents.api.errors import MOST_FIELDS
-from agents.base.validation import check_time
+from agents.base.validation import check_limit, check_time
 
 LONGEST_LIST = 1_000
 
@@ -76,6 +76,9 @@ class Fraction(serializers.FloatField):
 class PageQuery(Input):
     limit = serializers.IntegerField(default=50)
     cursor = Text(required=False, help_text="Taken from the previous page's `next`.")
+
+    def validate_limit(self, limit: int) -> int:
+        return check_limit(limit)
 
 
 class UserInput(Input):

@@ -79,6 +79,7 @@ def test_thousands_of_closer_rows_of_another_user_take_no_places(api, crowd):
 
 def test_a_recall_takes_a_fixed_number_of_statements(api, crowd):
     crowd(60)
+    api.recall("tea")  # the first read in an hour is noted
 
     with CaptureQueriesContext(connection) as queries:
         api.recall("tea note", limit=50)

@@ -104,6 +104,7 @@ def test_every_table_and_column_is_exported_or_knowingly_left_out():
         "fingerprint",
         "embedding",
         "spare_embedding",
+        "notes",
         "sketch",
         "packed",
     }
