@@ -4,10 +4,12 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, connection
+from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from agents.access.actor import Actor
+from agents.base.compiled import compiled
+from agents.base.rows import loaded
 from agents.base.validation import check_id, check_time_zone
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Agent, EndUser, Permission, SpaceMember
@@ -29,7 +31,7 @@ def access_agent(actor: Actor, name: str) -> Agent:
     rows = read_once(actor.tenant_id, AGENT, [actor.tenant_id, check_id(name, "agent")])
     if not rows or actor.agent not in (None, name):
         raise no_such_agent()
-    return Agent.from_db(connection.alias, AGENT_FIELDS, rows[0])
+    return loaded(Agent, AGENT_FIELDS, rows[0])
 
 
 def agent_key(actor: Actor, name: str) -> int:
@@ -100,8 +102,15 @@ def ensure_user(actor: Actor, user: str) -> EndUser:
     """Create the user on first write, and lock them: one user's writes run one at a time."""
     actor.check_user(user)
     with actor.transaction():
+        if known := _locked_user(actor.tenant_id, user):
+            return known[0]
         users = EndUser.objects.select_for_update(no_key=True)
         return users.get_or_create(tenant_id=actor.tenant_id, external_id=user)[0]
+
+
+@compiled
+def _locked_user(tenant: int, user: str) -> QuerySet[EndUser]:
+    return EndUser.objects.select_for_update(no_key=True).filter(tenant=tenant, external_id=user)
 
 
 def save_user(actor: Actor, user: str, *, time_zone: str | None = None, learning_paused: bool | None = None) -> EndUser:

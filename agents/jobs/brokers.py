@@ -9,14 +9,15 @@ from typing import Any
 
 import redis
 from django.conf import settings
-from django.db import Error, close_old_connections, transaction
-from django.db.models import Count, Q, QuerySet
+from django.db import Error, close_old_connections, connection, transaction
+from django.db.models import Count
 from django.utils import timezone
 from django_q.brokers.orm import ORM
 from django_q.conf import Conf
 from django_q.models import OrmQ
 
 from agents.base.breaker import Breaker
+from agents.base.rows import insert
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +25,13 @@ LIVE, BULK = "recallery", "bulk"
 LANES = (LIVE, BULK)
 OUTAGE_PAUSE = 2
 Taken = list[tuple[int | None, str]]
+# The oldest of the next queue, in the order of their names. Another cluster passes over the row that one is taking.
+TAKE = """
+    UPDATE django_q_ormq SET lock = %(until)s WHERE id = (
+        SELECT id FROM django_q_ormq WHERE lock <= %(now)s AND split_part(key, ':', 1) = ANY(%(lanes)s)
+        ORDER BY key <= %(served)s, key, id LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING id, key, payload
+"""
 
 
 class PostgresBroker(ORM):
@@ -37,6 +45,9 @@ class PostgresBroker(ORM):
         """django-q2's own closes the caller's connection."""
         return OrmQ.objects
 
+    def enqueue(self, task: str) -> None:
+        insert([OrmQ(key=self.list_key, payload=task, lock=timezone.now())])
+
     def dequeue(self) -> Taken:
         if not (taken := self._take_row()):
             time.sleep(Conf.POLL)
@@ -45,25 +56,23 @@ class PostgresBroker(ORM):
     def acknowledge(self, task_id: int) -> None:
         with suppress(Error):  # it then comes again, which is harmless
             close_old_connections()
-            self.delete(task_id)
+            with connection.cursor() as cursor:
+                cursor.execute("DELETE FROM django_q_ormq WHERE id = %s", [task_id])
 
     def backlog(self) -> Counter[str]:
         """How many wake-ups wait in each queue."""
-        return Counter(dict(self._waiting().values_list("key").annotate(Count("pk"))))
-
-    def _waiting(self) -> QuerySet[OrmQ]:
-        return OrmQ.objects.filter(lock__lte=timezone.now())
+        waiting = OrmQ.objects.filter(lock__lte=timezone.now())
+        return Counter(dict(waiting.values_list("key").annotate(Count("pk"))))
 
     def _take_row(self) -> Taken:
-        """The oldest of the next queue, in the order of their names."""
-        waiting = self._waiting().filter(key__regex=f"^({'|'.join(self.lanes)})(:|$)")
+        wanted = {"now": timezone.now(), "until": self.timeout(None), "lanes": list(self.lanes), "served": self._served}
         try:
             close_old_connections()
-            while row := waiting.alias(had_turn=Q(key__lte=self._served)).order_by("had_turn", "key", "pk").first():
-                # Another cluster may have been quicker.
-                if OrmQ.objects.filter(pk=row.pk, lock=row.lock).update(lock=self.timeout(row)):
-                    self._served = row.key
-                    return [(row.pk, row.payload)]
+            with connection.cursor() as cursor:
+                cursor.execute(TAKE, wanted)
+                if row := cursor.fetchone():
+                    row_id, self._served, payload = row
+                    return [(row_id, payload)]
         except Error as error:
             logger.warning("The queue cannot be read (%s). Trying again.", type(error).__name__)
             time.sleep(OUTAGE_PAUSE)

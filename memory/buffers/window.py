@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
+
+from agents.base.compiled import compiled
 from agents.models import Agent
 from agents.providers.completions import PromptMessage, ToolCall
 from memory.models import Message, Role, Session
@@ -150,10 +153,13 @@ def summary_budget(agent: Agent) -> int:
 def latest(session: Session, count: int, before: int | None = None) -> list[Said]:
     """The caller is in the tenant's scope. A system message is the application's prompt, which it sends itself."""
     end = session.message_count if before is None else before
-    messages = Message.objects.filter(
-        session=session, position__gte=max(session.opening, end - count), position__lt=end
-    )
-    return [Said.of(message) for message in messages.exclude(role=Role.SYSTEM).order_by("position")]
+    return [Said.of(message) for message in _between(session.pk, max(session.opening, end - count), end)]
+
+
+@compiled
+def _between(session: int, start: int, end: int) -> QuerySet[Message]:
+    messages = Message.objects.filter(session=session, position__gte=start, position__lt=end)
+    return messages.exclude(role=Role.SYSTEM).order_by("position")
 
 
 def with_their_results(messages: Sequence[Said]) -> list[list[Said]]:

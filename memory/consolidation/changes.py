@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.base.rows import insert
 from agents.base.validation import check_json
 from agents.models import WebhookEvent
 from agents.models.agents import CRITICAL
@@ -27,12 +28,13 @@ REINFORCEMENT = 0.05
 
 
 def cite(memory: Memory, said_in: Sequence[tuple[Message, Span]], *, is_new: bool = False) -> list[int]:
-    cited = Source.objects.filter(memory=memory, start__in=[span.start for _, span in said_in])
-    known = set() if is_new else set(cited.values_list("message", "start"))
+    known = (
+        set() if is_new or not said_in else set(Source.objects.filter(memory=memory).values_list("message", "start"))
+    )
     fresh = [
         excerpts.citation(memory, message, span) for message, span in said_in if (message.pk, span.start) not in known
     ]
-    return [source.pk for source in Source.objects.bulk_create(fresh)]
+    return [source.pk for source in insert(fresh)]
 
 
 def rewrite(

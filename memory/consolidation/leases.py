@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import UUID
 
 from django.db.models import QuerySet
 
+from agents.base.compiled import compiled
 from agents.errors import ProviderError
 from memory.consolidation.candidates import Transcript
 from memory.models import (
@@ -30,16 +32,34 @@ def held(run: ConsolidationRun) -> QuerySet[ConsolidationRun]:
     return ConsolidationRun.objects.filter(pk=run.pk, lease=run.lease)
 
 
+def lock_if_held(run: ConsolidationRun) -> ConsolidationRun | None:
+    """The run as it is stored now."""
+    return next(iter(_locked_run(run.pk, run.lease)), None)
+
+
+@compiled
+def _locked_run(run: int, lease: UUID | None) -> QuerySet[ConsolidationRun]:
+    runs = ConsolidationRun.objects.select_for_update(no_key=True).defer("raw_output", "shown")
+    return runs.filter(pk=run, lease=lease)
+
+
+@compiled
+def _contents(messages: list[int]) -> QuerySet[Message, tuple[int, str]]:
+    return Message.objects.filter(pk__in=messages).values_list("pk", "content")
+
+
 def _is_unforgotten(transcript: Transcript) -> bool:
     read = {message.pk: message.content for message in (*transcript.earlier, *transcript.messages)}
-    stored = dict(Message.objects.filter(pk__in=read).values_list("pk", "content"))
-    return stored == read and Memory.objects.filter(pk__in=transcript.shown).count() == len(transcript.shown)
+    has_lost_a_memory = transcript.shown and Memory.objects.filter(pk__in=transcript.shown).count() < len(
+        transcript.shown
+    )
+    return dict(_contents(list(read))) == read and not has_lost_a_memory
 
 
 @contextmanager
 def locked(run: ConsolidationRun, transcript: Transcript, *, fixed_plans: bool = False) -> Iterator[Collection]:
     with locked_collection(run.tenant_id, run.collection_id, fixed_plans=fixed_plans) as collection:
-        if collection is None or not held(run).select_for_update(no_key=True).exists():
+        if collection is None or not lock_if_held(run):
             raise LostLease
         if not _is_unforgotten(transcript):
             raise InputForgotten

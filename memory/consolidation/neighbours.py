@@ -6,8 +6,6 @@ Only its own collection is searched, and in a space the other members' too.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db.models import Max
-
 from agents.base.prepared import run_prepared
 from agents.providers.embeddings import Vector, literal
 from memory.consolidation.candidates import Neighbour
@@ -61,6 +59,13 @@ FIND = f"""
         ORDER BY shared DESC, memory_id DESC LIMIT %(by_words)s)
     )) ORDER BY 1 DESC, id DESC
 """
+LATEST = """
+    SELECT max((SELECT id FROM memory_memory WHERE collection_id = peer ORDER BY collection_id DESC, id DESC LIMIT 1))
+    FROM unnest(%s::bigint[]) peer
+"""
+FACTS_AFTER = """
+    SELECT count(*) > 0 FROM memory_memory WHERE collection_id = ANY(%s::bigint[]) AND id > %s AND topic IS NOT NULL
+"""
 
 
 def topic_of(category: str) -> int:
@@ -91,7 +96,11 @@ def find_neighbours(
 
 def latest_id(collection: Collection) -> int:
     """A collection's writers take turns, so whatever is stored later has a greater id."""
-    return Memory.objects.filter(collection__in=collection.with_peers()).aggregate(latest=Max("pk"))["latest"] or 0
+    return run_prepared(LATEST, [collection.with_peers()])[0][0] or 0
+
+
+def has_facts_after(collection: Collection, memory_id: int) -> bool:
+    return run_prepared(FACTS_AFTER, [collection.with_peers(), memory_id])[0][0]
 
 
 def ids_of(neighbours: Sequence[Neighbour]) -> list[int]:

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
+from agents.base.rows import insert
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Judge, Judgement, Neighbour
 from memory.consolidation.choice import built_in_judge
@@ -80,7 +81,7 @@ def reconcile(
         if decision.memory and cause and cause.memory:
             graph.link(decision.memory, [(LinkType.CAUSED_BY, cause.memory)])
     excerpts.mark_borrowed([candidate.said_in[0] for candidate in candidates if candidate.is_borrowed])
-    return Decision.objects.bulk_create(decisions.values())
+    return list(insert(list(decisions.values())))
 
 
 def decide(

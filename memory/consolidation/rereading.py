@@ -14,11 +14,12 @@ from agents.scope import tenant_scope
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.choice import built_in_extractor, built_in_judge
 from memory.consolidation.chronology import is_older, with_other_words
-from memory.consolidation.learning import learn, transcripts
+from memory.consolidation.learning import learn
 from memory.consolidation.leases import held, locked
 from memory.consolidation.neighbours import find_neighbours
 from memory.consolidation.reconcile import Prepared, reconcile, settle_conflicts, studied_lock
 from memory.consolidation.safeguards import safeguarded
+from memory.consolidation.transcripts import transcripts
 from memory.models import (
     Collection,
     ConsolidationRun,

@@ -12,19 +12,22 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor
+from agents.base.compiled import compiled
+from agents.base.rows import save_fields
 from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
 from agents.models import Permission
 from agents.scope import read_once, release_connection
 from memory.consolidation.candidates import Candidate
 from memory.consolidation.choice import built_in_judge, extractor_for, is_built_in
-from memory.consolidation.learning import learn, transcripts
+from memory.consolidation.learning import learn
 from memory.consolidation.reconcile import Prepared, reconcile
+from memory.consolidation.transcripts import transcripts
 from memory.consolidation.worker import execute
 from memory.conversations import scratchpad
 from memory.conversations.run_queue import first_unread, log_run, queue_session, wake_worker
 from memory.conversations.sessions import access_session, delete_session, in_each_place, in_its_place
-from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, Message, Role, RunStatus, Session, Trigger
+from memory.models import UNFINISHED, ConsolidationRun, Decision, Memory, Message, Role, RunStatus, Trigger
 from memory.models.audit import STOPPED, WITH_WORK_LEFT
 from memory.models.memories import FOR_THE_DATABASE
 from memory.store.owners import check_learning, open_collection, readable_collections
@@ -47,7 +50,7 @@ def consolidate_session(
 
 
 def _consolidate(actor: Actor, user: str, agent: str, session: str, *, end: bool, wait: bool) -> ConsolidationRun:
-    with open_collection(actor, user, agent) as collection:
+    with open_collection(actor, user, agent, fixed_plans=True) as collection:
         found = access_session(actor, user=user, agent=agent, session=session)
         if end and found.incognito:
             delete_session(found)
@@ -55,13 +58,19 @@ def _consolidate(actor: Actor, user: str, agent: str, session: str, *, end: bool
         run = queue_session(collection, found, Trigger.SESSION_END if end else Trigger.MANUAL, actor.label)
         if end:
             scratchpad.clear(found)
-            Session.objects.filter(pk=found.pk, ended_at=None).update(ended_at=timezone.now())
-        earlier = list(ConsolidationRun.objects.filter(session=found, status__in=UNFINISHED).order_by("pk"))
-    if not wait:
-        return run
+            found.ended_at = found.ended_at or timezone.now()
+            save_fields(found, "ended_at")
+        if not wait:
+            return run
+        earlier = _unfinished(found.pk)
     finished = [await_run(actor, unfinished) for unfinished in earlier]
     # An empty run must not hide what became of the run that had the messages.
     return next((other for other in finished if other.status != RunStatus.SUCCEEDED), finished[-1] if finished else run)
+
+
+@compiled
+def _unfinished(session: int) -> QuerySet[ConsolidationRun]:
+    return ConsolidationRun.objects.filter(session=session, status__in=UNFINISHED).order_by("pk")
 
 
 def reread_history(actor: Actor, *, user: str, agent: str) -> ConsolidationRun:
@@ -80,15 +89,25 @@ def reread_history(actor: Actor, *, user: str, agent: str) -> ConsolidationRun:
 
 def learn_now(actor: Actor, message: Message) -> list[Decision]:
     """Wait a moment for the built-in reader, and return what it has made of a message."""
-    with actor.transaction():
-        runs = ConsolidationRun.objects.filter(session=message.session_id, status__in=UNFINISHED)
-        live = runs.filter(trigger__in=[Trigger.LIVE, Trigger.EVICTION], end__gt=message.position).first()
-        said = Message.objects.filter(session=message.session_id, role=Role.USER, off_record=False)
-        unread = said.filter(position__gte=live.reached).count() if live else 0
+    with actor.transaction(fixed_plans=True):
+        runs = [run for run in _unfinished(message.session_id) if run.trigger in (Trigger.LIVE, Trigger.EVICTION)]
+        live = next((run for run in runs if run.end > message.position), None)
+        unread = len(_said_since(message.session_id, live.reached)) if live else 0
     if live:
         _wait_for(live, A_MOMENT, may_work=unread <= READ_IN_A_MOMENT)  # a backlog is the worker's
-    with actor.transaction():
-        return list(Decision.objects.filter(message=message, memory__isnull=False, undone_at=None).order_by("pk"))
+    with actor.transaction(fixed_plans=True):
+        return _learned_from(message.pk)
+
+
+@compiled
+def _said_since(session: int, position: int) -> QuerySet[Message, int]:
+    said = Message.objects.filter(session=session, position__gte=position, role=Role.USER, off_record=False)
+    return said.values_list("pk", flat=True)[: READ_IN_A_MOMENT + 1]
+
+
+@compiled
+def _learned_from(message: int) -> QuerySet[Decision]:
+    return Decision.objects.filter(message=message, memory__isnull=False, undone_at=None).order_by("pk")
 
 
 def await_run(actor: Actor, run: ConsolidationRun) -> ConsolidationRun:

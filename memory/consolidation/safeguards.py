@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
+from agents.base.compiled import compiled
 from memory.consolidation import changes
 from memory.consolidation.candidates import Candidate, Judgement, Neighbour
 from memory.consolidation.chronology import in_order, with_other_words
@@ -23,8 +26,13 @@ def same_wording(collection: Collection, memory: Memory) -> Memory | None:
     """Memories with the caller's own ids are left out: two ids mean two records, whatever they say."""
     if memory.external_id is not None:
         return None
-    others = Memory.objects.filter(collection=collection, status=Status.ACTIVE, external_id=None).exclude(pk=memory.pk)
-    return others.exclude(kind=Kind.EXCERPT).filter(fingerprint=memory.fingerprint).first()
+    return next((other for other in _worded(collection.pk, memory.fingerprint) if other.pk != memory.pk), None)
+
+
+@compiled
+def _worded(collection: int, fingerprint: int) -> QuerySet[Memory]:
+    current = Memory.objects.filter(collection=collection, status=Status.ACTIVE, external_id=None)
+    return current.exclude(kind=Kind.EXCERPT).filter(fingerprint=fingerprint)
 
 
 def corrected_by(collection: Collection, candidate: Candidate, neighbours: Sequence[Neighbour]) -> list[Memory]:

@@ -6,32 +6,34 @@ from datetime import timedelta
 from functools import partial
 from uuid import uuid4
 
-from django.db.models import F
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.base import metrics
+from agents.base.compiled import compiled
+from agents.base.prepared import run_prepared
+from agents.base.rows import save_fields
 from agents.errors import DeletedMeanwhile, ProviderError, Unavailable
 from agents.jobs.slices import TimeSlice, keeping_lease, lease_end
 from agents.models import Extraction, WebhookEvent
 from agents.providers.language import memory_model
 from agents.runtime.outages import naming_outages
 from agents.runtime.usage import OverTokenCap, start_of_tomorrow
-from agents.scope import tenant_scope
+from agents.scope import read_once, tenant_scope
 from agents.webhooks.events import emit
 from memory.consolidation.candidates import Candidate, Transcript
 from memory.consolidation.choice import extractor_for, is_built_in
-from memory.consolidation.learning import learn, transcripts
-from memory.consolidation.leases import LostLease, held, locked, record_use
+from memory.consolidation.learning import learn
+from memory.consolidation.leases import LostLease, held, lock_if_held, locked, record_use
 from memory.consolidation.reconcile import Prepared, reconcile, studied_lock
 from memory.consolidation.rereading import reread
 from memory.consolidation.review import review
+from memory.consolidation.transcripts import transcripts
 from memory.conversations.run_queue import wake_worker
 from memory.models import (
     UNFINISHED,
     ConsolidationRun,
-    Decision,
     RunStatus,
-    Session,
     Trigger,
 )
 
@@ -41,6 +43,14 @@ BACK_OFF = [1, 5, 20]  # seconds before each further attempt
 SLICE_SECONDS = 20
 BATCH = 100  # facts that are reconciled under one lock
 PIECE_SECONDS = 120  # longer than a turn, because going on within a piece means extracting it again
+# "+ 0" and "|| ''" keep the planner from the indexes that hold many rows for one value.
+CLAIM = """
+    UPDATE memory_consolidationrun SET status = 'running', lease = %s, due_at = %s, attempts = attempts + 1
+    WHERE tenant_id + 0 = %s AND id = %s AND due_at <= %s AND status || '' IN ('queued', 'running', 'retrying')
+    RETURNING id
+"""
+DECIDED = "SELECT message_id, start, text FROM memory_decision WHERE message_id = ANY(%s::bigint[]) AND run_id + 0 = %s"
+KEEP_SUMMARY = "UPDATE memory_session SET summary = %(summary)s WHERE id = %(session)s AND summary <> %(summary)s"
 
 
 def execute(tenant_id: int, run_id: int) -> None:
@@ -64,30 +74,39 @@ def execute(tenant_id: int, run_id: int) -> None:
         outcome = {"status": RunStatus.RETRYING, "error": str(error), "due_at": start_of_tomorrow(), "attempts": 0}
     except Exception as error:
         outcome = _after_failure(run, error)
-    with tenant_scope(tenant_id):
-        # A live run may have been given more messages meanwhile, or the end of its session.
-        end, trigger = held(run).select_for_update(no_key=True).values_list("end", "trigger").first() or (0, "")
-        if end > run.end and outcome["status"] == RunStatus.SUCCEEDED:
-            outcome = {"status": RunStatus.QUEUED, "attempts": 0}
-        finished = None if outcome["status"] in UNFINISHED else timezone.now()
-        spent = F("duration_ms") + round((time.monotonic() - began) * 1000)
-        is_ours = held(run).update(
-            **{"due_at": timezone.now(), "lease": None, "finished_at": finished, "duration_ms": spent} | outcome
-        )
-        if outcome["status"] == RunStatus.QUEUED:
-            wake_worker(run)
-        elif finished and is_ours and (trigger != Trigger.LIVE or outcome["status"] == RunStatus.FAILED):
-            event = WebhookEvent.RUN_FAILED if outcome["status"] == RunStatus.FAILED else WebhookEvent.RUN_FINISHED
-            emit(event, run.collection, [{"run": run.uuid}])
+    _record(run, outcome, round((time.monotonic() - began) * 1000))
 
 
 def _claim(tenant_id: int, run_id: int) -> ConsolidationRun | None:
-    with tenant_scope(tenant_id):
-        runs = ConsolidationRun.objects.filter(tenant_id=tenant_id, pk=run_id)
-        due = runs.filter(status__in=UNFINISHED, due_at__lte=timezone.now())
-        if not due.update(status=RunStatus.RUNNING, lease=uuid4(), due_at=lease_end(), attempts=F("attempts") + 1):
+    with tenant_scope(tenant_id, fixed_plans=True):
+        if not run_prepared(CLAIM, [uuid4(), lease_end(), tenant_id, run_id, timezone.now()]):
             return None
-        return runs.select_related("collection__agent", "collection__user", "session").get()
+        return _with_its_owners(run_id)[0]
+
+
+@compiled
+def _with_its_owners(run: int) -> QuerySet[ConsolidationRun]:
+    return ConsolidationRun.objects.filter(pk=run).select_related("collection__agent", "collection__user", "session")
+
+
+def _record(run: ConsolidationRun, outcome: dict[str, object], milliseconds: int) -> None:
+    """Write how an attempt ended, and give up the lease."""
+    with tenant_scope(run.tenant_id, fixed_plans=True):
+        if not (stored := lock_if_held(run)):
+            return
+        # A live run may have been given more messages meanwhile, or the end of its session.
+        if stored.end > run.end and outcome["status"] == RunStatus.SUCCEEDED:
+            outcome = {"status": RunStatus.QUEUED, "attempts": 0}
+        finished = None if outcome["status"] in UNFINISHED else timezone.now()
+        spent = stored.duration_ms + milliseconds
+        changes = {"due_at": timezone.now(), "lease": None, "finished_at": finished, "duration_ms": spent} | outcome
+        vars(stored).update(changes)
+        save_fields(stored, *changes)
+        if stored.status == RunStatus.QUEUED:
+            wake_worker(run)
+        elif finished and (stored.trigger != Trigger.LIVE or stored.status == RunStatus.FAILED):
+            event = WebhookEvent.RUN_FAILED if stored.status == RunStatus.FAILED else WebhookEvent.RUN_FINISHED
+            emit(event, run.collection, [{"run": run.uuid}])
 
 
 def _after_failure(run: ConsolidationRun, error: Exception) -> dict[str, object]:
@@ -108,11 +127,11 @@ def _consolidate(run: ConsolidationRun, time_slice: TimeSlice) -> bool:
     assert agent and session
     extractor = extractor_for(agent)
     by_reader = is_built_in(extractor)
-    with tenant_scope(run.tenant_id):
-        name = type(extractor).__name__.removesuffix("Extractor").lower()
-        held(run).update(
-            extractor=Extraction.RULES if by_reader else name, model="" if by_reader else memory_model(agent)
-        )
+    name = Extraction.RULES if by_reader else type(extractor).__name__.removesuffix("Extractor").lower()
+    model = "" if by_reader else memory_model(agent)
+    if (run.extractor, run.model) != (name, model):
+        with tenant_scope(run.tenant_id):
+            held(run).update(extractor=name, model=model)
     for transcript in transcripts(run.collection, session, run.reached, run.end):
         if time_slice.is_over:
             return False
@@ -137,8 +156,9 @@ def _commit(run: ConsolidationRun, transcript: Transcript, candidates: list[Cand
         ):
             decisions = reconcile(collection, run, batch, prepared)
             if batch is batches[-1]:
-                Session.objects.filter(pk=run.session_id or 0).update(summary=transcript.summary)
-                held(run).update(reached=transcript.messages[-1].position + 1, due_at=lease_end())
+                run_prepared(KEEP_SUMMARY, {"summary": transcript.summary, "session": run.session_id})
+                run.reached, run.due_at = transcript.messages[-1].position + 1, lease_end()
+                save_fields(run, "reached", "due_at")
         for decision in decisions:
             metrics.verdicts.labels(decision.verdict).inc()
         if batch is not batches[-1] and time.monotonic() - began > PIECE_SECONDS:
@@ -148,9 +168,7 @@ def _commit(run: ConsolidationRun, transcript: Transcript, candidates: list[Cand
 
 def _undecided(run: ConsolidationRun, transcript: Transcript, candidates: list[Candidate]) -> list[Candidate]:
     """Leaves out those that an earlier attempt has committed."""
-    with tenant_scope(run.tenant_id):
-        logged = Decision.objects.filter(run=run, message__in=transcript.messages)
-        decided = set(logged.values_list("message", "start", "text"))
+    decided = set(read_once(run.tenant_id, DECIDED, [[message.pk for message in transcript.messages], run.pk]))
     return [
         candidate
         for candidate in candidates

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import Case, Exists, F, IntegerField, OuterRef, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 
-from agents.base.prepared import CompiledQuery, Slot
+from agents.base.compiled import CompiledQuery, Slot
 from memory.consolidation.neighbours import topic_of
 from memory.context.cues import IS_HOME, NAMES_THEM
 from memory.context.sections import BY_CATEGORY, MOST_PINNED, OWED
@@ -23,8 +23,8 @@ NEEDED = """id text speaker kind sort topic category traits pinned explicit impo
     position doubted_by_id""".split()
 CHOSEN_BY = [field.attname for field in Memory._meta.concrete_fields if field.attname in NEEDED]
 
-OWN, SHARED, REACHED = (Q(collection__in=Slot.for_ids(name)) for name in ("own", "shared", "reached"))
-TODAY, SINCE, UNTIL = (Slot.for_time(name) for name in ("today", "since", "until"))
+OWN, SHARED, REACHED = (Q(collection__in=Slot(name, list[int])) for name in ("own", "shared", "reached"))
+TODAY, SINCE, UNTIL = (Slot(name, datetime) for name in ("today", "since", "until"))
 OF_ONESELF = has_trait(Trait.OF_ONESELF)
 PASSING = Q(sort__in=[Sort.STATE, Sort.PLAN, Sort.TASK])
 IS_DATED = Q(kind=Kind.EPISODIC) | Q(occurred_at__gt=F("stated_at"))

@@ -1,9 +1,9 @@
 """Finds the tastes that bear on a request with which they share no word: "I can't stand crowds"."""
 
-from django.db.models import Case, F, FloatField, Q, TextField, Value, When
+from django.db.models import Case, F, FloatField, Q, Value, When
 from pgvector.django import MaxInnerProduct, VectorField
 
-from agents.base.prepared import CompiledQuery, Slot
+from agents.base.compiled import CompiledQuery, Slot
 from agents.providers.embeddings import literal
 from memory.consolidation.neighbours import topic_of
 from memory.models import Kind, Memory, Sort
@@ -36,11 +36,11 @@ def tastes_for(reach: Reach, vector: QueryVector, filters: Filters, *, wants_sug
 
 @compiled_once
 def _nearest(condition: Q) -> CompiledQuery:
-    facts = Memory.objects.filter(condition, collection__in=Slot.for_ids("comparable"), topic__isnull=False)
+    facts = Memory.objects.filter(condition, collection__in=Slot("comparable", list[int]), topic__isnull=False)
     facts = facts.filter(kind=Kind.SEMANTIC, sort__in=[Sort.FACT, ""], doubted_by=None, by_agent=False)
     # Asked for each row, since `reembed` may have changed the vectors' size a moment ago.
-    distance = MaxInnerProduct("embedding", Slot("vector", VectorField(), "(SELECT %s::vector)"))
-    cosine = Case(When(collection__embedder=Slot("model", TextField()), then=distance * -1))
+    distance = MaxInnerProduct("embedding", Slot("vector", VectorField))
+    cosine = Case(When(collection__embedder=Slot("model", str), then=distance * -1))
     head_start = Case(When(topic__in=TASTES, then=Value(HEAD_START)), default=Value(0.0), output_field=FloatField())
-    near = facts.annotate(nearness=cosine * Slot("slope", FloatField(), "%s::float8") + head_start)
+    near = facts.annotate(nearness=cosine * Slot("slope", float) + head_start)
     return CompiledQuery.of(near.order_by(F("nearness").desc(nulls_last=True)).values_list("pk", "nearness")[:MOST])

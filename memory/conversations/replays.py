@@ -19,6 +19,8 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 
 from agents.base.digests import digests
+from agents.base.prepared import run_prepared
+from agents.base.rows import loaded
 from agents.base.validation import check_time, storable
 from agents.errors import Conflict, Invalid
 from memory.conversations.drafts import NewMessage
@@ -32,6 +34,12 @@ DERIVED = re.compile(r"(?P<mark>[0-9a-f]{32}-\d+)(?:-\d+)?")
 SAID_BEFORE = r"^[0-9a-f]{32}-\d+-\d+$"
 SENTENCE_BREAK = re.compile(r"\.\s+\S|[!?]\s+[A-Z]|\n")
 BARE_ANSWER = re.compile(r"\W*(?:yes|yeah|yep|no|nope|ok|okay|sure|thanks)\W*", re.I)
+COMPARED = ["id", "external_id", "position", "role", "name", "content", "at"]
+# One look-up for each id. A kept plan for `IN` would walk the whole session.
+WITH_IDS = f"""
+    SELECT found.* FROM unnest(%s::text[]) wanted, LATERAL (
+        SELECT {", ".join(COMPARED)} FROM memory_message WHERE session_id = %s AND external_id = wanted OFFSET 0) found
+"""
 
 
 @dataclass(eq=False)
@@ -96,7 +104,7 @@ def new_among(arrivals: Sequence[Arrival], session: Session | None) -> list[Arri
     if session and session.message_count:
         replays = _known_by_id(arrivals, session)
         if marks := [mark for arrival in arrivals if arrival.id is None for mark in arrival.marks]:
-            taken = set(_messages(session).filter(external_id__in=marks).values_list("external_id", flat=True))
+            taken = {stored.external_id for stored in with_ids(session.pk, marks)}
             known = replays | {arrival for arrival in arrivals if arrival.id is None and arrival.marks & taken}
             replays |= {arrival for arrival in _replayed(arrivals, known, session) if arrival.id is None}
         new = [arrival for arrival in arrivals if arrival not in replays]
@@ -162,7 +170,11 @@ def _fits_around_masks(stored: str, sent: str) -> bool:
 
 
 def _messages(session: Session) -> QuerySet[Message]:
-    return Message.objects.filter(session=session).only("external_id", "position", "role", "name", "content", "at")
+    return Message.objects.filter(session=session).only(*COMPARED)
+
+
+def with_ids(session: int, ids: list[str]) -> list[Message]:
+    return [loaded(Message, COMPARED, row) for row in run_prepared(WITH_IDS, [ids, session])] if ids else []
 
 
 def _gone(session: Session) -> QuerySet[Message]:
@@ -172,7 +184,7 @@ def _gone(session: Session) -> QuerySet[Message]:
 def _known_by_id(arrivals: Sequence[Arrival], session: Session) -> set[Arrival]:
     by_id = {arrival.id: arrival for arrival in arrivals if arrival.id is not None}
     known = set()
-    for stored in _messages(session).filter(external_id__in=list(by_id)):
+    for stored in with_ids(session.pk, list(by_id)):
         arrival = by_id[stored.external_id]
         if was_forgotten(stored, session) or _says_the_same(arrival, stored):
             known.add(arrival)

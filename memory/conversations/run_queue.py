@@ -11,6 +11,8 @@ from django.db.models import DurationField, ExpressionWrapper, F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from agents.base.compiled import compiled
+from agents.base.rows import insert, reload, save_fields
 from agents.jobs.queue import Job, is_bulk
 from agents.models import Agent, Consolidation, Extraction
 from agents.providers.language import memory_model
@@ -28,7 +30,7 @@ def wake_worker(run: ConsolidationRun) -> None:
 
 def log_run(collection: Collection, trigger: Trigger, actor: str, **fields: object) -> ConsolidationRun:
     """Record something that is done on the spot, as a run that has already succeeded."""
-    return ConsolidationRun.objects.create(
+    run = ConsolidationRun(
         tenant_id=collection.tenant_id,
         collection=collection,
         trigger=trigger,
@@ -37,6 +39,7 @@ def log_run(collection: Collection, trigger: Trigger, actor: str, **fields: obje
         finished_at=timezone.now(),
         **fields,
     )
+    return insert([run])[0]
 
 
 def uses_model(agent: Agent) -> bool:
@@ -50,13 +53,16 @@ def _learns_live(agent: Agent) -> bool:
     return not uses_model(agent)
 
 
-def _live_run(session: Session) -> QuerySet[ConsolidationRun]:
-    return ConsolidationRun.objects.filter(session=session, trigger=Trigger.LIVE, end__gt=session.claimed_count)
+@compiled
+def _live_runs(session: int, claimed: int, lock: bool) -> QuerySet[ConsolidationRun]:
+    runs = ConsolidationRun.objects.filter(session=session, trigger=Trigger.LIVE, end__gt=claimed).order_by("pk")
+    return runs.select_for_update(no_key=True) if lock else runs
 
 
 def first_unread(session: Session) -> int:
     """The position of the first message that no run has been given."""
-    return max(session.claimed_count, session.forgotten_count, *_live_run(session).values_list("end", flat=True))
+    live = _live_runs(session.pk, session.claimed_count, False)
+    return max(session.claimed_count, session.forgotten_count, *(run.end for run in live))
 
 
 def queue_session(collection: Collection, session: Session, trigger: Trigger, actor: str) -> ConsolidationRun:
@@ -65,8 +71,8 @@ def queue_session(collection: Collection, session: Session, trigger: Trigger, ac
     A live run is carried on, and takes the trigger, so that one run has all that was learned since the last.
     With nothing new, or for an agent that does not consolidate, the run is empty and has already succeeded.
     """
-    session.refresh_from_db()
-    run = _live_run(session).select_for_update(no_key=True).first()
+    reload(session)
+    run = next(iter(_live_runs(session.pk, session.claimed_count, True)), None)
     start, end = max(session.claimed_count, session.forgotten_count, run.end if run else 0), session.message_count
     learns = collection.agent and collection.agent.consolidation != Consolidation.OFF
     if run and (run.status in (RunStatus.FAILED, RunStatus.UNDONE) or not learns):
@@ -79,10 +85,13 @@ def queue_session(collection: Collection, session: Session, trigger: Trigger, ac
     owner = {"tenant_id": collection.tenant_id, "collection": collection, "session": session}
     is_idle = not run or run.status == RunStatus.SUCCEEDED
     run = run or ConsolidationRun(**owner, start=start, reached=start, bulk=is_bulk.get())
-    run.trigger, run.actor, run.end = trigger, actor, end
+    run.session, run.trigger, run.actor, run.end = session, trigger, actor, end
     if is_idle:
         run.status, run.attempts, run.due_at, run.finished_at = RunStatus.QUEUED, 0, timezone.now(), None
-    run.save()
+    if run.pk:
+        save_fields(run, "trigger", "actor", "end", "status", "attempts", "due_at", "finished_at")
+    else:
+        insert([run])
     if is_idle:
         wake_worker(run)
     return run
@@ -90,7 +99,7 @@ def queue_session(collection: Collection, session: Session, trigger: Trigger, ac
 
 def _claim(session: Session, end: int) -> None:
     session.claimed_count = end
-    session.save(update_fields=["claimed_count"])
+    save_fields(session, "claimed_count")
 
 
 def queue_review(collection: Collection, memory: Memory, actor: str) -> None:

@@ -11,15 +11,18 @@ from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.access.directory import access_agent, visible_users
+from agents.access.directory import access_agent
+from agents.access.spaces import check_member
+from agents.base.compiled import compiled
+from agents.base.rows import insert, save_fields
 from agents.base.validation import check_id, storable
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Permission
-from agents.scope import all_tenants
+from agents.scope import all_tenants, read_once
 from memory.buffers import cache
 from memory.buffers.strategies import tell_strategy
 from memory.conversations.drafts import NewMessage, draft_message, mask_drafts
-from memory.conversations.replays import Arrival, arrivals_of, forgotten_in, new_among
+from memory.conversations.replays import Arrival, arrivals_of, forgotten_in, new_among, with_ids
 from memory.conversations.resent_words import Unkept
 from memory.conversations.run_queue import queue_if_due
 from memory.models import Collection, Message, Role, Session
@@ -33,6 +36,17 @@ from memory.text.echoes import BLANK
 
 INCOGNITO_LIFE = timedelta(days=1)  # after its last message
 LOOKED_BACK = 4  # messages of a resent history in which masking looks for a question, or a secret to be repeated
+IS_PAUSED = "SELECT 1 FROM agents_enduser WHERE tenant_id = %s AND external_id = %s AND learning_paused"
+# The spaces, of those that the user is still in, where they have a session with this id. NULL is their own memory.
+PLACES = """
+    SELECT (SELECT name FROM agents_space WHERE id = own.space_id) FROM memory_collection own, LATERAL (
+        SELECT active_at FROM memory_session WHERE collection_id = own.id AND external_id = %(session)s
+        AND (message_count > forgotten_count OR message_count = 0) OFFSET 0) found
+    WHERE user_id = (SELECT id FROM agents_enduser WHERE tenant_id = %(tenant)s AND external_id = %(user)s)
+    AND agent_id + 0 = (SELECT id FROM agents_agent WHERE tenant_id = %(tenant)s AND name = %(agent)s)
+    AND (space_id IS NULL OR space_id IN (SELECT space_id FROM agents_spacemember WHERE user_id = own.user_id))
+    ORDER BY active_at DESC
+"""
 
 
 def record_messages(
@@ -56,11 +70,11 @@ def record_messages(
     actor.check_agent(agent)
     mask = access_agent(actor, agent).mask_secrets
     arrivals = arrivals_of(messages, [draft_message(message, place) for place, message in enumerate(messages)])
-    with actor.transaction():
+    with actor.transaction(fixed_plans=True):
         found = find_session(actor, user=user, agent=agent, session=session)
         new = new_among(arrivals, found)
         private = incognito or (found and found.incognito) or is_paused(actor, user)
-        latest = _latest_words(found) if found and mask and new and not after else after
+        latest = "".join(_latest_words(found.pk)) if found and mask and new and not after else after
         replies = [arrival.draft for arrival in new if arrival.draft.role != Role.USER]
         if replies and was_shown_outside(actor, user, actor.space, found):
             for draft in replies:
@@ -79,7 +93,7 @@ def record_messages(
         _mark_off_record([arrival.draft for arrival in new])
     cut = [excerpt for arrival in new for excerpt in excerpts.cut(arrival.draft, mask=mask)]
     vectors = try_vectors_for([excerpt.memory for excerpt in cut])
-    with open_collection(actor, user, agent) as collection:
+    with open_collection(actor, user, agent, fixed_plans=True) as collection:
         if guard:
             guard(collection)
         opened = open_session(collection, session, incognito=incognito)
@@ -97,14 +111,15 @@ def _blank_echoes(new: Sequence[Arrival], request: Sequence[Arrival], session: S
         draft.content, draft.tool_calls = unkept.blanked(draft.content, draft.tool_calls)
 
 
-def _latest_words(session: Session) -> str:
+@compiled
+def _latest_words(session: int) -> QuerySet[Message, str]:
     spoken = Message.objects.filter(session=session).exclude(role=Role.SYSTEM).exclude(content="")
-    return spoken.order_by("-position").values_list("content", flat=True).first() or ""
+    return spoken.order_by("-position").values_list("content", flat=True)[:1]
 
 
 def is_paused(actor: Actor, user: str) -> bool:
-    with actor.transaction():
-        return visible_users(actor).filter(external_id=user, learning_paused=True).exists()
+    actor.check_user(user)
+    return bool(read_once(actor.tenant_id, IS_PAUSED, [actor.tenant_id, user]))
 
 
 def _mark_off_record(drafts: Sequence[Message]) -> None:
@@ -120,14 +135,14 @@ def check_message_count(count: int) -> None:
 
 def open_session(collection: Collection, external_id: str, *, incognito: bool | None = None) -> Session:
     """Find a session, or begin it. The caller holds the collection's lock."""
-    named = {
-        "tenant_id": collection.tenant_id,
-        "collection": collection,
-        "external_id": check_id(external_id, "session"),
-    }
-    if (session := Session.objects.filter(**named).first()) is None:
+    if (session := next(iter(_named(collection.pk, check_id(external_id, "session"))), None)) is None:
         was_incognito = tombstones.take_incognito_mark(collection, external_id)
-        session = Session.objects.create(**named, incognito=was_incognito if incognito is None else incognito)
+        session = Session.objects.create(
+            tenant_id=collection.tenant_id,
+            collection=collection,
+            external_id=external_id,
+            incognito=was_incognito if incognito is None else incognito,
+        )
     if incognito not in (None, session.incognito):
         raise Conflict("This is chosen when a session begins. Use another session.", field="incognito")
     return session
@@ -142,8 +157,7 @@ def begin_session(actor: Actor, *, user: str, agent: str, session: str, incognit
 def append_messages(collection: Collection, external_id: str, drafts: list[Message]) -> list[Message]:
     """Store the drafts whose ids are not known yet, and return them. The caller holds the collection's lock."""
     session = open_session(collection, external_id)
-    stored = Message.objects.filter(session=session, external_id__in=[draft.external_id for draft in drafts])
-    known = set(stored.values_list("external_id", flat=True))
+    known = {stored.external_id for stored in with_ids(session.pk, [draft.external_id for draft in drafts])}
     return _append(collection, session, [draft for draft in drafts if draft.external_id not in known])
 
 
@@ -159,8 +173,8 @@ def _append(collection: Collection, session: Session, drafts: list[Message]) -> 
     session.active_at, session.ended_at = timezone.now(), None
     if session.incognito:
         session.claimed_count = session.message_count
-    session.save()
-    Message.objects.bulk_create(drafts)
+    save_fields(session, "message_count", "claimed_count", "active_at", "ended_at")
+    insert(drafts)
     queue_if_due(collection, session, drafts, "schedule")
     transaction.on_commit(partial(tell_strategy, collection.agent, session, drafts))
     announce_write(Message, "added", collection.tenant_id, drafts)
@@ -233,8 +247,13 @@ def _unforgotten(sessions: QuerySet[Session]) -> QuerySet[Session]:
 
 def find_session(actor: Actor, *, user: str, agent: str, session: str) -> Session | None:
     with actor.transaction():
-        sessions = sessions_of(actor, user, agent).select_related("collection")
-        return sessions.filter(external_id=check_id(session, "session")).first()
+        collections, name = own_collection(actor, user, agent), check_id(session, "session")
+        return next((found for key in collections for found in _named(key, name)), None)
+
+
+@compiled
+def _named(collection: int, name: str) -> QuerySet[Session]:
+    return Session.objects.filter(collection=collection, external_id=name).select_related("collection")
 
 
 def in_each_place(actor: Actor, *, user: str, agent: str, session: str) -> list[Actor]:
@@ -244,11 +263,12 @@ def in_each_place(actor: Actor, *, user: str, agent: str, session: str) -> list[
     """
     if actor.space is not None:
         return [actor]
-    with actor.transaction():
-        named = Session.objects.filter(
-            collection__in=readable_collections(actor, user, agent), external_id=check_id(session, "session")
-        )
-        spaces = list(_unforgotten(named).order_by("-active_at").values_list("collection__space__name", flat=True))
+    check_member(actor, user, actor.spaces or ())
+    actor.check_user(user)
+    actor.check_agent(agent)
+    wanted = {"tenant": actor.tenant_id, "user": user, "agent": agent, "session": check_id(session, "session")}
+    found = read_once(actor.tenant_id, PLACES, wanted)
+    spaces = [space for (space,) in found if actor.spaces is None or space in actor.spaces]
     return [actor.within(space) for space in sorted(spaces, key=bool)] or [actor]
 
 
@@ -258,10 +278,8 @@ def in_its_place(actor: Actor, *, user: str, agent: str, session: str) -> Actor:
 
 def access_session(actor: Actor, *, user: str, agent: str, session: str) -> Session:
     """Find a session that still has messages, or raise `NotFound`. It checks no permission; `read_session` does."""
-    with actor.transaction():
-        sessions = _unforgotten(sessions_of(actor, user, agent))
-        found = sessions.filter(external_id=check_id(session, "session")).first()
-    if found is None:
+    found = find_session(actor, user=user, agent=agent, session=session)
+    if found is None or 0 < found.message_count <= found.forgotten_count:
         raise NotFound("No such session.")
     return found
 
@@ -284,5 +302,11 @@ def messages_in(session: Session) -> QuerySet[Message]:
 
 def find_message(actor: Actor, *, user: str, agent: str, session: str, id: str) -> Message | None:
     with actor.transaction():
-        named = Q(session__collection__in=own_collection(actor, user, agent), session__external_id=session)
-        return Message.objects.filter(named, external_id=id).select_related("session").first()
+        collections = own_collection(actor, user, agent)
+        return next((found for key in collections for found in _message_named(key, session, id)), None)
+
+
+@compiled
+def _message_named(collection: int, session: str, name: str) -> QuerySet[Message]:
+    in_session = Message.objects.filter(session__collection=collection, session__external_id=session)
+    return in_session.filter(external_id=name).select_related("session")

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, time_zone_of
+from agents.base.compiled import compiled
+from agents.base.rows import insert
 from agents.base.validation import check_id
 from agents.errors import Conflict, NotFound
 from agents.models import DEFAULT_AGENT, Consolidation, Permission
@@ -114,7 +116,7 @@ def add_memory(
             graph.link(decision.memory, targets)
             decision.before["links"] = sorted(set(links.values_list("pk", flat=True)) - earlier)
         decision.origin = origin
-        decision.save()
+        insert([decision])
         learns = agent is not None and trigger != Trigger.IMPORT and agent_settings.consolidation != Consolidation.OFF
         if (
             reconcile
@@ -129,9 +131,16 @@ def add_memory(
 
 def replaced_by(actor: Actor, memory: Memory) -> list[ShownMemory]:
     """The facts that it has ended."""
-    with actor.transaction():
-        ended = Memory.objects.filter(actor.reach(shared=True), replaced_by=memory.pk or 0, status=Status.SUPERSEDED)
-        return list(for_display(ended.exclude(kind=Kind.EXCERPT)).order_by("pk"))
+    with actor.transaction(fixed_plans=True):
+        if not (ended := _ended_by(memory.pk or 0)):
+            return []
+        return list(for_display(Memory.objects.filter(actor.reach(shared=True), pk__in=ended)).order_by("pk"))
+
+
+@compiled
+def _ended_by(memory: int) -> QuerySet[Memory, int]:
+    ended = Memory.objects.filter(replaced_by=memory, status=Status.SUPERSEDED).exclude(kind=Kind.EXCERPT)
+    return ended.values_list("pk", flat=True)
 
 
 def remember_words(actor: Actor, *, user: str, agent: str, said_in: Message, text: str) -> ShownMemory:
@@ -144,7 +153,8 @@ def remember_words(actor: Actor, *, user: str, agent: str, said_in: Message, tex
 
 def _replayed(actor: Actor, collection: Collection, draft: Memory, unmasked: str) -> ShownMemory | None:
     """The answer to a write that was made before. Raises if its id is known with other words."""
-    known = Memory.objects.filter(collection=collection, external_id=draft.external_id or "").first()
+    named = Memory.objects.filter(collection=collection, external_id=draft.external_id)
+    known = named.first() if draft.external_id else None
     wordings = {draft.text, clean_fields({"text": unmasked})["text"]}
     if known and any(has_words(known, text) for text in wordings):
         return access_memory(actor, known.uuid)

@@ -6,7 +6,8 @@ from typing import Any
 from django.db import connection
 from django.db.models import Q
 
-from agents.base.prepared import CompiledQuery, run_prepared
+from agents.base.compiled import CompiledQuery
+from agents.base.prepared import run_prepared
 from agents.providers.calibration import Scale
 from agents.providers.embeddings import Vector, literal
 from memory.models import Memory

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from django.db.models import F, QuerySet
 
+from agents.base.rows import insert
 from memory.models import Collection, Kind, Memory, Message, Role, Source, Status
 from memory.store import index
 from memory.store.outside import from_outside, may_have_seen_more
@@ -67,9 +68,7 @@ def store(collection: Collection, excerpts: Sequence[Excerpt], vectors: Vectors)
         )
     vectors.attach(collection, memories)
     index.add(collection, memories)
-    Source.objects.bulk_create(
-        [citation(excerpt.memory, excerpt.message, excerpt.span) for excerpt in excerpts], batch_size=2_000
-    )
+    insert([citation(excerpt.memory, excerpt.message, excerpt.span) for excerpt in excerpts])
 
 
 def _fit_to_share(collection: Collection, excerpts: Sequence[Excerpt]) -> list[Excerpt]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 
-from agents.base.prepared import Slot
+from agents.base.compiled import Slot
 from agents.base.validation import check_id, check_json
 from agents.errors import Invalid
 from memory.models import Kind, Sort, Source, Status
@@ -105,8 +105,8 @@ def compiled_once(build: Callable[[Q], Compiled]) -> Callable[[Filters], Compile
         if is_usual and shape in kept:
             return kept[shape]
         slots: dict[str, Any] = {
-            "now": filters.now and Slot.for_time("now"),
-            "except_messages": filters.except_messages and Slot.for_ids("except_messages"),
+            "now": filters.now and Slot("now", datetime),
+            "except_messages": filters.except_messages and Slot("except_messages", list[int]),
         }
         built = build(replace(filters, **slots).condition())
         return kept.setdefault(shape, built) if is_usual else built

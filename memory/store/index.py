@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC
 
-from django.db import connection
-from django.db.models import Count, F, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum
 
+from agents.base.prepared import run_prepared
+from agents.base.rows import insert
 from agents.models import WebhookEvent
 from agents.webhooks.events import emit, withdraw
 from memory.models import Collection, Kind, Memory, Posting, Sort
@@ -26,6 +27,10 @@ HEALTH = CATEGORIES.index("health") + 1
 INSERT_POSTINGS = """
     INSERT INTO memory_posting (tenant_id, collection_id, memory_id, term, count)
     SELECT %s, %s, * FROM unnest(%s::bigint[], %s::text[], %s::smallint[])
+"""
+ADJUST = """
+    UPDATE memory_collection
+    SET size = size + %s, total_length = total_length + %s, speakers = %s::text[], embedder = %s WHERE id = %s
 """
 
 
@@ -55,7 +60,7 @@ def add(collection: Collection, memories: Sequence[Memory]) -> None:
     for memory in memories:
         memory.tenant_id, memory.collection = collection.tenant_id, collection
         memory.prompt_notes()
-    Memory.objects.bulk_create(memories, batch_size=500)
+    insert(memories)
     _insert_postings(collection, memories, counts)
     speakers = dict.fromkeys([*collection.speakers, *(memory.speaker for memory in memories if memory.speaker)])
     collection.speakers = list(speakers)[:MOST_SPEAKERS]
@@ -109,14 +114,8 @@ def _insert_postings(collection: Collection, memories: Sequence[Memory], counts:
         for term, count in counted.items()
     ]
     if rows:
-        with connection.cursor() as cursor:
-            cursor.execute(INSERT_POSTINGS, [collection.tenant_id, collection.pk, *map(list, zip(*rows, strict=True))])
+        run_prepared(INSERT_POSTINGS, [collection.tenant_id, collection.pk, *map(list, zip(*rows, strict=True))])
 
 
 def _adjust(collection: Collection, *, size: int, length: int) -> None:
-    Collection.objects.filter(pk=collection.pk).update(
-        size=F("size") + size,
-        total_length=F("total_length") + length,
-        speakers=collection.speakers,
-        embedder=collection.embedder,
-    )
+    run_prepared(ADJUST, [size, length, collection.speakers, collection.embedder, collection.pk])

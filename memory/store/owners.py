@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, agent_key, ensure_user, no_such_agent
 from agents.access.spaces import check_member, lock_space
+from agents.base.compiled import compiled
 from agents.base.prepared import run_prepared
 from agents.base.validation import check_id
 from agents.errors import LearningPaused
@@ -56,16 +57,23 @@ def open_collection(
         space = None if actor.space is None else lock_space(actor, actor.space)
         check_member(actor, user, [actor.space])
         found_user = None if user is None else ensure_user(actor, user)
-        collections = Collection.objects.select_for_update(no_key=True)
-        collection, _ = collections.get_or_create(
-            tenant_id=actor.tenant_id,
-            user=found_user,
-            agent=found_agent,
-            space=space,
-            defaults={"embedder": _embedder_of(space) if space else ""},
-        )
+        ids = (one.pk if one else None for one in (found_user, found_agent, space))
+        collection = next(iter(_locked_by_owner(actor.tenant_id, *ids)), None)
+        if collection is None:
+            collection, _ = Collection.objects.select_for_update(no_key=True).get_or_create(
+                tenant_id=actor.tenant_id,
+                user=found_user,
+                agent=found_agent,
+                space=space,
+                defaults={"embedder": _embedder_of(space) if space else ""},
+            )
         collection.user, collection.agent, collection.space = found_user, found_agent, space
         yield collection
+
+
+@compiled
+def _locked_by_owner(tenant: int, user: int | None, agent: int | None, space: int | None) -> QuerySet[Collection]:
+    return Collection.objects.select_for_update(no_key=True).filter(tenant=tenant, user=user, agent=agent, space=space)
 
 
 def _embedder_of(space: Space) -> str:
@@ -128,7 +136,12 @@ def lock_collections(collection_ids: Iterable[int]) -> list[Collection]:
     wanted = sorted(set(collection_ids))
     run_prepared(LOCK_SPACES, [wanted])
     run_prepared(LOCK_USERS, [wanted])
-    return list(Collection.objects.filter(pk__in=wanted).select_for_update(no_key=True).order_by("pk"))
+    return _locked_by_id(wanted)
+
+
+@compiled
+def _locked_by_id(ids: list[int]) -> QuerySet[Collection]:
+    return Collection.objects.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk")
 
 
 def owner_ids(collection: Collection) -> Owner:

@@ -5,13 +5,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS
 from django.db.models import F, QuerySet, TextField
-from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from agents.access.actor import Actor
+from agents.base.rows import loaded
 from agents.errors import NotFound
 from agents.models import Permission
 from memory.models import Kind, Memory
@@ -69,11 +68,7 @@ def citations(pairs: list[list[str]]) -> list[Citation]:
 
 
 def from_row(values: Sequence[Any], names: Sequence[str] = FIELDS) -> Memory:
-    """As `Memory.from_db`, without the constructor, which takes longer than fetching the row."""
-    memory = Memory.__new__(Memory)
-    vars(memory).update(zip(names, values, strict=False), _state=(state := ModelState()))
-    state.adding, state.db = False, DEFAULT_DB_ALIAS
-    return memory
+    return loaded(Memory, names, values)
 
 
 def with_origin(memory: Memory, **origin: Unpack[Origin]) -> ShownMemory:

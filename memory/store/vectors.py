@@ -42,8 +42,8 @@ class Vectors:
 
     def attach(self, collection: Collection, memories: Sequence[Memory]) -> None:
         """Vectors of two models are never mixed: where the collection has another, the memories wait."""
-        embedded = Memory.objects.filter(collection=collection, embedding__isnull=False)
-        if self.model and collection.embedder != self.model and not embedded.exists():
+        is_another = self.model and collection.embedder != self.model
+        if is_another and not Memory.objects.filter(collection=collection, embedding__isnull=False).exists():
             collection.embedder = self.model
         for memory in memories:
             vector = self.by_text.get(embedded_text(memory))

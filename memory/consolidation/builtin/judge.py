@@ -8,7 +8,7 @@ from agents.scope import release_connection, tenant_scope
 from memory.consolidation.builtin.verdicts import POSSIBLE, Comparison, may_be_related, verdict_on
 from memory.consolidation.candidates import Candidate, Judgement, Neighbour
 from memory.consolidation.chronology import in_order
-from memory.consolidation.neighbours import NARROW, find_neighbours, latest_id, topic_of
+from memory.consolidation.neighbours import NARROW, find_neighbours, has_facts_after, latest_id, topic_of
 from memory.consolidation.sorts import corrected_sort
 from memory.models import Collection, Kind, Memory, Sort
 from memory.reader.relations import Chances, compare
@@ -31,7 +31,7 @@ class ReaderJudge:
         for candidate in candidates:
             self.classify(candidate.memory)
         found: list[list[Neighbour]] = [[] for _ in candidates]
-        if collection:
+        if collection and candidates:
             with tenant_scope(collection.tenant_id, fixed_plans=True):
                 self._seen_until = latest_id(collection)
                 found = [
@@ -46,8 +46,7 @@ class ReaderJudge:
     catch_up = study
 
     def is_behind(self, collection: Collection) -> bool:
-        facts = Memory.objects.filter(collection__in=collection.with_peers(), topic__isnull=False)
-        return facts.filter(pk__gt=self._seen_until).exists()
+        return has_facts_after(collection, self._seen_until)
 
     def compare(self, memory: Memory, others: Sequence[Memory]) -> None:
         """Have the networks look at each pair that they have not seen."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, F, OuterRef
 
+from agents.base.rows import insert
 from agents.base.validation import storable
 from memory.models import Collection, Entity, EntityType, Link, LinkType, Memory, Mention, Relation, Status
 from memory.store.graph.fragments import GraphFragment, Named
@@ -29,14 +30,13 @@ def attach(collection: Collection, memory: Memory, facts: GraphFragment) -> None
         for name in (named.name, named.alias, _as_a_namesake(named, entities[named]))
         if name
     }
-    Mention.objects.bulk_create(
-        Mention(**owner, entity=entity, name=name, key=name_key(name)) for entity, name in names
-    )
-    Relation.objects.bulk_create(
+    insert([Mention(**owner, entity=entity, name=name, key=name_key(name)) for entity, name in names])
+    relations = [
         Relation(**owner, subject=entities[subject], predicate=predicate[:LONGEST_NAME], object=entities[target])
         for subject, predicate, target in dict.fromkeys(facts.triples)
         if subject in entities and target in entities
-    )
+    ]
+    insert(relations)
 
 
 def _as_a_namesake(named: Named, entity: Entity) -> str:

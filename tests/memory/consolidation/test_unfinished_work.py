@@ -6,14 +6,14 @@ import pytest
 from django.core.management import call_command
 
 from benchmarks.stub import Raw
-from memory.consolidation import learning, worker
+from memory.consolidation import transcripts, worker
 from tests.support import run_jobs, texts, verdicts
 
 
 @pytest.fixture
 def undone(api, parrot, monkeypatch):
     """A run that learned from its first message, failed at the second, and was undone."""
-    monkeypatch.setattr(learning, "PIECE_MESSAGES", 1)
+    monkeypatch.setattr(transcripts, "PIECE_MESSAGES", 1)
     parrot.chat = lambda request: Raw({}, 401) if "chess" in str(request["messages"]) else parrot.parrot(request)
     run = api.learn("I keep bees.", "I play chess.")
     assert (run["status"], texts(api.facts())) == ("failed", ["I keep bees."])
