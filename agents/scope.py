@@ -1,5 +1,6 @@
 """Tells PostgreSQL whose rows a transaction may touch. With no scope it may touch none."""
 
+import select
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
@@ -94,6 +95,16 @@ def drop_broken_connections() -> None:
         connection.close()
         if not pool.closed:
             pool.drain()
+
+
+def replace_if_closed(**signal: object) -> None:
+    """For a connection that is fresh from the pool. Were it still open, it would have nothing to read."""
+    waiting = select.poll()
+    waiting.register(connection.connection, select.POLLIN)
+    if waiting.poll(0):
+        drop_broken_connections()
+        connect_or_fail_fast()
+        connection.ensure_connection()
 
 
 def connect_or_fail_fast() -> None:

@@ -5,16 +5,11 @@
 import asyncio
 import logging
 import os
-import warnings
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import django
-from asgiref.sync import ThreadSensitiveContext, sync_to_async
 from django.conf import settings
-from django.core.handlers.asgi import ASGIHandler
 from django.db import Error, connection
-from django.http import HttpRequest, HttpResponseBase
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
@@ -23,11 +18,11 @@ from agents.errors import Unavailable
 from agents.runtime.outages import as_outage
 from config.errors import StartupError
 from config.installation import secret_key
-from config.logs import route_of
 from config.web.body_limit import (
     limit_body,
     refuse,
 )
+from config.web.handler import OneTripHandler
 from config.web.observing import (
     HUNG_UP,
     observe,
@@ -35,47 +30,7 @@ from config.web.observing import (
 )
 from memory.mcp import http as mcp
 
-IDLE_THREADS = 32
-# WhiteNoise serves static files that way. They are small, so reading one whole does no harm.
-warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
-
-
-class OneThreadHandler(ASGIHandler):
-    """Runs middleware and view in one trip to a thread that is kept for the next request.
-
-    Django's own handler starts a thread for each request and makes two trips for each middleware.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._idle: list[ThreadPoolExecutor] = []
-
-    def load_middleware(self, is_async: bool = False) -> None:
-        super().load_middleware(is_async=False)
-
-    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        try:
-            return await sync_to_async(self.get_response)(request)
-        finally:
-            if request.resolver_match:
-                served.get().route = route_of(request)
-
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        thread = self._idle.pop() if self._idle else ThreadPoolExecutor(max_workers=1)
-        try:
-            async with ThreadSensitiveContext(executor=thread):
-                await super().__call__(scope, receive, send)
-        except BaseException:
-            thread.shutdown(wait=False)
-            raise
-        # The handler's last step has run on this thread, so it is free, even if the client hung up.
-        if len(self._idle) < IDLE_THREADS:
-            self._idle.append(thread)
-        else:
-            thread.shutdown(wait=False)
-
-
-django_application, mcp_application = OneThreadHandler(), mcp.McpEndpoint()
+django_application, mcp_application = OneTripHandler(), mcp.McpEndpoint()
 
 
 def _refusal_over_secret_key() -> Unavailable | None:

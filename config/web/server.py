@@ -17,9 +17,11 @@ from typing import Any
 import uvicorn
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
 from agents.runtime.writers import share_with_forks
+from agents.scope import replace_if_closed
 from config.installation import secret_key
 from config.web import probes
 from config.web.body_limit import limit_body
@@ -98,6 +100,7 @@ def serve(listener: socket.socket, after_fork: Callable[[], None]) -> None:
         "max_idle": 5,
         "reconnect_timeout": 3,  # its back-off would otherwise outlast the outage by minutes
     }
+    connection_created.connect(replace_if_closed)
     warm_up(before_fork=True)
     get_resolver().check()  # imports every view
     gc.freeze()  # what is loaded by now stays, and collections need not walk it

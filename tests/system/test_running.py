@@ -76,7 +76,8 @@ def test_a_child_that_dies_is_restarted(running, role):
     victim.kill()
 
     eventually(lambda: running.child(role) not in (None, victim) and not alive(its_own) and running.is_healthy())
-    assert running.post("recall", user="a", query="bees")["results"][0]["text"] == "Keeps bees"
+    for _ in range(12):  # each web process had connections of its own
+        assert running.post("recall", user="a", query="bees")["results"][0]["text"] == "Keeps bees"
 
 
 @pytest.mark.parametrize("chunked", [False, True])
