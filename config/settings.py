@@ -16,6 +16,9 @@ from config.postgres.address import embedded_connection_settings
 
 home.read_env_files()
 env = environ.Env()
+# Before they are imported. ONNX Runtime would report to its makers, from a thread that does not survive a fork.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def setting(name: str, default: Any, *, least: float | None = None, among: Sequence[str] = ()) -> Any:

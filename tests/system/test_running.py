@@ -1,5 +1,6 @@
 import http.client
 import json
+import subprocess
 import sys
 
 import pytest
@@ -111,3 +112,12 @@ print(get_embedder()._model is not None, psutil.Process().num_threads())
 """
     result = running.run("shell", "-v0", "-c", script, RECALLERY_MODEL_THREADS=threads, OPENBLAS_NUM_THREADS="1")
     assert result.stdout.split() == [str(is_loaded), "1"], result.stderr
+
+
+def test_onnx_runtime_keeps_no_device_id_to_report_with(running, tmp_path):
+    bare = {name: value for name, value in running.environment.items() if name.startswith(("RECALLERY_", "PATH"))}
+    script = "from memory.reader.networks import load_networks; load_networks()"
+
+    subprocess.run([*running.program, "shell", "-v0", "-c", script], env=bare | {"HOME": str(tmp_path)}, check=True)
+
+    assert not list(tmp_path.rglob("deviceid"))
