@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from rest_framework import serializers
+from rest_framework.fields import empty
 
 from agents.api.errors import MOST_FIELDS
 from agents.base.validation import check_limit, check_time
@@ -21,13 +22,18 @@ class Input(serializers.Serializer):
     def get_fields(self) -> dict[str, Any]:
         if isinstance(self, serializers.ModelSerializer):
             return super().get_fields()
+        given = getattr(self, "initial_data", None)
         # DRF builds every field anew for each request. These keep no state, so a shallow copy will do.
-        return {name: copy(field) for name, field in self._declared_fields.items()}
+        return {
+            name: copy(field)
+            for name, field in self._declared_fields.items()
+            if type(given) is not dict or name in given or field.required or field.default is not empty
+        }
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
-            known = [name for name, field in self.fields.items() if not field.read_only]
-            if unknown := [name for name in data if name not in known]:
+            if unknown := [name for name in data if name not in self.fields or self.fields[name].read_only]:
+                known = [name for name, field in type(self)(context=self.context).fields.items() if not field.read_only]
                 hint = f"Unknown field. Known: {', '.join(known) or 'none'}."
                 raise serializers.ValidationError({name: [hint] for name in unknown[:MOST_FIELDS]})
             self._check_lengths(data)

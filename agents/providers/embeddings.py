@@ -137,10 +137,13 @@ def start_embedding(query: str) -> Callable[[], Embeddings]:
     work = partial(embed, [query], hurried=True, as_queries=True)
     if not isinstance(get_embedder(), LocalEmbedder):
         return work  # no connection may be held while a remote one is called
-    thread = ThreadPoolExecutor(1)
-    begun = thread.submit(copy_context().run, work)
-    thread.shutdown(wait=False)
-    return begun.result
+    return _query_threads(os.getpid()).submit(copy_context().run, work).result
+
+
+@cache
+def _query_threads(process_id: int) -> ThreadPoolExecutor:
+    """For each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(MOST_PARALLEL)
 
 
 @contextmanager

@@ -58,9 +58,13 @@ def choose_lines(memories: Iterable[Memory], now: datetime, shared: Iterable[Mem
         [one for one in ranked if one.pinned][:MOST_PINNED],
         [one for one in ranked if _instructs(one) and not one.doubted_by_id][:MOST_INSTRUCTIONS],
     )
-    others = [one for one in ranked if one not in essential and _is_fit(one)]
-    sections = {one: _section(one) for one in (*essential, *others)}
-    chosen = _in_turns(*([one for one in others if sections[one] == section][: section.most] for section in SECTIONS))
+    sections = {one: _section(one) for one in essential}
+    filled: dict[Section, list[Memory]] = {section: [] for section in SECTIONS}
+    for one in ranked:
+        if one not in sections and (section := _section(one)) and len(filled[section]) < section.most and _is_fit(one):
+            sections[one] = section
+            filled[section].append(one)
+    chosen = _in_turns(*filled.values())
     common = [one for one in sorted(shared, key=_weight, reverse=True) if _is_fit_to_share(one)]
     pinned = [one for one in common if one.pinned][:MOST_PINNED]
     essential, chosen = (
