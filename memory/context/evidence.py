@@ -75,7 +75,7 @@ def find_evidence(actor: Actor, reach: Reach, agent: Agent, question: str, now: 
     release_connection()
     clues = [Clue(hit, hit.memory.summary or hit.memory.text) for hit in facts]
     clues += [clue for hit in said[:MOST_EXCERPTS] if (clue := _best_sentence(hit, question, facts))]
-    if overview(question).is_foreign:
+    if clues and overview(question).is_foreign:
         clues = [replace(clue, chance=float(clue.hit.score >= UNREAD_ANSWERS) * clue.hit.score) for clue in clues]
     else:
         clues = [replace(clue, chance=_chance(clue, question, user)) for clue in clues]

@@ -1,5 +1,7 @@
 """Loads the trained networks, once for each process, and runs them."""
 
+import os
+import threading
 from functools import cache
 
 import numpy as np
@@ -8,6 +10,8 @@ import onnxruntime
 from memory.reader.inputs import WEIGHTS, Vocabulary
 
 NETWORKS = ("tagger", "screen", "judge")  # the screen is the judge's first layers
+# Threads that share a core would push each other's weights out of its cache, and crowd out quick requests.
+_turns = threading.Semaphore(max((os.cpu_count() or 1) // 2, 1))
 
 
 @cache
@@ -32,7 +36,8 @@ def load_networks() -> None:
 def run(name: str, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Give it one text at a time. Numbers are rounded to 8 bits by the batch, so texts would affect one another."""
     session = _session(name)
-    return dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True))
+    with _turns:
+        return dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True))
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
