@@ -36,7 +36,7 @@ from memory.store.vectors import Vectors
 WAIT, A_MOMENT = timedelta(minutes=10), timedelta(seconds=3)
 POLL_SECONDS = 0.05
 READ_IN_A_MOMENT = 3  # of the user's messages
-PROGRESS = "SELECT status, due_at FROM memory_consolidationrun WHERE tenant_id = %s AND id = %s"
+PROGRESS = "SELECT status, due_at FROM memory_consolidationrun WHERE tenant_id + 0 = %s AND id = %s"
 
 
 def consolidate_session(
