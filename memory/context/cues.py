@@ -17,7 +17,7 @@ IS_HOME = (
 
 INTRODUCES = re.compile(
     r"(?:[Ii]['’]?m|I am|[Tt]his is|[Nn]ame['’]?s) [A-Z][\w-]+(?: [A-Z][\w-]+)?(?:$|[,.!])"
-    r"|[Ii]['’]?m [a-z]+\.?$|[A-Z][a-z]+ [A-Z][a-z]+\.?$"
+    r"|[Ii]['’]?m [a-z]+\.?$|[A-Z][a-z]+ (?:[A-Z][a-z]+|here)[.!]?$"
 )
 WHO = _any_word(
     f"""years? old, i['’]?m \\d\\d, i am \\d\\d, turned \\d\\d, aged?, born, birthday, grew up, originally,
@@ -39,6 +39,13 @@ WORK = _any_word(
     college, degree, phd, report to, manager, boss, salary, joined, started at, startup, department"""
 )
 NAMES_THEIR_JOB = re.compile(r"i work (?:as|at|for)\b", re.I)
+# As people type it, with no "I".
+NEWS_OF_WORK = re.compile(
+    r"(?:(?:just|now|finally|recently|currently|officially) )*(?:started (?:at|as|with|work\w*)|joined|been (?:at|with)"
+    r"|work(?:ing|s)? (?:at|for|as|in)|(?:(?:got|landed|took|accepted) (?:an?|the) )?(?:new )?(?:job|role|post)"
+    r"|(?:(?:got|been) )?(?:promoted|hired))\b",
+    re.I,
+)
 HOLDS_A_POST = re.compile(r"(?:i['’]?m|i am) (?:the|our|head of)\b", re.I)
 OF_SOMETHING_ELSE = re.compile(r"The (?!user)|[A-Z]\w+ [A-Z]\w+(?:,| will| is)")
 OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our|user)\b|\?|^(?:works?|working|retired|studying)\b", re.I)

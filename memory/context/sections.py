@@ -11,6 +11,7 @@ from memory.models import Kind, Memory, Sort
 from memory.models.memories import WEIGHTY
 from memory.reader.labels import CATEGORIES
 from memory.text.common_words import RELATIONS
+from memory.text.employment import tells_of_a_job
 from memory.text.schedule import is_called_off, is_closed_already
 from memory.text.traits import VITAL, Trait
 from memory.text.wording import Wording
@@ -175,7 +176,9 @@ def _section(memory: Memory) -> Section | None:
         return GOING_ON
     if _names_them(memory):
         return WHO
-    if cues.NAMES_THEIR_JOB.match(text) or (category == "work" and cues.HOLDS_A_POST.match(text)):
+    if cues.NAMES_THEIR_JOB.match(text) or tells_of_a_job(text):
+        return WORK
+    if category == "work" and (cues.HOLDS_A_POST.match(text) or cues.NEWS_OF_WORK.match(text)):
         return WORK
     if cues.A_CLINICIAN_SAYS.match(text):
         return HEALTH

@@ -10,21 +10,25 @@ from memory.reader.frames import may_be_a_guests, may_be_made_up, may_list_memor
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
+from memory.text.employment import tells_of_a_job
 from memory.text.sentences import Span, gist, pieces, sentences
 from memory.text.terms import terms
 
 PIECE, OPENING = 900, 160  # characters read at once; and of a longer message's opening, shown with each later piece
 PIECE_SENTENCES = 16
 CONTEXT_LINES, CONTEXT_CHARACTERS = 4, 220
-WORTH_KEEPING, FOREIGN = 0.33, 0.3
+WORTH_KEEPING, SURE, FOREIGN = 0.33, 0.9, 0.3
 LAST_LATIN_LETTER = "\u024f"
 # A fact is kept for good, and these sorts are not, so they take more than a bare majority.
 SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
 BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
 OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
-THANKS_AND = re.compile(
-    r"(?:(?:thanks|thank you|cheers|ok|okay|great|oh|and|also|btw)[,.! ]{1,3}){1,4}(?=(?:i|im|my)\b)", re.I
+PLEASANTRIES = re.compile(
+    r"(?:(?:thanks|thank you|cheers|ok|okay|great|oh|and|also|btw|hi|hiya|hey|heya|hello|yo|there"
+    r"|(?:good )?(?:morning|afternoon|evening))[,.! ]{1,3}){1,4}(?=(?:i|im|my|(?-i:[A-Z][a-z]+) here)\b)",
+    re.I,
 )
+CASUAL_I_AM = re.compile(r"[Ii]m (?P<what>[^,.!?\n]{2,60})[.!]*|(?P<who>[A-Z][a-z]+) here[.!]*")
 PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
 
 
@@ -96,13 +100,21 @@ def _as_an_introduction(message: Utterance, read: list[Statement | LeftOut]) -> 
 
 
 def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[Statement | LeftOut]:
-    """The tagger takes all of "Thanks, and I live in Leeds" for small talk."""
-    is_talk = isinstance(found, LeftOut) and found.reason == "talk"
-    opening = THANKS_AND.match(message.text) if is_talk else None
+    """The tagger takes all of "Thanks, and I live in Leeds" for small talk, and "hiya im Roisin" for German."""
+    is_passed_over = isinstance(found, LeftOut) and found.reason in ("talk", "foreign")
+    opening = PLEASANTRIES.match(message.text) if is_passed_over else None
     if not (opening and found.span.start <= opening.end() < found.span.end):
         return [found]
-    rest = _read_alone(message, Span(opening.end(), found.span.end))
-    return [one for one in rest if isinstance(one, Statement) and one.sort == "fact"] or [found]
+    rest = Span(opening.end(), found.span.end)
+    read = _facts(_read_alone(message, rest))
+    if not read and (casual := CASUAL_I_AM.fullmatch(words := rest.of(message.text))):
+        in_full = _facts(_read(Tagged([replace(message, text=f"I'm {casual['what'] or casual['who']}")])))
+        read = [replace(one, span=rest, text=standing_alone(words)) for one in in_full[:1] if one.confidence > SURE]
+    return [*read] or [found]
+
+
+def _facts(read: list[Statement | LeftOut]) -> list[Statement]:
+    return [one for one in read if isinstance(one, Statement) and one.sort == "fact"]
 
 
 def _read_alone(message: Utterance, span: Span) -> list[Statement | LeftOut]:
@@ -128,7 +140,7 @@ def overview(text: str) -> Overview:
     whole, statements = Span(0, len(opening)), tagged.statements()
     main = statements[0] if len(statements) == 1 else whole
     has_more = len(statements) > 1 or len(text) > PIECE
-    return Overview(_sort(tagged, main), tagged.category(main), _is_foreign(tagged, whole), has_more)
+    return Overview(_sort(tagged, main), _category(tagged, main), _is_foreign(tagged, whole), has_more)
 
 
 def _opening(text: str) -> str:
@@ -191,7 +203,7 @@ def _read(tagged: Tagged) -> list[Statement | LeftOut]:
             continue  # the second half of "I used to …, but …"
         span = with_its_turn(text, completed(text, marked, room))
         if wording := _wording(tagged, marked, span.of(text)):
-            traits = _sort(tagged, marked), tagged.category(marked), tagged.degree("importance", marked)
+            traits = _sort(tagged, marked), _category(tagged, marked), tagged.degree("importance", marked)
             items = listed_items(text, span) if wording.lower() == span.of(text).lower() else []
             statements += [Statement(own, said, confidence, *traits) for own, said in items or [(span, wording)]]
     others = [span for span in sentences(text) if not any(span.overlaps(kept.span) for kept in statements)]
@@ -224,6 +236,10 @@ def _sort(tagged: Tagged, span: Span) -> str:
     if BEGINS_A_STATE.search(span.of(tagged.lines[-1].text)):
         sorts["fact"] += sorts.pop("event")
     return _likeliest({sort: chance for sort, chance in sorts.items() if chance >= SURE_SORT.get(sort, 0)})
+
+
+def _category(tagged: Tagged, span: Span) -> str:
+    return "work" if tells_of_a_job(span.of(tagged.lines[-1].text)) else tagged.category(span)
 
 
 def _likeliest(chances: dict[str, float]) -> str:

@@ -1,6 +1,8 @@
-"""Reads news of leaving a job, which the judge often misses when the employer has no capital."""
+"""Reads news of a job, which the networks often miss when it has no subject, or the employer no capital."""
 
 import re
+
+from memory.text.grammar.lexicon import OCCUPATION
 
 WORKS_AT = re.compile(
     r"(?:(?:i |user )?works?(?: as an? [\w -]{1,30})?|i['’]?m an? [\w -]{1,30})"
@@ -20,6 +22,18 @@ AFTER_THE_NAME = re.compile(
 )
 IS_A_CUSTOMER = re.compile(r"(?:i |we |user )?(?:\w+ly )?(?:shop|bank|buy|eat|order|fly)s?\b", re.I)
 QUIT_LONG_AGO = re.compile(r"\b(?:years? ago|once|but|(?:went|came|am|i['’]?m) back|rejoined)\b", re.I)
+POST_OR_MOVE = re.compile(
+    rf"(?:(?:senior|junior|trainee|staff|head) )?{OCCUPATION} at"
+    r" (?!\d|noon|the weekend|.*\b(?:is|was|has|had|says|said|told|thinks|wants|gave|me|my)\b)"
+    r"|(?:i )?(?:quit|left|resigned from) (?!.*\b(?:\w*gym|club|choir|band|class|group)\b)[^,.!;]{2,40}[,.!;]*"
+    r" (?:and |i )*(?:started at (?!\d)|(?:now )?work(?:ing)? (?:at|for)\b)",
+    re.I,
+)
+
+
+def tells_of_a_job(text: str) -> bool:
+    """Such as "nurse at the royal free", or "quit tesco, started at aldi"."""
+    return bool(POST_OR_MOVE.match(text[:300]))
 
 
 def leaves_the_employer(earlier: str, later: str) -> bool:

@@ -106,3 +106,42 @@ def test_everyday_words_for_a_job_and_a_child_count(api):
     api.learn("I do payroll for a boatyard", "My lad Idris is 6")
 
     assert lines(api) == {"work": ["I do payroll for a boatyard"], "people": ["My lad Idris is 6"]}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Been at Siemens 6 years",
+        "just joined Monzo as a data analyst",
+        "got a job at the council",
+        "nurse at the royal free, mostly nights",
+        "Quit halfords lol, started at Rolls Royce",
+        "hiya im a nurse",
+    ],
+)
+def test_a_job_is_there_though_told_without_an_i(api, said):
+    api.learn(said)
+
+    assert list(lines(api)) == ["work"]
+
+
+@pytest.mark.parametrize("said", ["Doctor at the clinic says I have asthma", "Teacher for my son is Mrs Day"])
+def test_another_persons_job_is_not_theirs(api, said):
+    api.learn(said)
+
+    assert api.facts() and "work" not in lines(api)
+
+
+@pytest.mark.parametrize(
+    ("said", "told"),
+    [
+        ("hiya im Roisin", {"identity": ["Im Roisin"]}),
+        ("morning! Dave here", {"identity": ["Dave here"]}),
+        ("hey im back", {}),
+        ("hi, Still here", {}),
+    ],
+)
+def test_a_name_is_learned_from_a_greeting(api, said, told):
+    api.learn(said)
+
+    assert lines(api) == told
