@@ -13,7 +13,7 @@ from tests.support import run_jobs, texts, verdicts
 @pytest.fixture
 def undone(api, parrot, monkeypatch):
     """A run that learned from its first message, failed at the second, and was undone."""
-    monkeypatch.setattr(transcripts, "PIECE_MESSAGES", 1)
+    monkeypatch.setattr(transcripts, "PIECE_CHARACTERS", 1)
     parrot.chat = lambda request: Raw({}, 401) if "chess" in str(request["messages"]) else parrot.parrot(request)
     run = api.learn("I keep bees.", "I play chess.")
     assert (run["status"], texts(api.facts())) == ("failed", ["I keep bees."])
