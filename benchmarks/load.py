@@ -5,7 +5,8 @@ import random
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -81,6 +82,11 @@ def count(database: psycopg.Connection, sql: str) -> int:
     return next(database.execute(sql))[0]
 
 
+def wait_for_learning(database: psycopg.Connection) -> None:
+    while count(database, UNFINISHED):
+        time.sleep(0.2)
+
+
 def processor_seconds(server: Server) -> dict[str, float]:
     totals = {"Recallery": 0.0, "PostgreSQL": 0.0}
     for process in server.family():
@@ -99,8 +105,7 @@ def prepare(load: Load, database: psycopg.Connection) -> None:
     spent = processor_seconds(load.server)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(load.give_history, range(load.users)))
-    while count(database, UNFINISHED):
-        time.sleep(1)
+    wait_for_learning(database)
     [(messages, length, memories, size)] = database.execute(SIZES)
     print(f"{hardware()}. {messages:,} messages of {length} characters gave {memories:,} memories.")
     print(f"Each took {cost_since(spent, load.server, messages)}, and {size / messages:,.0f} bytes.\n")
@@ -127,23 +132,44 @@ def report(load: Load, seconds: float, spent: dict[str, float]) -> None:
     total = load.statuses.total()
     print(f"{total:,} requests, {total / seconds:.1f} a second, each {cost_since(spent, load.server, total)}.")
     print(f"By status: {dict(sorted(load.statuses.items()))}\n")
+    print_times(load)
+
+
+def print_times(load: Load) -> None:
     times = {"all": [taken for route in MIX for taken in load.times[route]]} | dict(sorted(load.times.items()))
     rows = [[route, len(taken), *percentiles(taken)] for route, taken in times.items()]
     print_table(["Route", "Requests", "p50 ms", "p95 ms", "p99 ms"], rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--clients", type=int, default=64)
-    parser.add_argument("--users", type=int, default=1_000)
-    parser.add_argument("--minutes", type=int, default=10)
-    parser.add_argument("--checkout", type=Path, default=MANAGE.parent, help="another one, to compare with")
-    options = parser.parse_args()
-    with (
-        running_server(options.checkout / "manage.py") as server,
-        psycopg.connect(server.database(), autocommit=True) as database,
-    ):
+def compare(options: argparse.Namespace) -> None:
+    """Each finishes the learning that its turn has left before the other begins."""
+    with ExitStack() as running:
+        sides = []
+        for manage in (MANAGE, options.beside / "manage.py"):
+            server = running.enter_context(running_server(manage))
+            database = running.enter_context(psycopg.connect(server.database(), autocommit=True))
+            prepare(load := Load(server, options.folder, options.users), database)
+            sides.append((load, database, list[tuple[float, float]]()))
+        for turn in range(options.minutes):
+            for load, database, seconds in sides:
+                began = time.monotonic()
+                with ThreadPoolExecutor(options.clients) as pool:
+                    seeds = range(turn * options.clients, (turn + 1) * options.clients)
+                    list(pool.map(load.work, seeds, repeat(began + 60)))
+                answered = time.monotonic()
+                wait_for_learning(database)
+                seconds.append((answered - began, time.monotonic() - began))
+    rows = [
+        [name, *(load.statuses.total() / sum(taken) for taken in zip(*seconds, strict=True)), dict(load.statuses)]
+        for name, (load, _, seconds) in zip(("This checkout", "The other"), sides, strict=True)
+    ]
+    print_table(["", "Requests a second", "Until all is learned", "By status"], rows)
+    for load, _, _ in sides:
+        print_times(load)
+
+
+def measure(options: argparse.Namespace) -> None:
+    with running_server() as server, psycopg.connect(server.database(), autocommit=True) as database:
         load = Load(server, options.folder, options.users)
         phases = {"Started": gauges(server, database)}
         prepare(load, database)
@@ -166,6 +192,17 @@ def main() -> None:
         [phases["A minute more, with an import"]] = press(load, database, options.clients, 1)
         print(f"With the import, by status: {dict(load.statuses)}\n")
     print_table(["When", "MB in all", "Connections"], [[when, *figures] for when, figures in phases.items()])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--users", type=int, default=1_000)
+    parser.add_argument("--minutes", type=int, default=10)
+    parser.add_argument("--beside", type=Path, help="another checkout, with which to take turns of a minute")
+    options = parser.parse_args()
+    (compare if options.beside else measure)(options)
 
 
 if __name__ == "__main__":
