@@ -98,7 +98,7 @@ def drop_broken_connections() -> None:
 
 
 def replace_if_closed(**signal: object) -> None:
-    """For a connection that is fresh from the pool. Were it still open, it would have nothing to read."""
+    """Run as a connection leaves the pool. One that the server has closed is readable, and then all are replaced."""
     waiting = select.poll()
     waiting.register(connection.connection, select.POLLIN)
     if waiting.poll(0):

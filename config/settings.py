@@ -16,7 +16,7 @@ from config.postgres.address import embedded_connection_settings
 
 home.read_env_files()
 env = environ.Env()
-# Before they are imported. ONNX Runtime would report to its makers, from a thread that does not survive a fork.
+# ONNX Runtime reads this when it is imported. It would report to its makers, from a thread that no fork survives.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 

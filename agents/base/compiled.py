@@ -80,7 +80,7 @@ def compiled(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
     """Makes a function that returns a queryset return its rows, without building it again.
 
     The function runs once, with a `Slot` for each argument, so it may only pass them to lookups. An argument that is
-    None or a bool reaches it as it is, and has it run again. Call the result with positional arguments, in a scope.
+    None or a bool is no slot: each such value gets a statement of its own. Give arguments by position, in a scope.
     """
     kinds = {name: one.annotation for name, one in inspect.signature(build).parameters.items()}
     kinds = {

@@ -1,4 +1,8 @@
-"""For the few statements that run on every request: planning one takes longer than running it."""
+"""For the statements that run on every request: planning one takes longer than running it.
+
+A prepared statement keeps its plan, which may have been made while the tables were small. So its SQL leaves the planner
+little choice: "+ 0" hides a column from its index, and "OFFSET 0" has a subquery run once for each outer row.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -17,7 +17,7 @@ from config.logs import route_of
 from config.web.observing import served
 
 IDLE_THREADS = 32
-# WhiteNoise serves static files that way. They are small, so reading one whole does no harm.
+# WhiteNoise serves static files with synchronous iterators. They are small, so reading one whole does no harm.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 
@@ -40,17 +40,20 @@ class OneTripHandler(ASGIHandler):
         except RequestAborted:
             return
         thread = self._idle.pop() if self._idle else ThreadPoolExecutor(max_workers=1)
+        hung_up = asyncio.create_task(receive())  # after the body, no other event can come
         try:
             loop = asyncio.get_running_loop()
             response = await loop.run_in_executor(thread, copy_context().run, self._respond, scope, body)
             if response.streaming:
                 async with ThreadSensitiveContext(executor=thread):
-                    await self._stream(response, receive, send)
-            else:
+                    await self._stream(response, send, hung_up)
+            elif not hung_up.done():
                 await self.send_response(response, send)
         except BaseException:
             thread.shutdown(wait=False)
             raise
+        finally:
+            hung_up.cancel()
         if len(self._idle) < IDLE_THREADS:
             self._idle.append(thread)
         else:
@@ -72,15 +75,15 @@ class OneTripHandler(ASGIHandler):
                 response.close()
             return response
 
-    async def _stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
-        """Until it ends, or the client hangs up."""
-        tasks = [asyncio.create_task(step) for step in (self.send_response(response, send), receive())]
+    async def _stream(self, response: HttpResponseBase, send: Any, hung_up: asyncio.Task) -> None:
+        """Until it ends, or the client hangs up. For one who has gone already, it does not begin."""
+        sending = asyncio.create_task(self.send_response(response, send))
         try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            if not hung_up.done():
+                await asyncio.wait([sending, hung_up], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            sending.cancel()
+            await asyncio.wait([sending])
             await sync_to_async(response.close)()
-        if not tasks[0].cancelled():
-            tasks[0].result()
+        if not sending.cancelled():
+            sending.result()

@@ -43,7 +43,7 @@ BACK_OFF = [1, 5, 20]  # seconds before each further attempt
 SLICE_SECONDS = 20
 BATCH = 100  # facts that are reconciled under one lock
 PIECE_SECONDS = 120  # longer than a turn, because going on within a piece means extracting it again
-# "+ 0" and "|| ''" keep the planner from the indexes that hold many rows for one value.
+# "+ 0" and "|| ''" hide a column from its index, so that the plan goes by the id. See agents/base/prepared.py.
 CLAIM = """
     UPDATE memory_consolidationrun SET status = 'running', lease = %s, due_at = %s, attempts = attempts + 1
     WHERE tenant_id + 0 = %s AND id = %s AND due_at <= %s AND status || '' IN ('queued', 'running', 'retrying')

@@ -35,7 +35,7 @@ SAID_BEFORE = r"^[0-9a-f]{32}-\d+-\d+$"
 SENTENCE_BREAK = re.compile(r"\.\s+\S|[!?]\s+[A-Z]|\n")
 BARE_ANSWER = re.compile(r"\W*(?:yes|yeah|yep|no|nope|ok|okay|sure|thanks)\W*", re.I)
 COMPARED = ["id", "external_id", "position", "role", "name", "content", "at"]
-# One look-up for each id. Only the index of ids has this order; for `=`, a kept plan may walk the whole session.
+# Sorting by id makes PostgreSQL use the index of ids. With a plain `=`, it may walk the whole session for each.
 WITH_IDS = f"""
     SELECT found.* FROM unnest(%s::text[]) wanted, LATERAL (
         SELECT {", ".join(COMPARED)} FROM memory_message WHERE session_id = %s AND external_id >= wanted

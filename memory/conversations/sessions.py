@@ -14,7 +14,7 @@ from agents.access.actor import Actor
 from agents.access.directory import access_agent
 from agents.access.spaces import check_member
 from agents.base.compiled import compiled
-from agents.base.rows import insert, save_fields
+from agents.base.rows import insert, reload, save_fields
 from agents.base.validation import check_id, storable
 from agents.errors import Conflict, Invalid, NotFound
 from agents.models import Permission
@@ -301,12 +301,10 @@ def messages_in(session: Session) -> QuerySet[Message]:
 
 
 def find_message(actor: Actor, *, user: str, agent: str, session: str, id: str) -> Message | None:
-    with actor.transaction():
-        collections = own_collection(actor, user, agent)
-        return next((found for key in collections for found in _message_named(key, session, id)), None)
-
-
-@compiled
-def _message_named(collection: int, session: str, name: str) -> QuerySet[Message]:
-    in_session = Message.objects.filter(session__collection=collection, session__external_id=session)
-    return in_session.filter(external_id=name).select_related("session")
+    with actor.transaction(fixed_plans=True):
+        found = find_session(actor, user=user, agent=agent, session=session)
+        if not (found and (known := with_ids(found.pk, [id]))):
+            return None
+        reload(message := known[0])
+    message.session = found
+    return message

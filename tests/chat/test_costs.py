@@ -6,13 +6,16 @@ from unittest.mock import patch
 import pytest
 from django.db import connection
 from django.test import Client
+from psycopg import ClientCursor
 
 from agents.errors import DiskFull
 from agents.providers import language
 from agents.providers.embeddings import LocalEmbedder
+from agents.scope import all_tenants
 from benchmarks.stub import Raw
 from chat import turn
-from memory.consolidation import runs
+from memory.consolidation import runs, worker
+from memory.models import ConsolidationRun
 from tests.support import run_jobs, texts
 
 QUESTION = "Where does my sister live?"
@@ -50,6 +53,26 @@ def test_a_read_embeds_once(known, embedded, queries, route, most):
     assert "Ghent" in str(known.ok(route, user="a", query=QUESTION))
     assert embedded == [QUESTION]
     assert len(queries) <= most
+
+
+def test_a_message_is_stored_and_read_by_prepared_statements_alone(known):
+    known.say("Good morning")
+    run_jobs()
+    unprepared = []
+
+    def note(execute, sql, parameters, many, context):
+        unprepared.extend([sql] * isinstance(context["cursor"].cursor, ClientCursor))
+        return execute(sql, parameters, many, context)
+
+    with connection.execute_wrapper(note):
+        known.say("Lovely, thanks")
+        with all_tenants("sweep"):
+            run = ConsolidationRun.objects.get(status="queued")
+        unprepared.pop()  # the line above
+        worker.execute(run.tenant_id, run.pk)
+
+    assert unprepared == []
+    assert known.get(f"runs/{run.uuid}").json()["status"] == "succeeded"
 
 
 def test_a_chat_embeds_its_message_once(known, embedded):
@@ -90,7 +113,7 @@ def test_a_proxied_message_is_sent_first_and_stored_before_its_reply(known, mode
     with patch.object(language, "post", note_and_post):
         assert proxy(known, "Good morning", "Noted.", QUESTION).status_code == 200
     assert len(before_sending) <= 26 and not any(sql.startswith("INSERT") for sql in before_sending)
-    assert len(queries) <= 69
+    assert len(queries) <= 71
     assert embedded == [QUESTION, "Noted."]
     assert "Ghent" in model.requests[-1]["messages"][-1]["content"]
     assert QUESTION in texts(known.memories())
