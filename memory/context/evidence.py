@@ -16,6 +16,7 @@ from memory.recall import Hit, ask, search_reach
 from memory.recall.reach import Reach
 from memory.store.filters import Filters
 from memory.store.reads import told_to
+from memory.text.names import with_the_name_alike
 from memory.text.quoting import is_code
 from memory.text.sentences import sentences
 from memory.text.terms import terms
@@ -113,6 +114,7 @@ def _chance(clue: Clue, question: str, user: str) -> float:
     is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
     is_theirs = clue.memory.traits & Trait.OF_ONESELF
     words = told_to(user, clue.hit.memory, clue.words) if is_theirs else clue.memory.attributed(clue.words)
+    words, question = with_the_name_alike(words, question)
     chance = 1 if is_literal else chance_of_answering(_in_full(words), _in_full(question))
     return chance * most
 

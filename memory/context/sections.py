@@ -176,9 +176,9 @@ def _section(memory: Memory) -> Section | None:
         return GOING_ON
     if _names_them(memory):
         return WHO
-    if cues.NAMES_THEIR_JOB.match(text) or tells_of_a_job(text):
+    if cues.NAMES_THEIR_JOB.match(text):
         return WORK
-    if category == "work" and (cues.HOLDS_A_POST.match(text) or cues.NEWS_OF_WORK.match(text)):
+    if category == "work" and (cues.HOLDS_A_POST.match(text) or cues.NEWS_OF_WORK.match(text) or tells_of_a_job(text)):
         return WORK
     if cues.A_CLINICIAN_SAYS.match(text):
         return HEALTH

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from memory.reader.corrections import BARE_CORRECTION, corrected
 from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
 from memory.reader.frames import may_be_a_guests, may_be_made_up, may_list_memories, may_pass_on_words, sets_a_scene
+from memory.reader.greetings import CASUAL_I_AM, GERMAN_WHEREABOUTS, ONLY_ENGLISH, PLEASANTRIES
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
@@ -23,12 +24,6 @@ LAST_LATIN_LETTER = "\u024f"
 SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
 BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
 OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
-PLEASANTRIES = re.compile(
-    r"(?:(?:thanks|thank you|cheers|ok|okay|great|oh|and|also|btw|hi|hiya|hey|heya|hello|yo|there"
-    r"|(?:good )?(?:morning|afternoon|evening))[,.! ]{1,3}){1,4}(?=(?:i|im|my|(?-i:[A-Z][a-z]+) here)\b)",
-    re.I,
-)
-CASUAL_I_AM = re.compile(r"[Ii]m (?P<what>[^,.!?\n]{2,60})[.!]*|(?P<who>[A-Z][a-z]+) here[.!]*")
 PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
 
 
@@ -101,11 +96,16 @@ def _as_an_introduction(message: Utterance, read: list[Statement | LeftOut]) -> 
 
 def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[Statement | LeftOut]:
     """The tagger takes all of "Thanks, and I live in Leeds" for small talk, and "hiya im Roisin" for German."""
-    is_passed_over = isinstance(found, LeftOut) and found.reason in ("talk", "foreign")
-    opening = PLEASANTRIES.match(message.text) if is_passed_over else None
+    if not (isinstance(found, LeftOut) and found.reason in ("talk", "foreign")):
+        return [found]
+    opening = PLEASANTRIES.match(message.text)
     if not (opening and found.span.start <= opening.end() < found.span.end):
         return [found]
+    if found.reason == "foreign" and not ONLY_ENGLISH.search(opening[0]):
+        return [found]
     rest = Span(opening.end(), found.span.end)
+    if GERMAN_WHEREABOUTS.match(message.text, rest.start):
+        return [found]
     read = _facts(_read_alone(message, rest))
     if not read and (casual := CASUAL_I_AM.fullmatch(words := rest.of(message.text))):
         in_full = _facts(_read(Tagged([replace(message, text=f"I'm {casual['what'] or casual['who']}")])))
@@ -169,8 +169,9 @@ def _as_a_correction(message: Utterance, before: Sequence[Utterance]) -> Stateme
 
 def _is_foreign(tagged: Tagged, span: Span) -> bool:
     """The networks have no tokens for other scripts, so all such text looks alike to them."""
-    letters = [letter for letter in span.of(tagged.lines[-1].text) if letter.isalpha()]
-    return (
+    words = span.of(tagged.lines[-1].text)
+    letters = [letter for letter in words if letter.isalpha()]
+    return bool(GERMAN_WHEREABOUTS.fullmatch(words.rstrip(".!"))) or (
         3 * sum(letter > LAST_LATIN_LETTER for letter in letters) > len(letters)
         or tagged.reasons(span)["foreign"] > FOREIGN
     )
@@ -239,7 +240,8 @@ def _sort(tagged: Tagged, span: Span) -> str:
 
 
 def _category(tagged: Tagged, span: Span) -> str:
-    return "work" if tells_of_a_job(span.of(tagged.lines[-1].text)) else tagged.category(span)
+    category = tagged.category(span)
+    return "work" if category != "health" and tells_of_a_job(span.of(tagged.lines[-1].text)) else category
 
 
 def _likeliest(chances: dict[str, float]) -> str:

@@ -2,7 +2,9 @@
 
 import re
 
-from memory.text.grammar.lexicon import OCCUPATION
+from memory.text.dates import COUNTS
+from memory.text.grammar.lexicon import DAY, OCCUPATION, PAST_VERB
+from memory.text.traits import is_vital
 
 WORKS_AT = re.compile(
     r"(?:(?:i |user )?works?(?: as an? [\w -]{1,30})?|i['’]?m an? [\w -]{1,30})"
@@ -22,18 +24,20 @@ AFTER_THE_NAME = re.compile(
 )
 IS_A_CUSTOMER = re.compile(r"(?:i |we |user )?(?:\w+ly )?(?:shop|bank|buy|eat|order|fly)s?\b", re.I)
 QUIT_LONG_AGO = re.compile(r"\b(?:years? ago|once|but|(?:went|came|am|i['’]?m) back|rejoined)\b", re.I)
+NO_EMPLOYER = rf"(?:{'|'.join(COUNTS)}|{DAY}|{PAST_VERB}|noon|half|lunch\w*|today|tomorrow|tonight|my)"
+# The employer's name ends the clause, unlike in "Cardiologist at St Thomas found a murmur".
 POST_OR_MOVE = re.compile(
-    rf"(?:(?:senior|junior|trainee|staff|head) )?{OCCUPATION} at"
-    r" (?!\d|noon|the weekend|.*\b(?:is|was|has|had|says|said|told|thinks|wants|gave|me|my)\b)"
-    r"|(?:i )?(?:quit|left|resigned from) (?!.*\b(?:\w*gym|club|choir|band|class|group)\b)[^,.!;]{2,40}[,.!;]*"
-    r" (?:and |i )*(?:started at (?!\d)|(?:now )?work(?:ing)? (?:at|for)\b)",
+    rf"(?:(?:senior|junior|trainee|staff|head) )?{OCCUPATION} at(?: the)?"
+    rf"(?: (?!{NO_EMPLOYER}\b)[^\W\d]+){{1,2}}(?:,|\.?$)"
+    r"|(?:i )?(?:quit|left|resigned from) (?!\w+ing\b|.*\b(?:\w*gym|club|choir|band|class|group)\b)"
+    r"[^,.!;]{2,40}[,.!;]* (?:and |i )*(?:started at (?!\d)|(?:now )?work(?:ing)? (?:at|for)\b)",
     re.I,
 )
 
 
 def tells_of_a_job(text: str) -> bool:
     """Such as "nurse at the royal free", or "quit tesco, started at aldi"."""
-    return bool(POST_OR_MOVE.match(text[:300]))
+    return bool(POST_OR_MOVE.match(text[:300])) and not is_vital(text)
 
 
 def leaves_the_employer(earlier: str, later: str) -> bool:

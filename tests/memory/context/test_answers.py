@@ -101,3 +101,12 @@ def test_the_date_of_one_thing_does_not_answer_for_another(api):
 
     api.learn("My performance review is on 24 June at eleven.")
     assert "24 June" in api.ok("answer", user="a", query="When is my appraisal?")["answer"]
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"), [("Tom is vegetarian", "is tom vegetarian"), ("My dog biscuit is 4", "How old is Biscuit?")]
+)
+def test_a_name_is_the_same_without_its_capital(api, fact, question):
+    api.remember(fact)
+
+    assert api.ok("answer", user="a", query=question)["answer"] == f"{fact}."

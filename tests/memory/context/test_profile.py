@@ -125,7 +125,18 @@ def test_a_job_is_there_though_told_without_an_i(api, said):
     assert list(lines(api)) == ["work"]
 
 
-@pytest.mark.parametrize("said", ["Doctor at the clinic says I have asthma", "Teacher for my son is Mrs Day"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Doctor at the clinic says I have asthma",
+        "Teacher for my son is Mrs Day",
+        "Cardiologist at St Thomas diagnosed atrial fibrillation",
+        "Nurse at the surgery confirmed I'm allergic to penicillin",
+        "Vet at Medivet found a lump on Rex",
+        "Dentist at ten tomorrow",
+        "I quit drinking and started at AA",
+    ],
+)
 def test_another_persons_job_is_not_theirs(api, said):
     api.learn(said)
 
@@ -137,8 +148,12 @@ def test_another_persons_job_is_not_theirs(api, said):
     [
         ("hiya im Roisin", {"identity": ["Im Roisin"]}),
         ("morning! Dave here", {"identity": ["Dave here"]}),
+        ("hi im Sarah", {"identity": ["Im Sarah"]}),
         ("hey im back", {}),
         ("hi, Still here", {}),
+        ("Hey, im Urlaub", {}),
+        ("Hi, im Büro", {}),
+        ("hi im Zug", {}),
     ],
 )
 def test_a_name_is_learned_from_a_greeting(api, said, told):

@@ -110,3 +110,11 @@ def test_a_key_bound_to_a_space_reaches_nothing_else(team, key_of):
     assert key.ok("keys")["space"] == "shop"
     key.ok("forget", user="ana", query="peanuts", all_matches=True)
     assert len(team.facts("ana")) == 2
+
+
+@pytest.mark.parametrize("question", ["Is Ben vegetarian?", "is ben vegetarian"])
+def test_a_member_is_asked_about_with_or_without_a_capital(team, question):
+    team.learn("im vegetarian", user="ben", space="shop")
+
+    assert team.ok("answer", user="ana", query=question)["answer"] == "ben: Im vegetarian."
+    assert not team.ok("answer", user="ana", query="Is Cleo vegetarian?")["known"]
