@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -41,6 +42,8 @@ class Team:
     def fork(self) -> None:
         for place in range(1, len(self.connections)):
             if (process_id := os.fork()) == 0:
+                # The inherited handler raises, and the exception would run the first process's clean-up here.
+                signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
                 self.place, self.others = place, []
                 return
             self.others.append(process_id)
