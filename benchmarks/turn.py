@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Server, conversations, hardware, print_table, running_server
+from benchmarks.installation import eventually
 from benchmarks.stub import Stub
 
 CHAT_LENGTH, SPACES, CLIENTS, SECONDS = 10, 20, 16, 10
@@ -44,7 +45,7 @@ def stages(server: Server, user: str, queries: list[str]) -> dict[str, float]:
 
 
 def proxied(server: Server, stub: Stub, user: str, queries: list[str]) -> list[float]:
-    """Until the provider has the request."""
+    """One chat, and each request's time until the provider has it."""
     arrivals, taken = [], []
     history: list[Any] = []
 
@@ -55,14 +56,25 @@ def proxied(server: Server, stub: Stub, user: str, queries: list[str]) -> list[f
     stub.chat = note_arrival
     headers = {"Authorization": f"Bearer {server.key}", "Content-Type": "application/json"}
     with closing(HTTPConnection("127.0.0.1", server.port)) as client:
-        for place, query in enumerate(queries):
-            history = [*(history if place % CHAT_LENGTH else []), {"role": "user", "content": query}]
+        for query in queries:
+            history.append({"role": "user", "content": query})
             body = json.dumps({"model": "default", "user": user, "messages": history}).encode()
             began = time.perf_counter()
             client.request("POST", "/openai/v1/chat/completions", body, headers)
             history.append(json.loads(client.getresponse().read())["choices"][0]["message"])
             taken.append((arrivals[-1] - began) * 1000)
     return taken
+
+
+def proxied_and_recalls(server: Server, stub: Stub, user: str, queries: list[str]) -> tuple[float, float]:
+    """Chats take turns with recalls, which wait until the worker has nothing left to learn."""
+    chats, recalls = [], []
+    for start in range(0, len(queries), CHAT_LENGTH):
+        some = queries[start : start + CHAT_LENGTH]
+        eventually(lambda: not server.request("GET", f"runs?user={user}&status=queued&status=running")["results"])
+        recalls += [timed(server.post, "recall", user=user, query=query) for query in some]
+        chats += proxied(server, stub, user, some)
+    return statistics.median(chats), statistics.median(recalls)
 
 
 def _recall_until(where: tuple[int, str, Path, int], user: str, queries: list[str], start: float) -> int:
@@ -108,11 +120,11 @@ def measure(server: Server, stub: Stub, user: str, conversation: dict[str, Any])
     one, many = (recalls_a_second(server, user, queries, clients) for clients in (1, CLIENTS))
     by_stage = stages(server, user, queries)
     alone, member = in_spaces(server, [message["content"] for message in conversation["messages"]], queries)
-    proxy = statistics.median(proxied(server, stub, user, queries[:60]))
+    proxy, beside_proxy = proxied_and_recalls(server, stub, user, queries)
     rows: list[tuple[str, float, str, float]] = [
         ("Recall over HTTP, ms", p50["recall"], "its query's embedding", p50["embedding"]),
         ("`POST context`, ms", p50["context"], "a recall", p50["recall"]),
-        ("A proxied request, until the provider has it, ms", proxy, "a recall", p50["recall"]),
+        ("A proxied request, until the provider has it, ms", proxy, "a recall", beside_proxy),
         (f"Recalls a second, {CLIENTS} clients", many, "one client", one),
         (f"Recall for a member of {SPACES} spaces, ms", member, "the same memories as their own", alone),
     ]
