@@ -13,8 +13,7 @@ WHOM_IT_IS_ABOUT = re.compile(rf"(\w++)[\w ]{{0,40}}: |(?:my|our) {PERSON} (\w+)
 def with_the_name_alike(statement: str, question: str) -> tuple[str, str]:
     found = WHOM_IT_IS_ABOUT.match(statement)
     name = found[found.lastindex or 0] if found else ""
-    is_a_name = found and (found[1] or set(terms(name)) - COMMON)
     spellings = re.compile(rf"\b{name}\b", re.I)
-    if not is_a_name or set(spellings.findall(question)) <= {name}:
+    if COMMON.issuperset(terms(name)) or set(spellings.findall(question)) <= {name}:
         return statement, question
     return spellings.sub(name.title(), statement), spellings.sub(name.title(), question)
