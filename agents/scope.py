@@ -8,7 +8,7 @@ from typing import Literal
 import psycopg
 from django.db import connection, migrations, transaction
 
-from agents.base.prepared import Parameters, Rows, run_prepared, run_together
+from agents.base.prepared import Parameters, Rows, run_prepared, running
 
 TENANT_SETTING = "recallery.tenant"
 WIDENING_SETTING = "recallery.all_tenants"
@@ -36,11 +36,22 @@ def all_tenants(reason: Reason) -> AbstractContextManager[None]:
 
 def read_once(scope: int | Reason, sql: str, parameters: Parameters) -> Rows:
     """One statement in a scope of its own, for a tenant's id or a reason to see all, in a single round trip."""
+    with running_once(scope, sql, parameters) as found:
+        pass
+    return found[-1]
+
+
+@contextmanager
+def running_once(scope: int | Reason, sql: str, parameters: Parameters) -> Iterator[list[Rows]]:
+    """As `read_once`, while the block does work that needs no database. Afterwards the list ends with its rows."""
     wanted = ("", scope) if isinstance(scope, str) else (str(scope), "")
     if connection.in_atomic_block:
         with _scope(wanted, False):
-            return run_prepared(sql, parameters)
-    return run_together((APPLY + FIX_PLANS, wanted), (sql, parameters))
+            found = [run_prepared(sql, parameters)]
+        yield found
+    else:
+        with running((APPLY + FIX_PLANS, wanted), (sql, parameters)) as found:
+            yield found
 
 
 @contextmanager

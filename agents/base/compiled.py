@@ -23,7 +23,7 @@ from django.db.models import (
 from django.db.models.query import FlatValuesListIterable, ModelIterable
 from pgvector.django import VectorField
 
-from agents.base.prepared import Rows, run_prepared
+from agents.base.prepared import Rows, Statement, run_prepared
 from agents.base.rows import loaded
 
 INDEXED = ("active", 0.7)  # the plain values in our partial indexes' conditions
@@ -72,8 +72,11 @@ class CompiledQuery:
         self.values[name := f"value{len(self.values)}"] = value
         return f"%({name})s"
 
+    def bound(self, **slots: Any) -> Statement:
+        return self.sql, self.values | slots
+
     def run(self, **slots: Any) -> Rows:
-        return run_prepared(self.sql, self.values | slots)
+        return run_prepared(*self.bound(**slots))
 
 
 def compiled(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:

@@ -4,7 +4,8 @@ A prepared statement keeps its plan, which may have been made while the tables w
 little choice: "+ 0" hides a column from its index, and "OFFSET 0" has a subquery run once for each outer row.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -13,6 +14,7 @@ from django.db.backends.utils import CursorWrapper
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 Rows = list[tuple[Any, ...]]
+Statement = tuple[str, Parameters]
 MOST_PREPARED = 400  # for a connection. A statement counts once for each set of types that its values have had.
 
 
@@ -48,10 +50,23 @@ def run_for_each(sql: str, parameters: Sequence[Parameters]) -> Rows:
         return [result.fetchone() for result in cursor.cursor.results()]
 
 
-def run_together(*statements: tuple[str, Parameters]) -> Rows:
-    """One round trip and one transaction for them all. Returns the rows of the last."""
-    with _cursor() as cursor, connection.wrap_database_errors:
+@contextmanager
+def running(*statements: Statement) -> Iterator[list[Rows]]:
+    """PostgreSQL runs them, on another core, while the block does work that needs no database.
+
+    Afterwards the list has the rows of each. They take one round trip and one transaction.
+    """
+    found: list[Rows] = []
+    cursors = [_cursor() for _ in statements]
+    with connection.wrap_database_errors:
         with connection.connection.pipeline():
-            for sql, parameters in statements:
+            for cursor, (sql, parameters) in zip(cursors, statements, strict=True):
                 cursor.execute(sql, parameters)
-        return cursor.fetchall()
+            yield found
+        found += [cursor.fetchall() if cursor.pgresult.nfields else [] for cursor in cursors]
+
+
+def run_together(*statements: Statement) -> list[Rows]:
+    with running(*statements) as found:
+        pass
+    return found

@@ -1,8 +1,8 @@
 """Turns texts into unit vectors, with a local ONNX model or an OpenAI-compatible endpoint."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
@@ -132,12 +132,12 @@ def embed(texts: Sequence[str], *, hurried: bool = False, as_queries: bool = Fal
     return embeddings
 
 
-def start_embedding(query: str) -> Callable[[], Embeddings]:
-    """Have a local model begin on another core. The function that is returned waits for the result."""
-    work = partial(embed, [query], hurried=True, as_queries=True)
+def start_embedding(query: str) -> Future[Embeddings] | None:
+    """Have a local model begin on another core. Not a remote one, during whose call no connection may be held."""
     if not isinstance(get_embedder(), LocalEmbedder):
-        return work  # no connection may be held while a remote one is called
-    return _query_threads(os.getpid()).submit(copy_context().run, work).result
+        return None
+    work = partial(embed, [query], hurried=True, as_queries=True)
+    return _query_threads(os.getpid()).submit(copy_context().run, work)
 
 
 @cache

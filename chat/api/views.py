@@ -10,13 +10,14 @@ from rest_framework.response import Response
 from agents.api.base import AnyAccept, View
 from agents.api.fields import Fraction, OwnerInput, SpacesInput, Text, Time
 from chat.dialogue import StreamEvent
-from chat.prompt import prompt_for_query
+from chat.prompt import Prompt, prompt_for_query
 from chat.streaming import event_stream
 from chat.turn import OpenTurn, Turn, finish_turn, open_turn, take_turn
 from memory.api.procedures import ProcedureOutput
 from memory.api.recall import RecallFilterInput
 from memory.api.shapes import HitOutput, IncognitoInput, UsageOutput, show_hit, take_filters
 from memory.buffers.window import tokens_of
+from memory.recall.results import touching
 from memory.text.tokens import count_tokens
 
 EVENTS = "With `stream`: `start`, then `token` and `tool` events, then `done` with the JSON reply, or `error`."
@@ -109,16 +110,19 @@ class ContextView(View):
         body = self.body(ContextInput)
         session = body.pop("session", None)  # here it is no filter
         filters = take_filters(body)
-        prompt = prompt_for_query(self.actor, session=session, filters=filters, **body)
-        text, messages = prompt.text, prompt.messages()
-        return Response(
-            {
-                "text": text,
-                "tokens": count_tokens(text),
-                "memories": list(map(show_hit, prompt.context.hits)),
-                "procedures": [ProcedureOutput(one).data for one in prompt.context.procedures],
-                "messages": messages,
-                "prompt_tokens": sum(map(tokens_of, messages)),
-                "degraded": prompt.degraded,
-            }
-        )
+        prompt = prompt_for_query(self.actor, session=session, filters=filters, touch=False, **body)
+        with touching(self.actor, prompt.context.used):
+            return Response(_show_prompt(prompt))
+
+
+def _show_prompt(prompt: Prompt) -> dict[str, Any]:
+    text, messages = prompt.text, prompt.messages()
+    return {
+        "text": text,
+        "tokens": count_tokens(text),
+        "memories": list(map(show_hit, prompt.context.hits)),
+        "procedures": [ProcedureOutput(one).data for one in prompt.context.procedures],
+        "messages": messages,
+        "prompt_tokens": sum(map(tokens_of, messages)),
+        "degraded": prompt.degraded,
+    }

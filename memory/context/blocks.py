@@ -1,8 +1,8 @@
 """Fills blocks of remembered text within a budget, with nothing in them twice. No I/O."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -34,8 +34,7 @@ class Cited(NamedTuple):
     words: str
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     text: str
     label: str = ""  # ours, such as its date
     space: str = ""
@@ -70,10 +69,6 @@ class Line:
     is_whole: bool
     cost: int
 
-    @cached_property
-    def messages(self) -> list[int]:
-        return [cited.message for cited in self.items[0].cited]
-
     @property
     def section(self) -> tuple[int, str]:
         return self.items[0].section
@@ -85,6 +80,7 @@ class Filler:
     _lines: list[Line] = field(default_factory=list)
     _in_view: dict[int, Span] = field(default_factory=dict)  # by message
     _said: set[int] = field(default_factory=set)
+    _citing: dict[int, list[Line]] = field(default_factory=dict)  # by message
 
     def exclude(self, message: int, content: str) -> None:
         """This message is in the prompt already."""
@@ -93,6 +89,8 @@ class Filler:
 
     def fill(self, name: str, items: Sequence[Item], share: int | None = None, *, by_value: bool = False) -> None:
         """`items` come best first. `by_value` lets a short one go before a long one that is a little better."""
+        if not items:
+            return
         floor = max(self.left - share, 0) if share is not None else 0
         placed = set(map(id, self.placed))
         first = max((line.rank + 1 for line in self._lines if line.block == name), default=0)
@@ -112,15 +110,16 @@ class Filler:
     @property
     def text(self) -> str:
         lines = sorted(self._lines, key=lambda line: (line.section, line.rank))
-        blocks = (block(name, list(_titled([line for line in lines if line.block == name]))) for name in HEADINGS)
-        return "\n\n".join(filter(None, blocks))
+        names = sorted({line.block for line in lines}, key=list(HEADINGS).index)
+        return "\n\n".join(block(name, list(_titled([one for one in lines if one.block == name]))) for name in names)
 
     def _place(self, name: str, rank: int, item: Item, floor: int, *, is_last: bool) -> None:
         if item.identity and item.identity in self._said:
             return
         # Only lines from the same message can tell, or be told by, this one.
         messages = {cited.message for cited in item.cited}
-        related = [line for line in self._lines if not messages.isdisjoint(line.messages)] if messages else []
+        citing = {line for message in messages for line in self._citing.get(message, ())}
+        related = [line for line in self._lines if line in citing] if citing else []
         if not item.verbatim:
             if any(_is_told(item, message, span) for message, span in self._in_view.items()):
                 return
@@ -129,7 +128,7 @@ class Filler:
                 return
         # Words take the place of the facts that were learned from them, which saves a line.
         absorbed = [line for line in related if line.block == name == "memories" and _tells(item, line.items[0])]
-        is_first = all(line.block != name for line in self._lines)
+        is_first = all(line.block != name for line in reversed(self._lines))
         room = self.left - floor + sum(line.cost for line in absorbed) - frame_cost(name) * is_first
         if item.section[1] and all(line.section != item.section for line in self._lines):
             room -= count_tokens(item.section[1]) + 2
@@ -143,7 +142,11 @@ class Filler:
             return
         items = [item, *(told for line in absorbed for told in line.items)]
         line = Line(name, fitted[0], min([rank, *(old.rank for old in absorbed)]), items, *fitted[1:])
-        self._lines = [old for old in self._lines if old not in absorbed] + [line]
+        for old in absorbed:
+            self._lines.remove(old)
+        self._lines.append(line)
+        for message in messages:
+            self._citing.setdefault(message, []).append(line)
         self._said.add(item.identity)
         self.left = floor + room - line.cost
 
@@ -163,7 +166,7 @@ class Filler:
             kept.append(item.text[start : max(span.start - own.start, start)])
             start = max(span.end - own.start, start)
         text = " ... ".join(filter(None, (part.strip() for part in (*kept, item.text[start:]))))
-        return replace(item, text=text, summary="") if len(terms(text)) > 1 and not tells_nothing(text) else None
+        return item._replace(text=text, summary="") if len(terms(text)) > 1 and not tells_nothing(text) else None
 
 
 def _titled(lines: Sequence[Line]) -> Iterator[str]:

@@ -10,9 +10,10 @@ def _any_word(words: str) -> re.Pattern[str]:
 
 
 # These two are also PostgreSQL's, so that a crowd of newer facts cannot hide them.
-NAMES_THEM = r"(^|\W)(my name|user's name|call me|i go by|your name\W|i['’]?m called|user is called)"
-IS_HOME = (
-    r"(^|\W)(live[sd]?|living|livin|reside|(moved|moving|relocated) (to|in|into)|based|my (new )?(home|address))(\W|$)"
+NAMES_THEM = re.compile(r"(^|\W)(my name|user's name|call me|i go by|your name\W|i['’]?m called|user is called)", re.I)
+IS_HOME = re.compile(
+    r"(^|\W)(live[sd]?|living|livin|reside|(moved|moving|relocated) (to|in|into)|based|my (new )?(home|address))(\W|$)",
+    re.I,
 )
 
 INTRODUCES = re.compile(

@@ -1,6 +1,7 @@
 """Gathers the profile, the agenda, totals, recalled memories, procedures and working memory for one message."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -10,7 +11,6 @@ from django.db.models import F
 
 from agents.access.actor import Actor
 from agents.access.directory import access_agent, time_zone_of
-from agents.base.prepared import run_prepared
 from agents.base.validation import clean_text
 from agents.models import Agent, Permission
 from memory.buffers.window import Said
@@ -26,7 +26,7 @@ from memory.context.totals import total_for
 from memory.conversations.scratchpad import live_entries
 from memory.editing import procedures
 from memory.models import Procedure, Role, Session
-from memory.recall import Hit, ask, results
+from memory.recall import Hit, PreparedQuery, ask, results
 from memory.recall.reach import Reach, announce_shown, find_reach
 from memory.store.agenda import Agenda, agenda_of
 from memory.store.filters import Filters
@@ -37,7 +37,6 @@ from memory.text.sums import sum_asked_for
 from memory.text.traits import Trait, is_question
 from memory.text.wishes import agenda_wish, is_plain, wants_suggestions
 
-ANY_PROCEDURE = "SELECT 1 FROM memory_procedure WHERE collection_id = ANY(%s::bigint[]) LIMIT 1"
 OVERVIEW = 20
 MOST_ON_AGENDA, MOST_FOR_A_PLAIN_MESSAGE = 40, 8
 WORD_FOR_WORD = 5  # of the best hits; further down, a message gives way to its facts, or loses its filler
@@ -49,6 +48,11 @@ class Context:
     hits: list[Hit] = field(default_factory=list)  # best first; what only the profile brought scores 0
     degraded: list[str] = field(default_factory=list)
     procedures: list[Procedure] = field(default_factory=list)
+
+    @property
+    def used(self) -> list[int]:
+        """Ids of the memories for which this counts as a use."""
+        return [hit.memory.pk for hit in self.hits if hit.score] + [one.memory_id for one in self.procedures]
 
 
 def build_context(
@@ -97,27 +101,24 @@ def build_context(
     needs_recall = _needs_recall(query, history)
     if needs_recall and not _add_agenda_and_total(material, actor, reach, agent, query, current):
         questions = [ask(reach, text, now, ahead=True) for text in queries_for(query, history)]
-    with actor.transaction(fixed_plans=True):  # while the questions are embedded
-        if with_profile:
+    with ExitStack() as transaction:
+        transaction.enter_context(actor.transaction(fixed_plans=True))
+        if with_profile:  # while the questions are embedded
             material.profile = profile_items(actor, reach, agent, now, current)
-        for question in questions:
-            question.postings()
-        has_procedures = needs_recall and run_prepared(ANY_PROCEDURE, [reach.collection_ids])
-    if has_procedures:
-        offered = procedures.best_for(actor, user=user, agent=agent.name, task=query)
-        material.procedures = items.screened(map(items.from_procedure, offered), agent)
-    if questions:
-        asked_at = (session.pk, asked.position) if session and asked else None
-        selected = select(actor, reach, agent, questions, filters, asked_at, filler.left)
-    with actor.transaction(fixed_plans=True):
+        if needs_recall and any(part.has_procedures for part in reach.parts):
+            transaction.close()
+            offered = procedures.best_for(actor, user=user, agent=agent.name, task=query)
+            material.procedures = items.screened(map(items.from_procedure, offered), agent)
         if questions:
-            _add_recalled(material, reach, agent, selected, current)
+            asked_at = (session.pk, asked.position) if session and asked else None
+            selected = select(actor, reach, agent, questions, filters, asked_at, filler.left, transaction)
+        transaction.enter_context(actor.transaction(fixed_plans=True))
+        if questions:
+            _add_recalled(material, reach, agent, questions[0], selected, current)
         fill_blocks(filler, material)
         context = _finish(filler, selected.degraded, selected.hits)
         if touch:
-            results.touch(
-                [hit.memory.pk for hit in context.hits if hit.score] + [one.memory_id for one in context.procedures]
-            )
+            results.touch(context.used)
     announce_shown(actor, reach, [hit.memory for hit in context.hits])
     return context
 
@@ -150,7 +151,9 @@ def _add_agenda_and_total(
     return bool(wish and agenda.answering(wish) and not wants_suggestions(query))
 
 
-def _add_recalled(material: Material, reach: Reach, agent: Agent, selected: Selected, filters: Filters) -> None:
+def _add_recalled(
+    material: Material, reach: Reach, agent: Agent, question: PreparedQuery, selected: Selected, filters: Filters
+) -> None:
     """The caller is in the tenant's scope."""
     assert selected.first
     query, vector, hits = selected.first.query, selected.first.vector, selected.hits
@@ -158,9 +161,9 @@ def _add_recalled(material: Material, reach: Reach, agent: Agent, selected: Sele
         hits = without_amounts(hits)
     material.is_plain = is_plain(query.text) and not (query.speakers or query.asks_assistant)
     if material.is_plain:
-        hits = facts_before_words(hits, query.terms)[:MOST_FOR_A_PLAIN_MESSAGE]
+        hits = facts_before_words(hits, question)[:MOST_FOR_A_PLAIN_MESSAGE]
     else:
-        hits = facts_before_words(hits, query.terms, but_first=WORD_FOR_WORD)
+        hits = facts_before_words(hits, question, but_first=WORD_FOR_WORD)
     is_a_request = suggests or not is_question(query.text)
     tastes = tastes_for(reach, vector, filters, wants_suggestions=suggests) if vector and is_a_request else []
     found = items.screened(items.from_hits([*hits, *tastes], reach.user, reach.time_zone), agent)
@@ -191,6 +194,6 @@ def _finish(filler: Filler, degraded: list[str], recalled: Sequence[Hit] = ()) -
     hits = {subject.memory.pk: subject for subject in subjects if isinstance(subject, Hit)}
     for hit in recalled:
         if hit.memory.pk in hits and not hits[hit.memory.pk].score:
-            hits[hit.memory.pk] = replace(hits[hit.memory.pk], score=hit.score)
+            hits[hit.memory.pk] = hits[hit.memory.pk]._replace(score=hit.score)
     offered = [subject for subject in subjects if isinstance(subject, Procedure)]
     return Context(filler.text, sorted(hits.values(), key=lambda hit: -hit.score), degraded, offered)

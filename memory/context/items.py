@@ -3,14 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import timedelta, tzinfo
 from functools import reduce
 from operator import or_
 
 from django.db.models import Q
 
-from agents.base.prepared import run_prepared
+from agents.base.prepared import running
 from agents.models import Agent
 from memory.context.blocks import Cited, Item
 from memory.models import Kind, Memory, Procedure, Role, ScratchEntry, Sort, Status
@@ -50,20 +49,23 @@ def from_hits(hits: Sequence[Hit], user: str, time_zone: tzinfo) -> list[Item]:
         return []
     excerpts = [hit.memory for hit in hits if hit.memory.kind == Kind.EXCERPT]
     wanted = {"all": [hit.memory.pk for hit in hits], "excerpts": [one.pk for one in excerpts]}
+    with running((SOURCES, wanted)) as found:
+        uncited = [_from_hit(hit, _label(hit.memory, time_zone)) for hit in hits]
     cited, roles, doubted = defaultdict(list), {}, set()
-    for key, message, start, end, words, role, is_doubted in run_prepared(SOURCES, wanted):
+    for key, message, start, end, words, role, is_doubted in found[0]:
         cited[key].append(Cited(message, Span(start, end), words))
         roles[key] = role
         if is_doubted:
             doubted.add(key)
     questions = _questions_before(excerpts)
     items = []
-    for hit in hits:
+    for hit, item in zip(hits, uncited, strict=True):
         key = hit.memory.pk
-        item = _from_hit(hit, cited[key], _label(hit.memory, time_zone, is_doubted=key in doubted))
-        item = replace(item, speaker=f"tool output {item.speaker}".strip()) if roles.get(key) == Role.TOOL else item
+        item = item._replace(cited=cited[key], verbatim=hit.memory.kind == Kind.EXCERPT and bool(cited[key]))
+        item = item._replace(label=_label(hit.memory, time_zone, is_doubted=True)) if key in doubted else item
+        item = item._replace(speaker=f"tool output {item.speaker}".strip()) if roles.get(key) == Role.TOOL else item
         if hit.memory.traits & Trait.BY_ASSISTANT and not item.speaker:
-            item = replace(item, speaker="assistant")
+            item = item._replace(speaker="assistant")
         item = _with_its_author(item, user) if hit.memory.space else item
         items.append(_with_question(item, questions[key]) if key in questions else item)
     return items
@@ -72,16 +74,16 @@ def from_hits(hits: Sequence[Hit], user: str, time_zone: tzinfo) -> list[Item]:
 def _with_its_author(item: Item, user: str) -> Item:
     """A model must be able to tell another member's "I" from its user's."""
     memory = item.subject.memory
-    item = replace(item, space=memory.space)
+    item = item._replace(space=memory.space)
     if not is_anothers(memory, user):
         return item
     if memory.by_agent or memory.traits & Trait.BY_ASSISTANT:
-        return replace(item, space=f"{memory.space}, said to {as_data(memory.author_name)}")
+        return item._replace(space=f"{memory.space}, said to {as_data(memory.author_name)}")
     identity = fingerprint(memory.text, memory.user) if memory.traits & Trait.OF_ONESELF else item.identity
-    return replace(item, speaker=f"{item.speaker or memory.author_name} (not the user)", identity=identity)
+    return item._replace(speaker=f"{item.speaker or memory.author_name} (not the user)", identity=identity)
 
 
-def _from_hit(hit: Hit, cited: list[Cited], label: str) -> Item:
+def _from_hit(hit: Hit, label: str) -> Item:
     memory = hit.memory
     is_excerpt = memory.kind == Kind.EXCERPT
     return Item(
@@ -89,10 +91,8 @@ def _from_hit(hit: Hit, cited: list[Cited], label: str) -> Item:
         label=label,
         speaker=memory.speaker if is_excerpt or memory.speaker not in memory.text else "",
         summary=memory.summary,
-        verbatim=is_excerpt and bool(cited),
         outdated=has_ended(memory),
         is_safe=memory.prompt_notes().is_safe,
-        cited=cited,
         identity=memory.fingerprint,
         subject=hit,
     )
@@ -102,7 +102,7 @@ def has_ended(memory: Memory) -> bool:
     return memory.outdated or memory.status == Status.SUPERSEDED
 
 
-def _label(memory: Memory, time_zone: tzinfo, *, is_doubted: bool) -> str:
+def _label(memory: Memory, time_zone: tzinfo, *, is_doubted: bool = False) -> str:
     day = memory.occurred_at.astimezone(time_zone).date().isoformat()
     if has_ended(memory):
         until = memory.valid_until and memory.valid_until.astimezone(time_zone).date().isoformat()
@@ -112,13 +112,13 @@ def _label(memory: Memory, time_zone: tzinfo, *, is_doubted: bool) -> str:
 
 def undated(item: Item) -> Item:
     """For a standing fact, whose date would cost as much as its words."""
-    return replace(item, label=IN_DOUBT if item.label.endswith(IN_DOUBT) else "")
+    return item._replace(label=IN_DOUBT if item.label.endswith(IN_DOUBT) else "")
 
 
 def for_its_day(item: Item, entry: Planned) -> Item:
     owed = "open" if entry.memory.by_agent else "to do"
     parts = [owed if entry.memory.sort == Sort.TASK else "", day_of(entry), undated(item).label]
-    return replace(item, label=", ".join(filter(None, parts)))
+    return item._replace(label=", ".join(filter(None, parts)))
 
 
 def day_of(entry: Planned) -> str:
@@ -152,7 +152,7 @@ def _with_question(item: Item, asking: ShownMemory) -> Item:
     if not (asking.traits & Trait.BY_ASSISTANT or asking.speaker != item.subject.memory.speaker):
         return item
     said = f'(asked "{safe_for_prompt(question)}")'
-    return replace(item, speaker=f"{item.speaker} {said}".strip(), companions=[Hit(asking, item.subject.score)])
+    return item._replace(speaker=f"{item.speaker} {said}".strip(), companions=[Hit(asking, item.subject.score)])
 
 
 def screened(items: Iterable[Item], agent: Agent) -> list[Item]:
@@ -165,14 +165,14 @@ def _screened(item: Item) -> Item:
     if (text, summary) == (item.text, item.summary):
         return item
     # Its citations' positions no longer fit its text.
-    return replace(item, text=text, summary=summary, verbatim=False, cited=())
+    return item._replace(text=text, summary=summary, verbatim=False, cited=())
 
 
 def without_filler(item: Item) -> Item:
     """An excerpt's statements, without the greetings, exclamations and questions around them."""
     if not (item.verbatim and (kept := item.subject.memory.prompt_notes().statements)):
         return item
-    return replace(item, text=" ".join(span.of(item.text) for span in kept), verbatim=False, cited=())
+    return item._replace(text=" ".join(span.of(item.text) for span in kept), verbatim=False, cited=())
 
 
 def vital_part(item: Item) -> Item:
@@ -182,8 +182,8 @@ def vital_part(item: Item) -> Item:
         return item
     message, (start, _), _ = item.cited[0]
     words = span.of(item.text)
-    return replace(
-        item, text=words, identity=0, cited=[Cited(message, Span(start + span.start, start + span.end), words)]
+    return item._replace(
+        text=words, identity=0, cited=[Cited(message, Span(start + span.start, start + span.end), words)]
     )
 
 

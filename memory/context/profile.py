@@ -72,7 +72,7 @@ def profile_items(
 
 
 def _worded(item: Item, line: ProfileLine, now: datetime) -> Item:
-    item = replace(items.vital_part(item), section=(SECTIONS.index(line.section), line.section.title))
+    item = items.vital_part(item)._replace(section=(SECTIONS.index(line.section), line.section.title))
     memory = item.subject.memory
     if line.section not in (GOING_ON, OWED) and not (line.section == SHARED and memory.sort in (Sort.PLAN, Sort.TASK)):
         return items.undated(item)

@@ -7,6 +7,7 @@ from django.db.models import Case, Exists, F, IntegerField, OuterRef, Q, QuerySe
 from django.db.models.functions import RowNumber
 
 from agents.base.compiled import CompiledQuery, Slot
+from agents.base.prepared import run_together
 from memory.consolidation.neighbours import topic_of
 from memory.context.cues import IS_HOME, NAMES_THEM
 from memory.context.sections import BY_CATEGORY, MOST_PINNED, OWED
@@ -50,17 +51,14 @@ def profile_facts(reach: Reach, now: datetime, filters: Filters, *, with_owed: b
         "until": now + SOON,
     }
 
-    def run(statement: CompiledQuery) -> list[Memory]:
-        return [from_row(row, CHOSEN_BY) for row in statement.run(**slots)]
-
+    queries = [_vital_words, _pinned, _latest_of_each_group, *[_shared] * bool(reach.shared_ids), *[_owed] * with_owed]
+    rows = dict(zip(queries, run_together(*(query(filters).bound(**slots) for query in queries)), strict=True))
+    found = {query: [from_row(row, CHOSEN_BY) for row in rows[query]] for query in queries}
     # An excerpt stands in for an allergy until it has been read. The reader cannot read one in another language.
-    said = [(from_row(row, CHOSEN_BY), row[-1]) for row in _vital_words(filters).run(**slots)]
-    unread = [words for words, is_read in said if not is_read or VITAL_ABROAD.search(words.text)]
-    return ProfileFacts(
-        [*run(_pinned(filters)), *run(_latest_of_each_group(filters)), *unread],
-        run(_shared(filters)) if reach.shared_ids else [],
-        run(_owed(filters)) if with_owed else [],
-    )
+    said = zip(found[_vital_words], rows[_vital_words], strict=True)
+    unread = [words for words, (*_, is_read) in said if not is_read or VITAL_ABROAD.search(words.text)]
+    own = [*found[_pinned], *found[_latest_of_each_group], *unread]
+    return ProfileFacts(own, found.get(_shared, []), found.get(_owed, []))
 
 
 def _current(condition: Q) -> QuerySet[Memory]:
@@ -80,7 +78,7 @@ def _pinned(condition: Q) -> CompiledQuery:
 @compiled_once
 def _latest_of_each_group(condition: Q) -> CompiledQuery:
     """So that no group can crowd out another."""
-    names_or_home = Q(topic__in=[topic_of("identity"), 0]) & Q(text__iregex=f"{NAMES_THEM}|{IS_HOME}")
+    names_or_home = Q(topic__in=[topic_of("identity"), 0]) & Q(text__iregex=f"{NAMES_THEM.pattern}|{IS_HOME.pattern}")
     in_a_section = Q(kind=Kind.SEMANTIC, topic__in=[topic_of(name) for name in (*BY_CATEGORY, "")])
     group = Case(
         When(GOING_ON, then=-2),

@@ -1,6 +1,5 @@
 """Sorts a user's facts into the sections of their profile, and picks the few that belong there. No I/O."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import zip_longest
@@ -99,15 +98,15 @@ def _weight(memory: Memory) -> tuple[bool, float, datetime, int]:
 
 def _names_them(memory: Memory) -> bool:
     text = _words(memory)
-    return bool(
-        re.search(cues.NAMES_THEM, text, re.I) or (_category(memory) == "identity" and cues.INTRODUCES.match(text))
-    )
+    return bool(cues.NAMES_THEM.search(text) or (_category(memory) == "identity" and cues.INTRODUCES.match(text)))
 
 
 def _is_home(memory: Memory) -> bool:
     text, category = _words(memory), _category(memory)
-    is_said = re.search(cues.IS_HOME, text, re.I) or (category == "identity" and cues.HOME.search(text))
-    return category in ("identity", "") and bool(is_said) and not (cues.ABOUT_ANOTHER.match(text) or "mail" in text)
+    if category not in ("identity", ""):
+        return False
+    is_said = cues.IS_HOME.search(text) or (category == "identity" and cues.HOME.search(text))
+    return bool(is_said) and not (cues.ABOUT_ANOTHER.match(text) or "mail" in text)
 
 
 def _is_vital(memory: Memory) -> bool:
@@ -128,6 +127,8 @@ def _is_going_on(memory: Memory) -> bool:
 
 
 def _is_a_past_pregnancy(memory: Memory, now: datetime) -> bool:
+    if "pregnan" not in memory.text.lower():
+        return False
     is_all_it_is = {found[0].lower() for found in VITAL.finditer(memory.text)} == {"pregnan"}
     return is_all_it_is and (bool(memory.doubted_by_id) or now - memory.stated_at > PREGNANCY)
 

@@ -1,6 +1,7 @@
 """Recalls for a message, and keeps what is worth a line in a prompt."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -41,6 +42,7 @@ def select(
     filters: Filters,
     asked_at: tuple[int, int] | None,
     budget: int,
+    transaction: ExitStack,
 ) -> Selected:
     """What has ended comes only for a question about the past, or if the filters ask for it."""
     message = questions[0].query.text
@@ -48,9 +50,10 @@ def select(
     if wants_ended and not (filters.statuses or filters.as_of):
         filters = replace(filters, statuses=[Status.ACTIVE, Status.SUPERSEDED])
     search = partial(search_reach, actor, reach, filters=filters, weigh=ABOUT_THE_QUERY, asked_at=asked_at)
-    recalls = [search(question, limit=considered_for(budget)) for question in questions]
+    recalls = [search(question, limit=considered_for(budget), transaction=transaction) for question in questions]
     hits = [hit for found in recalls for hit in found.hits if _fits(agent, hit, found.query.speakers)]
-    hits = [hit for hit in hits if not is_beside_the_point(hit.memory, reach.user, message)]
+    if reach.shared_ids:
+        hits = [hit for hit in hits if not is_beside_the_point(hit.memory, reach.user, message)]
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         if hit.memory.pk not in best and (wants_ended or not has_ended(hit.memory)) and is_worth_a_line(hit.memory):
@@ -114,8 +117,11 @@ def without_amounts(hits: list[Hit]) -> list[Hit]:
     ]
 
 
-def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str], *, but_first: int = 0) -> list[Hit]:
+def facts_before_words(hits: Sequence[Hit], question: PreparedQuery, *, but_first: int = 0) -> list[Hit]:
     """A message's facts take its place, unless only it has some of the question's terms."""
+    if not hits:
+        return []
+    has = question.postings().terms_in(question.query.terms, [hit.memory.pk for hit in hits])
     facts: dict[tuple[int | None, int | None], list[Hit]] = {}
     for hit in hits:
         if hit.memory.kind != Kind.EXCERPT and hit.memory.position is not None:
@@ -123,12 +129,10 @@ def facts_before_words(hits: Sequence[Hit], wanted: Sequence[str], *, but_first:
     kept = {hit.memory.pk: hit for hit in hits[:but_first]}
     for hit in hits[but_first:]:
         own = facts.get((hit.memory.session_id, hit.memory.position), []) if hit.memory.kind == Kind.EXCERPT else []
-        for one in own if own and _say_as_much(own, hit.memory.text, wanted) else [hit]:
+        for one in own if own and _say_as_much(own, hit.memory, has) else [hit]:
             kept.setdefault(one.memory.pk, one)
     return list(kept.values())
 
 
-def _say_as_much(facts: Sequence[Hit], words: str, wanted: Sequence[str]) -> bool:
-    missing = set(wanted).intersection(terms(words))
-    missing = missing and missing.difference(*(terms(fact.memory.text) for fact in facts))
-    return not missing and not is_code(words)
+def _say_as_much(facts: Sequence[Hit], excerpt: Memory, has: dict[int, set[str]]) -> bool:
+    return not has[excerpt.pk].difference(*(has[fact.memory.pk] for fact in facts)) and not is_code(excerpt.text)

@@ -1,7 +1,7 @@
 """Follows the graph from the best hits, and from the entities that the query names."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from django.db.models import Q, QuerySet
@@ -53,7 +53,7 @@ def expand(reach: Reach, query: Query, filters: Filters, hits: list[Hit], hops: 
     merged |= {key: Hit(memory, 0) for key, memory in (load_memories(reach, missing) if missing else {}).items()}
     for key in reached.keys() & merged.keys():
         hit, via = merged[key], reached[key]
-        merged[key] = replace(hit, score=max(hit.score, round(via.score, 6)), path=via.path)
+        merged[key] = hit._replace(score=max(hit.score, round(via.score, 6)), path=via.path)
     return sorted(merged.values(), key=lambda hit: -hit.score)
 
 

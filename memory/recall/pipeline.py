@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
@@ -48,6 +49,7 @@ class PreparedQuery:
     seconds_to_read: float
     embeddings: Callable[[], Embeddings]
     postings: Callable[[], Postings]  # call it in the tenant's scope
+    started: Future[Embeddings] | None = None
 
 
 @dataclass
@@ -103,9 +105,9 @@ def ask(reach: Reach, text: str, now: datetime | None, *, ahead: bool = False) -
     query = read_query(text, speakers=reach.speakers, now=moment)
     seconds = time.perf_counter() - began
     when_needed = cache(partial(embed, [query.subject], hurried=True, as_queries=True))
-    embeddings = start_embedding(query.subject) if ahead and reach.parts else when_needed
+    started = start_embedding(query.subject) if ahead and reach.parts else None
     postings = cache(partial(read_postings, reach, [*query.terms, *query.name_terms]))
-    return PreparedQuery(query, now, moment, seconds, embeddings, postings)
+    return PreparedQuery(query, now, moment, seconds, started.result if started else when_needed, postings, started)
 
 
 def search_reach(
@@ -121,21 +123,24 @@ def search_reach(
     explain: bool = False,
     asked_at: tuple[int, int] | None = None,
     weigh: Sequence[str] = (),
+    transaction: ExitStack | None = None,
 ) -> Recalled:
     """The search itself, for a caller who has checked the request and chooses among the results.
 
     `touch` counts a use of each. `asked_at` is the session and position of a stored message that is the query itself.
     `weigh` names the signals whose contributions are wanted without `explain`.
+    A caller who reads before and after it passes their `transaction`. The search ends it only to wait for a model.
     """
     filters, now = replace(filters, now=question.given_now), question.now
     recalled = Recalled(question.query)
     recalled.note_stage("read", question.seconds_to_read)
     if not reach.parts:
         return recalled
-    with recalled.stage("embed"):
-        vector = recalled.vector = _embed(reach, question, recalled)
-
-    with ExitStack() as transaction:
+    with nullcontext(transaction) if transaction else ExitStack() as transaction:
+        if not (question.started and question.started.done()):
+            transaction.close()  # none may wait for a model
+        with recalled.stage("embed"):
+            vector = recalled.vector = _embed(reach, question, recalled)
         with recalled.stage("gather"):
             transaction.enter_context(actor.transaction(fixed_plans=True))
             candidates = gather(reach, recalled.query, vector, question.postings(), filters, limit, now, asked_at)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,11 @@ class Postings:
             present = in_order[places] == postings["id"]
             row[order[places[present]]] = postings["count"][present]
         return table
+
+    def terms_in(self, terms: Sequence[str], ids: Sequence[int]) -> dict[int, set[str]]:
+        """Which of these terms each of these memories has."""
+        counts = self.counts(terms, np.array(ids)).T.tolist()
+        return {key: set(compress(terms, found)) for key, found in zip(ids, counts, strict=True)}
 
 
 def read_postings(reach: Reach, terms: Sequence[str]) -> Postings:

@@ -23,7 +23,8 @@ from memory.text.traits import Trait
 LOOK_UP = f"""
     SELECT a.ranking, a.weights, a.rerank, u.time_zone, {NEEDS_NOTING},
            c.id, c.user_id IS NOT DISTINCT FROM coalesce(u.id, 0), c.agent_id IS NOT NULL, c.size, c.total_length,
-           c.speakers, c.embedder, c.spare_embedder, c.space, c.author, c.author_name
+           c.speakers, c.embedder, c.spare_embedder, c.space, c.author, c.author_name,
+           EXISTS (SELECT FROM memory_procedure WHERE collection_id = c.id OFFSET 0)
     FROM agents_agent a
     LEFT JOIN agents_enduser u ON u.tenant_id = %(tenant)s AND u.external_id = %(user)s
     LEFT JOIN LATERAL (
@@ -56,6 +57,7 @@ class ReachedCollection(NamedTuple):
     space: str | None = None
     author: str | None = None
     author_name: str | None = None
+    has_procedures: bool = False
 
 
 @dataclass(frozen=True)

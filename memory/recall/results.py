@@ -1,10 +1,16 @@
 """Drops near-duplicates, cuts the list, and loads what is left."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.access.actor import Actor
 from agents.base.prepared import run_prepared
+from agents.scope import running_once
 from memory.recall.reach import Reach
 from memory.recall.rows import Rows
 from memory.recall.scoring import Scored
@@ -13,6 +19,7 @@ from memory.store.reads import CITED_SQL, FIELDS, ShownMemory, citations, from_r
 ABOUT_THE_QUERY = tuple(
     "meaning keywords exact_code answers_match speaker in_period on_agenda tells_when instruction currency".split()
 )
+NONE = -1  # as a place among the candidates
 WHOLE_MESSAGE = 12  # terms; a longer excerpt may be another part of the message than its fact came from
 # "+ 0" keeps the planner on the primary key; the collection's index would walk the whole collection.
 LOAD = f"""
@@ -35,33 +42,32 @@ class Step(NamedTuple):
     entity: str | None = None
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     memory: ShownMemory
     score: float
     explanation: dict[str, Any] | None = None
     path: tuple[Step, ...] = ()
     reasons: tuple[str, ...] = ()  # in a context: what counted most
-    contributions: dict[str, float] = field(default_factory=dict)  # by signal, if the recall was asked to explain
+    contributions: Mapping[str, float] = {}  # by signal, if the recall was asked to explain
     similarity: float | None = None  # to the query, unless only the graph led here
 
     def with_reasons(self) -> "Hit":
-        """Name the two signals that tie it most to the query, and the graph if that led to it."""
-        worth = {name: part for name, part in self.contributions.items() if name in ABOUT_THE_QUERY and part > 1e-6}
-        best = sorted(worth, key=worth.__getitem__, reverse=True)[:2]
+        """Name the two signals that were weighed and added most, and the graph if that led to it."""
+        worth = sorted(self.contributions.items(), key=itemgetter(1), reverse=True)
+        best = [name for name, part in worth[:2] if part > 1e-6]
         return Hit(self.memory, self.score, path=self.path, reasons=tuple(["graph"] * bool(self.path) + best))
 
 
 def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[list[int]]:
     """For each result, its place among the candidates and those of the duplicates that it stands for."""
     groups: dict[tuple[int, bool], list[int]] = {}
-    facts = _facts_by_message(rows, scored)
+    facts = _its_fact(rows, scored)
     taken: set[int] = set()
     for place in map(int, scored.order):
         if place in taken:
             continue
-        members = _with_its_fact(rows, place, facts)
-        wording = int(rows["fingerprint"][members[0]]), bool(rows["outdated"][members[0]])
+        members = [place] if (fact := facts.item(place)) == NONE else [fact, place]
+        wording = rows["fingerprint"].item(members[0]), rows["outdated"].item(members[0])
         members = [member for member in members if member not in taken]
         group = groups.get(wording, [])
         if group and not rows["is_excerpt"][members[0]] and not rows["is_excerpt"][group[0]]:
@@ -74,29 +80,17 @@ def cut(rows: Rows, scored: Scored, *, limit: int, min_score: float) -> list[lis
     return list(groups.values())
 
 
-def _facts_by_message(rows: Rows, scored: Scored) -> dict[int, int]:
-    """The longest of each message's facts that may be returned."""
+def _its_fact(rows: Rows, scored: Scored) -> NDArray[np.intp]:
+    """For each excerpt that says no more than the longest fact learned from it, the place of that fact."""
     facts = scored.order[~rows["is_excerpt"][scored.order]]
-    facts = facts[rows["length"][facts].argsort(kind="stable")]
-    return dict(zip((rows["session"][facts] << 24 | rows["position"][facts]).tolist(), facts.tolist(), strict=True))
-
-
-def _with_its_fact(rows: Rows, place: int, facts: dict[int, int]) -> list[int]:
-    """An excerpt that says no more than the fact learned from it is a duplicate of that fact."""
-    fact = facts.get(int(rows["session"][place]) << 24 | int(rows["position"][place]))
-    is_all_in_it = (
-        fact is not None
-        and rows["length"][place] <= rows["length"][fact] + 1
-        and rows["length"][place] <= WHOLE_MESSAGE
-    )
-    if (
-        fact is not None
-        and is_all_in_it
-        and rows["is_excerpt"][place]
-        and rows["outdated"][place] == bool(rows["replaced_by"][fact])
-    ):
-        return [fact, place]
-    return [place]
+    if not len(facts):
+        return np.full(len(rows["id"]), NONE)
+    messages, lengths = rows["session"] << 24 | rows["position"], rows["length"]
+    facts = facts[np.lexsort((lengths[facts], messages[facts]))]
+    fact = facts[np.searchsorted(messages[facts], messages, side="right") - 1]
+    is_all_in_it = (messages[fact] == messages) & (lengths <= np.minimum(lengths[fact] + 1, WHOLE_MESSAGE))
+    is_as_current = rows["outdated"] == (rows["replaced_by"][fact] != 0)
+    return np.where(rows["is_excerpt"] & is_all_in_it & is_as_current, fact, NONE)
 
 
 def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
@@ -111,13 +105,16 @@ def load_memories(reach: Reach, ids: list[int]) -> dict[int, ShownMemory]:
 def load_hits(
     reach: Reach, rows: Rows, scored: Scored, *, limit: int, min_score: float, explain: bool, weigh: Sequence[str]
 ) -> list[Hit]:
-    groups, ids, scores = cut(rows, scored, limit=limit, min_score=min_score), rows["id"], scored.scores
-    memories = load_memories(reach, [int(ids[place]) for group in groups for place in group])
-    places = [max(group, key=scores.__getitem__) for group in groups]
+    groups, ids = cut(rows, scored, limit=limit, min_score=min_score), rows["id"].tolist()
+    memories = load_memories(reach, [ids[place] for group in groups for place in group])
+    places = [max(group, key=scored.scores.__getitem__) for group in groups]
+    scores, similarities = scored.scores[places].tolist(), scored.blend["similarity"][places].tolist()
     hits = []
-    for group, best, contributions in zip(groups, places, scored.contributions(weigh, places), strict=True):
+    for group, best, score, similarity, contributions in zip(
+        groups, places, scores, similarities, scored.contributions(weigh, places), strict=True
+    ):
         # One may have been forgotten since it was scored.
-        found = [memories[key] for place in group if (key := int(ids[place])) in memories]
+        found = [memories[ids[place]] for place in group if ids[place] in memories]
         if not found:
             continue
         if len(found) > 1 or len(found[0].cited) > 1:
@@ -125,8 +122,7 @@ def load_hits(
             cited = {(source["session"], source["message"]): source for memory in alike for source in memory.cited}
             found[0].cited = list(cited.values())
         explanation, contributions = scored.explain(best, reach.weights) if explain else (None, contributions)
-        similarity = float(scored.blend["similarity"][best])
-        hits.append(Hit(found[0], round(float(scores[best]), 6), explanation, (), (), contributions, similarity))
+        hits.append(Hit(found[0], round(score, 6), explanation, (), (), contributions, similarity))
     return hits
 
 
@@ -139,3 +135,8 @@ def touch(ids: list[int]) -> None:
     """Count a use of each of these memories."""
     if ids:
         run_prepared(TOUCH, [ids])
+
+
+def touching(actor: Actor, ids: list[int]) -> AbstractContextManager[object]:
+    """As `touch`, outside a transaction, while the block does work that needs no database."""
+    return running_once(actor.tenant_id, TOUCH, [ids]) if ids else nullcontext()

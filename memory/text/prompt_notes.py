@@ -16,14 +16,20 @@ RULES = 1  # raise it when secrets or filler are found in a new way, and stored 
 class PromptNotes(NamedTuple):
     is_safe: bool  # neither its text nor its summary may hold a secret
     tells_nothing: bool
-    statements: Sequence[Span]  # its sentences, if there is filler around them
+    edges: Sequence[int]  # where each of its statements starts and ends
+
+    @property
+    def statements(self) -> list[Span]:
+        """Its sentences, if there is filler around them."""
+        return list(map(Span, self.edges[::2], self.edges[1::2]))
 
 
 def notes_on(text: str, summary: str, *, is_excerpt: bool, by_assistant: bool) -> PromptNotes:
     is_safe = all(safe_for_prompt(words) == words for words in (text, summary) if words)
     if not is_excerpt:
         return PromptNotes(is_safe, False, ())
-    return PromptNotes(is_safe, tells_nothing(text, by_assistant=by_assistant), _statements(text))
+    edges = [edge for span in _statements(text) for edge in span]
+    return PromptNotes(is_safe, tells_nothing(text, by_assistant=by_assistant), edges)
 
 
 def _statements(text: str) -> list[Span]:
@@ -37,15 +43,14 @@ def _is_filler(sentence: str) -> bool:
 
 
 def packed(notes: PromptNotes, text: str, summary: str) -> list[int]:
-    edges = [edge for span in notes.statements for edge in span]
-    return [_checksum(text, summary), int(notes.is_safe), int(notes.tells_nothing), *edges]
+    return [_checksum(text, summary), int(notes.is_safe), int(notes.tells_nothing), *notes.edges]
 
 
 def unpacked(numbers: Sequence[int] | None, text: str, summary: str) -> PromptNotes | None:
     """None unless they were made of these very words, by today's rules."""
     if not numbers or numbers[0] != _checksum(text, summary):
         return None
-    return PromptNotes(bool(numbers[1]), bool(numbers[2]), list(map(Span, numbers[3::2], numbers[4::2])))
+    return PromptNotes(bool(numbers[1]), bool(numbers[2]), numbers[3:])
 
 
 def _checksum(text: str, summary: str) -> int:

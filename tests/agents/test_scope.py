@@ -1,10 +1,10 @@
 import pytest
 from django.apps import apps
 from django.core import checks
-from django.db import ProgrammingError, connection
+from django.db import DataError, ProgrammingError, connection
 
 from agents.models import Agent, Tenant
-from agents.scope import POLICY, all_tenants, read_once, tenant_scope
+from agents.scope import POLICY, all_tenants, read_once, running_once, tenant_scope
 from tests.support import as_superuser
 
 OUR_MODELS = [
@@ -74,3 +74,30 @@ def test_a_role_that_bypasses_policies_gets_a_warning(database):
             assert warnings() == ["agents.W001"]
         finally:
             superuser.execute("ALTER ROLE recallery NOBYPASSRLS")
+
+
+RENAME = "UPDATE agents_agent SET system_prompt = %s RETURNING tenant_id"
+
+
+def prompts():
+    with all_tenants("sweep"):
+        return dict(Agent.objects.values_list("tenant_id", "system_prompt"))
+
+
+def test_a_statement_that_runs_beside_other_work_keeps_to_its_tenant(api, outsider):
+    before = prompts()
+    with running_once(api.tenant.pk, RENAME, ["Be brief."]) as found:
+        assert found == []
+
+    assert found[-1] == [(api.tenant.pk,)]
+    assert prompts() == before | {api.tenant.pk: "Be brief."}
+    assert raw("SELECT count(*) FROM agents_agent") == [(0,)]
+
+
+def test_a_failure_on_either_side_leaves_the_connection_fit_and_unscoped(api):
+    with pytest.raises(DataError), running_once(api.tenant.pk, "SELECT 1 / %s", [0]):
+        pass
+    with pytest.raises(KeyError), running_once(api.tenant.pk, "SELECT %s", [1]):
+        raise KeyError
+
+    assert raw("SELECT count(*) FROM agents_agent") == [(0,)]

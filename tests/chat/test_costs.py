@@ -1,5 +1,7 @@
 """The work that a turn takes, in queries and embeddings. benchmarks/turn.py times it."""
 
+import threading
+from concurrent.futures import Future
 from datetime import timedelta
 from unittest.mock import patch
 
@@ -48,11 +50,37 @@ def queries():
         yield seen
 
 
-@pytest.mark.parametrize(("route", "most"), [("recall", 6), ("context", 15)])
+@pytest.mark.parametrize(("route", "most"), [("recall", 6), ("context", 14)])
 def test_a_read_embeds_once(known, embedded, queries, route, most):
     assert "Ghent" in str(known.ok(route, user="a", query=QUESTION))
     assert embedded == [QUESTION]
     assert len(queries) <= most
+
+
+def test_a_context_counts_one_use_of_what_was_recalled(known):
+    before = {memory["id"]: memory["access_count"] for memory in known.memories()}
+    given = known.ok("context", user="a", query=QUESTION)["memories"]
+
+    added = {memory["id"]: memory["access_count"] - before[memory["id"]] for memory in known.memories()}
+    recalled = {memory["id"] for memory in given if memory["score"]}
+    assert 0 < len(recalled) < len(given)
+    assert added == {key: int(key in recalled) for key in before}
+
+
+def test_a_context_waits_for_its_embedding_outside_a_transaction(known, monkeypatch):
+    asked, was_in_transaction = threading.Event(), []
+    embed, result = LocalEmbedder.embed, Future.result
+
+    def note_and_wait(future):
+        was_in_transaction.append(connection.in_atomic_block)
+        asked.set()
+        return result(future)
+
+    monkeypatch.setattr(LocalEmbedder, "embed", lambda self, texts: asked.wait(10) and embed(self, texts))
+    monkeypatch.setattr(Future, "result", note_and_wait)
+
+    assert "Ghent" in known.ok("context", user="a", query=QUESTION)["text"]
+    assert was_in_transaction == [False]
 
 
 def test_a_message_is_stored_and_read_by_prepared_statements_alone(known):
