@@ -17,8 +17,8 @@ IS_HOME = re.compile(
 )
 
 INTRODUCES = re.compile(
-    r"(?:[Ii]['’]?m|I am|[Tt]his is|[Nn]ame['’]?s) [A-Z][\w-]+(?: [A-Z][\w-]+)?(?:$|[,.!])"
-    r"|[Ii]['’]?m [a-z]+\.?$|[A-Z][a-z]+ (?:[A-Z][a-z]+|here)[.!]?$"
+    r"(?:[Ii]['’]?m|I am|[Tt]his is) [A-Z][\w-]+(?: [A-Z][\w-]+)?(?:$|[,.!])"
+    r"|[Ii]['’]?m [a-z]+\.?$|[A-Z][a-z]+ [A-Z][a-z]+[.!]?$"
 )
 WHO = _any_word(
     f"""years? old, i['’]?m \\d\\d, i am \\d\\d, turned \\d\\d, aged?, born, birthday, grew up, originally,
@@ -44,7 +44,7 @@ NAMES_THEIR_JOB = re.compile(r"i work (?:as|at|for)\b", re.I)
 NEWS_OF_WORK = re.compile(
     r"(?:(?:just|now|finally|recently|currently|officially) )*(?:started (?:at|as|with|work\w*)|joined|been (?:at|with)"
     r"|work(?:ing|s)? (?:at|for|as|in)|(?:(?:got|landed|took|accepted) (?:an?|the) )?(?:new )?(?:job|role|post)"
-    r"|(?:(?:got|been) )?(?:promoted|hired))\b",
+    r"|(?:(?:got|been) )?(?:promoted|hired)|(?:quit|left) [^,]{2,30}, (?:now at|.{0,40} now$))\b",
     re.I,
 )
 HOLDS_A_POST = re.compile(r"(?:i['’]?m|i am) (?:the|our|head of)\b", re.I)
@@ -55,7 +55,8 @@ A_CLINICIAN_SAYS = re.compile(r"(?:my|the) (?:doctor|gp|physio|therapist)\b.*\b(
 EATS = _any_word(f"{DIET}, halal, kosher, gluten, dairy-free, teetotal, sober")
 AILS = re.compile(
     rf"{HEALTH.pattern}|\b(?:doctor|gp\b|physio|therap|hospital|clinic|tablet|pills?\b|meds\b|dose|takes?\b"
-    r"|taking|pain|injur|knee|hip\b|(?:bad|my) back\b|heart|kidney|liver|thyroid|cholesterol|arthritis|anxiety"
+    r"|taking|upped|\d ?mcg\b|pain|injur|knee|hip\b|(?:bad|my) back\b|heart|kidney|liver|thyroid"
+    r"|cholesterol|arthritis|anxiety"
     r"|depress|insomnia|\w+phobi|\w+(?:itis|osis|aemia|emia)\b|syndrome|disease|disorder|condition|hearing|blind"
     r"|glasses|smok|weigh|deficien|iron\b|eczema|ibs\b|inhaler|diet\b)",
     re.I,
@@ -63,6 +64,8 @@ AILS = re.compile(
 ABOUT_ANOTHER = re.compile(rf"(?:(?:my|our|user's|an?) (?:\w+ )?{PERSON}|m[aou]m|dad|nan|gran\w*|wife|husband)\b", re.I)
 HAS_PEOPLE = re.compile(
     rf"\b(?:(?:have|has|got|adopted|with|is|are) (?:\S+ ){{0,2}}?{PERSON}\b(?!['’]s)"
+    rf"|^(?:one|two|three|four|five|\d) {PERSON}\b"
+    r"|^(?:(?:i |we )?(?:have|got) an? )?(?:\w+ ){1,2}(?:called|named) \w+"
     r"|married|engaged|dating|baby|bf|gf)",
     re.I,
 )

@@ -20,6 +20,7 @@ from memory.text.names import with_the_name_alike
 from memory.text.quoting import is_code
 from memory.text.sentences import sentences
 from memory.text.terms import terms
+from memory.text.terse import without_shorthand
 from memory.text.traits import Trait, is_question
 from memory.text.wishes import asks_what_was
 
@@ -31,9 +32,6 @@ SUPPOSES = re.compile(r"\b(?:if|wish|imagine|suppose|pretend)\b", re.I)
 WHAT_IS_MY = re.compile(r"wh(?:at|o)(?:['’]?s| is| are) ((?:my|our) [^?]{1,80})\?*", re.I)
 WHEN_IS_THE = re.compile(r"when(?:['’]?s| is| was) (?:the|my|our) ", re.I)
 SAME_OCCASION = 0.35  # cosine
-KIN = {"gf": "girlfriend", "bf": "boyfriend", "hubby": "husband", "missus": "wife", "sis": "sister", "bro": "brother"}
-KIN |= {"lad": "son", "mam": "mum", "other half": "partner"}
-SHORT_FOR_KIN = re.compile(rf"(?<=\bmy )(?:{'|'.join(KIN)})\b", re.I | re.A)
 UNREAD_ANSWERS = 0.6  # the recall score that stands in for it where it cannot read the language
 
 
@@ -106,16 +104,18 @@ def _asserts(sentence: str) -> bool:
 def _chance(clue: Clue, question: str, user: str) -> float:
     """The answerer learned from near misses, and can be fooled by what is far off. Recall's score rules that out."""
     most = clue.hit.score**0.25 * (SAID_IN_PASSING if clue.memory.kind == Kind.EXCERPT else 1)
+    words, asked = clue.memory.in_full(clue.words), WHAT_IS_MY.fullmatch(question.strip())
+    is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", words, re.I)
+    if is_literal and words != clue.words:  # "Marek here" has no word of "what's my name", so it scores low
+        return max(most, ANSWERS)
     if most < ANSWERS:  # whatever the answerer says, and reading one takes longer than the recall
         return 0
     if _is_the_date_of_something_else(clue, question):
         return 0
-    asked = WHAT_IS_MY.fullmatch(question.strip())
-    is_literal = asked and re.match(rf"{re.escape(asked[1])} (?:is|are) ", clue.words, re.I)
     is_theirs = clue.memory.traits & Trait.OF_ONESELF
-    words = told_to(user, clue.hit.memory, clue.words) if is_theirs else clue.memory.attributed(clue.words)
+    words = told_to(user, clue.hit.memory, words) if is_theirs else clue.memory.attributed(words)
     words, question = with_the_name_alike(words, question)
-    chance = 1 if is_literal else chance_of_answering(_in_full(words), _in_full(question))
+    chance = 1 if is_literal else chance_of_answering(words, without_shorthand(question))
     return chance * most
 
 
@@ -123,10 +123,6 @@ def _is_the_date_of_something_else(clue: Clue, question: str) -> bool:
     """To the answerer, nearly any date answers "When is the party?"."""
     is_far = clue.hit.similarity is not None and clue.hit.similarity < SAME_OCCASION
     return bool(is_far and WHEN_IS_THE.match(question.strip())) and not set(terms(question)) & set(terms(clue.words))
-
-
-def _in_full(text: str) -> str:
-    return SHORT_FOR_KIN.sub(lambda found: KIN[found[0].lower()], text)
 
 
 def _current(clues: list[Clue]) -> list[Clue]:

@@ -12,6 +12,7 @@ from memory.reader.labels import CATEGORIES
 from memory.text.common_words import RELATIONS
 from memory.text.employment import tells_of_a_job
 from memory.text.schedule import is_called_off, is_closed_already
+from memory.text.terse import GIVES_A_NAME, name_signed
 from memory.text.traits import VITAL, Trait
 from memory.text.wording import Wording
 
@@ -98,7 +99,10 @@ def _weight(memory: Memory) -> tuple[bool, float, datetime, int]:
 
 def _names_them(memory: Memory) -> bool:
     text = _words(memory)
-    return bool(cues.NAMES_THEM.search(text) or (_category(memory) == "identity" and cues.INTRODUCES.match(text)))
+    if cues.NAMES_THEM.search(text):
+        return True
+    is_given = (cues.INTRODUCES.match, GIVES_A_NAME.match, name_signed)
+    return _category(memory) == "identity" and any(gives(text) for gives in is_given)
 
 
 def _is_home(memory: Memory) -> bool:

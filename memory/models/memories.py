@@ -16,6 +16,8 @@ from agents.models import Tenant, TenantOwned
 from memory.models.collections import Collection
 from memory.models.conversations import Message, Session
 from memory.models.packing import PACKING_SQL
+from memory.reader.labels import CATEGORIES
+from memory.text import terse
 from memory.text.prompt_notes import PromptNotes, notes_on, packed, unpacked
 from memory.text.traits import Trait
 
@@ -71,6 +73,7 @@ FOR_THE_DATABASE = ("embedding", "spare_embedding", "sketch", "packed")
 
 EPISODES = "episodes"  # the category of what an agent records of its own work
 WEIGHTY = 0.7
+IDENTITY = CATEGORIES.index("identity") + 1  # as a topic
 
 
 def has_trait(traits: Trait) -> Q:
@@ -198,6 +201,11 @@ class Memory(TenantOwned):
             found = notes_on(self.text, self.summary, is_excerpt=is_excerpt, by_assistant=by_assistant)
             self.notes = packed(found, self.text, self.summary)
         return found
+
+    def in_full(self, words: str) -> str:
+        """Its words as the networks should read them. Only what was found to be a statement can get a subject."""
+        is_told = self.sort and self.sort not in (Sort.INSTRUCTION, Sort.TASK) and not self.by_agent
+        return terse.in_full(words, is_identity=self.topic == IDENTITY) if is_told else terse.without_shorthand(words)
 
     @property
     def author(self) -> str | None:

@@ -6,14 +6,23 @@ from dataclasses import dataclass, replace
 
 from memory.reader.corrections import BARE_CORRECTION, corrected
 from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
+from memory.reader.fragments import find_fragment
 from memory.reader.frames import may_be_a_guests, may_be_made_up, may_list_memories, may_pass_on_words, sets_a_scene
-from memory.reader.greetings import CASUAL_I_AM, GERMAN_WHEREABOUTS, ONLY_ENGLISH, PLEASANTRIES
+from memory.reader.greetings import (
+    CASUAL_I_AM,
+    GERMAN_WHEREABOUTS,
+    ONLY_ENGLISH,
+    PLEASANTRIES,
+)
+from memory.reader.labels import OTHERS_WORDS
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
-from memory.text.employment import tells_of_a_job
+from memory.text.employment import JOB_AND_HOME, tells_of_a_job
+from memory.text.homes import BARE_MOVE
 from memory.text.sentences import Span, gist, pieces, sentences
 from memory.text.terms import terms
+from memory.text.terse import GIVES_A_NAME, in_full
 
 PIECE, OPENING = 900, 160  # characters read at once; and of a longer message's opening, shown with each later piece
 PIECE_SENTENCES = 16
@@ -23,6 +32,7 @@ LAST_LATIN_LETTER = "\u024f"
 # A fact is kept for good, and these sorts are not, so they take more than a bare majority.
 SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
 BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
+ASKS_NICELY = re.compile(r"\b(?:please|pls|plz|thanks|thx)\b", re.I)
 OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
 PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
 
@@ -62,7 +72,7 @@ def read_message(
     `before` is the conversation so far. With `is_scene_set`, a role may have begun before that.
     """
     read = [one for found in _read_in_pieces(message, before) for one in _past_pleasantries(message, found)]
-    read = list(_as_an_introduction(message, read))
+    read = _in_other_words(message, read, before) or list(_as_an_introduction(message, read))
     is_scene_set = is_scene_set or any(sets_a_scene(line.text) for line in before if line.by_user)
     baseless = set() if is_scene_set or may_be_made_up(message.text) else {"roleplay"}
     verdicts = {found.reason if isinstance(found, LeftOut) else "kept" for found in read}
@@ -74,6 +84,20 @@ def read_message(
     if any(getattr(one, "reason", "talk") != "talk" for alone in again.values() for one in alone):
         return iter(read)
     return (one for found in read for one in again.get(found, [found]))
+
+
+def _in_other_words(
+    message: Utterance, read: list[Statement | LeftOut], before: Sequence[Utterance]
+) -> list[Statement | LeftOut]:
+    """Reads a fragment such as "hi im roisin" as its whole sentence, and keeps the fragment."""
+    if any(isinstance(found, LeftOut) and found.reason in OTHERS_WORDS for found in read):
+        return []
+    categories = {found.category for found in read if isinstance(found, Statement)}
+    if "identity" in categories or not (fragment := find_fragment(message.text, before, is_kept=bool(categories))):
+        return []
+    found = _read(Tagged([replace(message, text=fragment.sentence)]))
+    sure = [one for one in found if isinstance(one, Statement) and one.sort == fragment.sort and one.confidence > SURE]
+    return [replace(one, span=fragment.span, text=standing_alone(fragment.span.of(message.text))) for one in sure[:1]]
 
 
 def _as_an_introduction(message: Utterance, read: list[Statement | LeftOut]) -> Iterator[Statement | LeftOut]:
@@ -108,7 +132,7 @@ def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[S
         return [found]
     read = _facts(_read_alone(message, rest))
     if not read and (casual := CASUAL_I_AM.fullmatch(words := rest.of(message.text))):
-        in_full = _facts(_read(Tagged([replace(message, text=f"I'm {casual['what'] or casual['who']}")])))
+        in_full = _facts(_read(Tagged([replace(message, text=f"I'm {casual[1]}")])))
         read = [replace(one, span=rest, text=standing_alone(words)) for one in in_full[:1] if one.confidence > SURE]
     return [*read] or [found]
 
@@ -206,10 +230,22 @@ def _read(tagged: Tagged) -> list[Statement | LeftOut]:
         if wording := _wording(tagged, marked, span.of(text)):
             traits = _sort(tagged, marked), _category(tagged, marked), tagged.degree("importance", marked)
             items = listed_items(text, span) if wording.lower() == span.of(text).lower() else []
-            statements += [Statement(own, said, confidence, *traits) for own, said in items or [(span, wording)]]
+            found = [Statement(own, said, confidence, *traits) for own, said in items or [(span, wording)]]
+            statements += [part for one in found for part in _job_and_home_apart(text, one)]
     others = [span for span in sentences(text) if not any(span.overlaps(kept.span) for kept in statements)]
     left_out = [LeftOut(span, _likeliest(tagged.reasons(span))) for span in others]
     return sorted([*statements, *left_out], key=lambda found: found.span)
+
+
+def _job_and_home_apart(text: str, statement: Statement) -> list[Statement]:
+    """In "icu nurse, based in Tucson", each must be able to end without the other."""
+    both = JOB_AND_HOME.fullmatch(text, *statement.span)
+    if not both or statement.text.lower() != both[0].lower():
+        return [statement]
+    return [
+        replace(statement, span=Span(*both.span(category)), text=standing_alone(both[category]), category=category)
+        for category in ("work", "identity")
+    ]
 
 
 def _wording(tagged: Tagged, span: Span, words: str) -> str:
@@ -233,15 +269,21 @@ def _wording(tagged: Tagged, span: Span, words: str) -> str:
 
 
 def _sort(tagged: Tagged, span: Span) -> str:
-    sorts = tagged.sorts(span)
-    if BEGINS_A_STATE.search(span.of(tagged.lines[-1].text)):
+    sorts, words = tagged.sorts(span), span.of(tagged.lines[-1].text)
+    if BEGINS_A_STATE.search(words):
         sorts["fact"] += sorts.pop("event")
-    return _likeliest({sort: chance for sort, chance in sorts.items() if chance >= SURE_SORT.get(sort, 0)})
+    sort = _likeliest({sort: chance for sort, chance in sorts.items() if chance >= SURE_SORT.get(sort, 0)})
+    is_asked = sort == "fact" and tagged.category(span) == "instructions" and ASKS_NICELY.search(words)
+    return "instruction" if is_asked else sort
 
 
 def _category(tagged: Tagged, span: Span) -> str:
-    category = tagged.category(span)
-    return "work" if category != "health" and tells_of_a_job(span.of(tagged.lines[-1].text)) else category
+    category, words = tagged.category(span), span.of(tagged.lines[-1].text)
+    if GIVES_A_NAME.match(words):
+        return "identity"
+    if category == "work" and BARE_MOVE.match(words):  # with no "I", any move sounds like one at work
+        return Tagged([Utterance(full := in_full(words))]).category(Span(0, len(full)))
+    return "work" if category != "health" and tells_of_a_job(words) else category
 
 
 def _likeliest(chances: dict[str, float]) -> str:

@@ -33,6 +33,10 @@ POST_OR_MOVE = re.compile(
     r"[^,.!;]{2,40}[,.!;]* (?:and |i )*(?:started at (?!\d)|(?:now )?work(?:ing)? (?:at|for)\b)",
     re.I,
 )
+JOB_AND_HOME = re.compile(
+    rf"(?P<work>(?:i['’]?m an? )?(?:\w+ )?{OCCUPATION}), (?P<identity>(?:based|living|live) in [\w '’-]{{2,30}}\.?)",
+    re.I,
+)
 
 
 def tells_of_a_job(text: str) -> bool:

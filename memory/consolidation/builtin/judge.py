@@ -55,7 +55,9 @@ class ReaderJudge:
             earlier, later = in_order(memory, other)
             pair = _words(earlier), _words(later)
             if pair not in self._chances and may_be_related(earlier, later):
-                self._chances[pair] = chances = compare(*pair, strict=bool(later.speaker))
+                self._chances[pair] = chances = compare(
+                    earlier.in_full(pair[0]), later.in_full(pair[1]), strict=bool(later.speaker)
+                )
                 for side in (earlier, later):
                     if chances.new < 1 - POSSIBLE and not side.is_one_statement:
                         self._overview(side)

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from memory.consolidation.candidates import Judgement
-from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import is_occasion
 from memory.models import Memory, Sort, Status, Verdict
+from memory.models.memories import IDENTITY
 from memory.reader.relations import Chances
+from memory.text import homes
 from memory.text.dates import PHRASE, is_arranged
 from memory.text.employment import leaves_the_employer, stays_a_customer
 from memory.text.grammar.content import content
 from memory.text.own_work import Act
 from memory.text.schedule import closes_something, opens_a_ticket, references
 from memory.text.terms import terms
-from memory.text.traits import ONES_PEOPLE, Trait
+from memory.text.traits import Trait
 from memory.text.wording import Wording
 
 VERY_SURE, SURE, DOUBTFUL, POSSIBLE = 0.95, 0.85, 0.5, 0.3  # chances that one fact ends another
@@ -24,12 +25,6 @@ SAME = 0.6  # the chance that it repeats or enriches
 SAME_IN_OTHER_WORDS = 0.9
 MOST_ENDED = 2  # a statement that seems to end more has mostly been misread
 ABOUT_SOMEONE = re.compile(r"((?:\S+ ){0,3}\S+): (?:s?he|s?hes|his|her)\b", re.I)
-IDENTITY = topic_of("identity")
-LIVES_IN = re.compile(r"(?:^|, |\b(?:i|we) )live in\b", re.I)
-MOVED_TO = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally )?moved to\b", re.I)
-WE_MOVED = re.compile(r"\bwe(?:['’]?ve| have)? (?:just |finally )?moved to\b", re.I)
-OWN_HOME = re.compile(r"\b(?:i|we)(?:['’]?ve| have)? (?:just |finally |now )?(?:moved|live)\b|^(?:just )?moved\b", re.I)
-ANOTHERS_HOME = re.compile(r"\W*(?:my|our) ((?:\S+ ){1,3}?)(?:lives?|is living|are living|(?:has )?moved)\b", re.I)
 A_JOB = re.compile(r"\bjob\b|\bi work (?:at|for|as)\b", re.I)
 PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
@@ -86,27 +81,27 @@ def _chance_of_ending(pair: Comparison) -> float:
         return 1
     if (is_occasion(pair.earlier) and is_occasion(pair.later)) or _are_unrelated(pair.earlier, pair.later):
         return 0
-    is_a_move = LIVES_IN.search(pair.earlier.text) and MOVED_TO.search(pair.later.text)
-    return max(pair.chances.ends, DOUBTFUL if is_a_move and pair.later.topic == IDENTITY else 0)
+    return max(pair.chances.ends, DOUBTFUL if _is_a_move(pair) else 0)
+
+
+def _is_a_move(pair: Comparison) -> bool:
+    is_about_home = pair.later.topic == IDENTITY and pair.earlier.topic in (IDENTITY, 0)
+    return is_about_home and homes.moves_away(_in_full(pair.earlier), _in_full(pair.later))
+
+
+def _in_full(memory: Memory) -> str:
+    return memory.in_full(memory.text.removeprefix(f"{memory.speaker}: "))
 
 
 def _are_unrelated(earlier: Memory, later: Memory) -> bool:
     """The judge hears news in both: an allergy says nothing of a home, a move of a job, or a sacking of shopping."""
-    if _are_two_households(earlier.text, later.text) or _are_two_households(later.text, earlier.text):
+    if homes.are_two_households(earlier.text, later.text) or homes.are_two_households(later.text, earlier.text):
         return True
-    if stays_a_customer(earlier.text, later.text):
+    if stays_a_customer(earlier.text, later.text) or homes.recalls_a_move(_in_full(earlier), _in_full(later)):
         return True
-    if later.traits & Trait.VITAL and earlier.topic == IDENTITY and LIVES_IN.search(earlier.text):
-        return not MOVED_TO.search(later.text)
-    return bool(WE_MOVED.search(later.text) and A_JOB.search(earlier.text) and not A_JOB.search(later.text))
-
-
-def _are_two_households(theirs: str, own: str) -> bool:
-    """ "My aunt lives in Cork" and "We moved to Ennis". A partner or a child may have come along."""
-    who = ANOTHERS_HOME.match(theirs)
-    if not who or ONES_PEOPLE.match(theirs) or not OWN_HOME.search(own):
-        return False
-    return not Wording(own).has_loosely(terms(who[1]))
+    if later.traits & Trait.VITAL and earlier.topic == IDENTITY and homes.LIVES_IN.search(earlier.text):
+        return not homes.MOVED_TO.search(later.text)
+    return bool(homes.WE_MOVED.search(later.text) and A_JOB.search(earlier.text) and not A_JOB.search(later.text))
 
 
 def _surely_ends(pair: Comparison) -> bool:
@@ -127,8 +122,12 @@ def _surely_ends(pair: Comparison) -> bool:
         return False
     if earlier.traits & Trait.VITAL:
         return (is_mentioned or "pregnan" in earlier.text.lower()) and pair.chances.ends >= VERY_SURE
+    if later.topic != IDENTITY and homes.BARE_MOVE.match(later.text) and homes.LIVES_IN.search(_in_full(earlier)):
+        return False  # "moved to postgres for work"
     if not together and _closes_by_its_words(pair):
         return True
+    if not (together or later.speaker) and _is_a_move(pair) and homes.is_news_of_a_move(later.text):
+        return pair.chances.ends >= (SURE if "," in earlier.text else DOUBTFUL)  # people have one home
     return pair.chances.ends >= (SURE if on_one_topic and not (together or later.speaker) else VERY_SURE)
 
 
@@ -137,8 +136,8 @@ def _ends_by_rule(pair: Comparison) -> bool:
 
 
 def _leaves_the_employer(pair: Comparison) -> bool:
-    earlier, later = (one.text.removeprefix(f"{one.speaker}: ") for one in (pair.earlier, pair.later))
-    return pair.earlier.speaker == pair.later.speaker and leaves_the_employer(earlier, later)
+    is_one_person = pair.earlier.speaker == pair.later.speaker
+    return is_one_person and leaves_the_employer(_in_full(pair.earlier), _in_full(pair.later))
 
 
 def _closes_by_its_number(pair: Comparison) -> bool:
