@@ -1,13 +1,13 @@
 """Turns texts into unit vectors, with a local ONNX model or an OpenAI-compatible endpoint."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any, Protocol
+from functools import cache
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from django.conf import settings
@@ -26,6 +26,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_PARALLEL = 4
 KEPT_FOR_A_REQUEST = 8  # texts
 MAX_DIMENSIONS = 16_000  # pgvector's limit
+Result = TypeVar("Result")
 
 
 class Embedder(Protocol):
@@ -132,11 +133,10 @@ def embed(texts: Sequence[str], *, hurried: bool = False, as_queries: bool = Fal
     return embeddings
 
 
-def start_embedding(query: str) -> Future[Embeddings] | None:
+def start_embedding(work: Callable[[], Result]) -> Future[Result] | None:
     """Have a local model begin on another core. Not a remote one, during whose call no connection may be held."""
     if not isinstance(get_embedder(), LocalEmbedder):
         return None
-    work = partial(embed, [query], hurried=True, as_queries=True)
     return _query_threads(os.getpid()).submit(copy_context().run, work)
 
 

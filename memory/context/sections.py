@@ -8,7 +8,6 @@ from typing import NamedTuple
 from memory.context import cues
 from memory.models import Kind, Memory, Sort
 from memory.models.memories import WEIGHTY
-from memory.reader.labels import CATEGORIES
 from memory.text.common_words import RELATIONS
 from memory.text.employment import tells_of_a_job
 from memory.text.schedule import is_called_off, is_closed_already
@@ -84,13 +83,9 @@ def _words(memory: Memory) -> str:
     return memory.text.removeprefix(f"{memory.speaker}: ")
 
 
-def _category(memory: Memory) -> str:
-    return CATEGORIES[memory.topic - 1] if memory.topic and 0 < memory.topic <= len(CATEGORIES) else memory.category
-
-
 def _weight(memory: Memory) -> tuple[bool, float, datetime, int]:
     """Of two that matter about as much, the later is likelier to be true."""
-    text, category = _words(memory), _category(memory)
+    text, category = _words(memory), memory.topic_name
     is_basic = _names_them(memory) or (category == "work" and cues.JOB.search(text)) or cues.EATS.search(text)
     importance = memory.full_importance or memory.importance
     weight = 0 if _is_going_on(memory) or _is_home(memory) else sum(importance >= step for step in (0.6, WEIGHTY, 0.8))
@@ -102,11 +97,11 @@ def _names_them(memory: Memory) -> bool:
     if cues.NAMES_THEM.search(text):
         return True
     is_given = (cues.INTRODUCES.match, GIVES_A_NAME.match, name_signed)
-    return _category(memory) == "identity" and any(gives(text) for gives in is_given)
+    return memory.topic_name == "identity" and any(gives(text) for gives in is_given)
 
 
 def _is_home(memory: Memory) -> bool:
-    text, category = _words(memory), _category(memory)
+    text, category = _words(memory), memory.topic_name
     if category not in ("identity", ""):
         return False
     is_said = cues.IS_HOME.search(text) or (category == "identity" and cues.HOME.search(text))
@@ -174,7 +169,7 @@ def _opens_with_a_name(text: str) -> bool:
 
 def _section(memory: Memory) -> Section | None:
     """A caller's own category stands. The reader's needs a word to bear it out."""
-    text, category = _words(memory), _category(memory)
+    text, category = _words(memory), memory.topic_name
     if _instructs(memory):
         return ANSWERING
     if _is_going_on(memory):

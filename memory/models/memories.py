@@ -73,7 +73,6 @@ FOR_THE_DATABASE = ("embedding", "spare_embedding", "sketch", "packed")
 
 EPISODES = "episodes"  # the category of what an agent records of its own work
 WEIGHTY = 0.7
-IDENTITY = CATEGORIES.index("identity") + 1  # as a topic
 
 
 def has_trait(traits: Trait) -> Q:
@@ -202,10 +201,15 @@ class Memory(TenantOwned):
             self.notes = packed(found, self.text, self.summary)
         return found
 
+    @property
+    def topic_name(self) -> str:
+        """The reader's category, or else the caller's."""
+        return CATEGORIES[self.topic - 1] if self.topic and 0 < self.topic <= len(CATEGORIES) else self.category
+
     def in_full(self, words: str) -> str:
         """Its words as the networks should read them. Only what was found to be a statement can get a subject."""
         is_told = self.sort and self.sort not in (Sort.INSTRUCTION, Sort.TASK) and not self.by_agent
-        return terse.in_full(words, is_identity=self.topic == IDENTITY) if is_told else terse.without_shorthand(words)
+        return terse.in_full(words, self.topic_name) if is_told else terse.without_shorthand(words)
 
     @property
     def author(self) -> str | None:

@@ -16,11 +16,12 @@ RARE = 3  # tokens
 # "It's …" gives a name only after a greeting.
 INTRODUCTION = re.compile(
     rf"(?P<greeting>(?:(?:{HELLO})[,.! ]{{1,3}}){{1,3}})?"
-    r"(?P<words>(?:i['’]?m|(?(greeting)it['’]?s|(?!))) (?P<after>[^\W\d_]+)|(?P<before>[^\W\d_]+) here)[.!]*\s*",
+    r"(?P<words>(?:i['’]?m|myself|(?(greeting)it['’]?s|(?!))) (?P<after>[^\W\d_]+)|(?P<before>[^\W\d_]+) here)[.!]*\s*",
     re.I,
 )
 # All of a message, such as "coeliac n lactose intolerant btw".
-VITAL_CONDITION = rf"(?:asthmatic|epileptic|co?eliac|(?:type \w+ )?diabetic|\w+[ -]intolerant|{DIET})"
+INTOLERANT = r"(?:lactose|gluten|dairy|wheat|fructose)[ -]intolerant"
+VITAL_CONDITION = rf"(?:asthmatic|epileptic|co?eliac|(?:type \w+ )?diabetic|{INTOLERANT}|{DIET})"
 ONLY_CONDITIONS = re.compile(
     rf"(?:(?:btw|fyi|also|oh and|im) )?(?P<words>{VITAL_CONDITION}(?:(?:,| and| n| &) {VITAL_CONDITION}){{0,4}})"
     r"(?:,? (?:btw|fyi|too|here|lol|smh|sadly|unfortunately))*[^\w?]*",
@@ -66,7 +67,8 @@ def _name_given(introduction: re.Match[str]) -> str:
     if word.istitle() and introduction.start("before") != 0:  # a phone capitalises any first word
         return word
     small, capital = _tokens(word.lower()), _tokens(word.title())
-    is_rare = small >= RARE and bool(re.search("[aeiouy]", word))
+    is_sure = introduction["words"].lower().startswith("myself")  # unlike "im skint"
+    is_rare = small >= RARE - is_sure and bool(re.search("[aeiouy]", word))
     return word.title() if capital < small or (capital == small and is_rare) else ""
 
 

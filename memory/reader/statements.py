@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from memory.reader.classifying import category_of, likeliest, sort_of
 from memory.reader.corrections import BARE_CORRECTION, corrected
 from memory.reader.edges import completed, is_only_a_scope, listed_items, with_its_turn
 from memory.reader.fragments import find_fragment
@@ -18,21 +19,15 @@ from memory.reader.labels import OTHERS_WORDS
 from memory.reader.phrasing import standing_alone
 from memory.reader.tagging import Tagged
 from memory.reader.windows import Utterance, cue_of
-from memory.text.employment import JOB_AND_HOME, tells_of_a_job
-from memory.text.homes import BARE_MOVE
+from memory.text.employment import JOB_AND_HOME
 from memory.text.sentences import Span, gist, pieces, sentences
 from memory.text.terms import terms
-from memory.text.terse import GIVES_A_NAME, in_full
 
 PIECE, OPENING = 900, 160  # characters read at once; and of a longer message's opening, shown with each later piece
 PIECE_SENTENCES = 16
 CONTEXT_LINES, CONTEXT_CHARACTERS = 4, 220
 WORTH_KEEPING, SURE, FOREIGN = 0.33, 0.9, 0.3
 LAST_LATIN_LETTER = "\u024f"
-# A fact is kept for good, and these sorts are not, so they take more than a bare majority.
-SURE_SORT = {"state": 0.7, "event": 0.55, "amount": 0.5}
-BEGINS_A_STATE = re.compile(r"\b(?:moved|relocated|switched) to\b", re.I)  # so it must be able to end
-ASKS_NICELY = re.compile(r"\b(?:please|pls|plz|thanks|thx)\b", re.I)
 OPEN_ENDED = re.compile(r"\b(?:to|for|at|in|with|of|is|are|am)$", re.I)
 PERSONAL = re.compile(r"\b(?:i|im|me|my|we|our|you|your)\b", re.I)
 
@@ -89,7 +84,7 @@ def read_message(
 def _in_other_words(
     message: Utterance, read: list[Statement | LeftOut], before: Sequence[Utterance]
 ) -> list[Statement | LeftOut]:
-    """Reads a fragment such as "hi im roisin" as its whole sentence, and keeps the fragment."""
+    """Reads a fragment such as "hi im roisin" as its whole sentence, and keeps the fragment. Empty if it is none."""
     if any(isinstance(found, LeftOut) and found.reason in OTHERS_WORDS for found in read):
         return []
     categories = {found.category for found in read if isinstance(found, Statement)}
@@ -132,7 +127,7 @@ def _past_pleasantries(message: Utterance, found: Statement | LeftOut) -> list[S
         return [found]
     read = _facts(_read_alone(message, rest))
     if not read and (casual := CASUAL_I_AM.fullmatch(words := rest.of(message.text))):
-        in_full = _facts(_read(Tagged([replace(message, text=f"I'm {casual[1]}")])))
+        in_full = _facts(_read(Tagged([replace(message, text=f"I'm {casual['what'] or casual['who']}")])))
         read = [replace(one, span=rest, text=standing_alone(words)) for one in in_full[:1] if one.confidence > SURE]
     return [*read] or [found]
 
@@ -164,7 +159,7 @@ def overview(text: str) -> Overview:
     whole, statements = Span(0, len(opening)), tagged.statements()
     main = statements[0] if len(statements) == 1 else whole
     has_more = len(statements) > 1 or len(text) > PIECE
-    return Overview(_sort(tagged, main), _category(tagged, main), _is_foreign(tagged, whole), has_more)
+    return Overview(sort_of(tagged, main), category_of(tagged, main), _is_foreign(tagged, whole), has_more)
 
 
 def _opening(text: str) -> str:
@@ -228,23 +223,23 @@ def _read(tagged: Tagged) -> list[Statement | LeftOut]:
             continue  # the second half of "I used to …, but …"
         span = with_its_turn(text, completed(text, marked, room))
         if wording := _wording(tagged, marked, span.of(text)):
-            traits = _sort(tagged, marked), _category(tagged, marked), tagged.degree("importance", marked)
+            traits = sort_of(tagged, marked), category_of(tagged, marked), tagged.degree("importance", marked)
             items = listed_items(text, span) if wording.lower() == span.of(text).lower() else []
             found = [Statement(own, said, confidence, *traits) for own, said in items or [(span, wording)]]
             statements += [part for one in found for part in _job_and_home_apart(text, one)]
     others = [span for span in sentences(text) if not any(span.overlaps(kept.span) for kept in statements)]
-    left_out = [LeftOut(span, _likeliest(tagged.reasons(span))) for span in others]
+    left_out = [LeftOut(span, likeliest(tagged.reasons(span))) for span in others]
     return sorted([*statements, *left_out], key=lambda found: found.span)
 
 
 def _job_and_home_apart(text: str, statement: Statement) -> list[Statement]:
     """In "icu nurse, based in Tucson", each must be able to end without the other."""
     both = JOB_AND_HOME.fullmatch(text, *statement.span)
-    if not both or statement.text.lower() != both[0].lower():
+    if not both or statement.category == "people" or statement.text.lower() != both[0].lower():
         return [statement]
     return [
-        replace(statement, span=Span(*both.span(category)), text=standing_alone(both[category]), category=category)
-        for category in ("work", "identity")
+        replace(statement, span=Span(*both.span(part)), text=standing_alone(both[part]), category=category)
+        for part, category in (("job", "work"), ("home", "identity"))
     ]
 
 
@@ -266,25 +261,3 @@ def _wording(tagged: Tagged, span: Span, words: str) -> str:
     if not (parts or any(map(str.isalpha, words))):
         return ""  # a number that nobody asked for
     return " ".join(standing_alone(words, **parts).split())
-
-
-def _sort(tagged: Tagged, span: Span) -> str:
-    sorts, words = tagged.sorts(span), span.of(tagged.lines[-1].text)
-    if BEGINS_A_STATE.search(words):
-        sorts["fact"] += sorts.pop("event")
-    sort = _likeliest({sort: chance for sort, chance in sorts.items() if chance >= SURE_SORT.get(sort, 0)})
-    is_asked = sort == "fact" and tagged.category(span) == "instructions" and ASKS_NICELY.search(words)
-    return "instruction" if is_asked else sort
-
-
-def _category(tagged: Tagged, span: Span) -> str:
-    category, words = tagged.category(span), span.of(tagged.lines[-1].text)
-    if GIVES_A_NAME.match(words):
-        return "identity"
-    if category == "work" and BARE_MOVE.match(words):  # with no "I", any move sounds like one at work
-        return Tagged([Utterance(full := in_full(words))]).category(Span(0, len(full)))
-    return "work" if category != "health" and tells_of_a_job(words) else category
-
-
-def _likeliest(chances: dict[str, float]) -> str:
-    return max(chances, key=chances.__getitem__)

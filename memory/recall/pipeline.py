@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
@@ -19,7 +19,7 @@ from agents.base.validation import check_limit, check_time, clean_text
 from agents.errors import ProviderError
 from agents.models import Permission
 from agents.providers.calibration import scale_of
-from agents.providers.embeddings import Embeddings, embed, start_embedding
+from agents.providers.embeddings import embed, start_embedding
 from agents.providers.rerankers import Reranker, get_reranker, rerank
 from memory.recall import results
 from memory.recall.candidates import gather
@@ -47,9 +47,9 @@ class PreparedQuery:
     given_now: datetime | None
     now: datetime  # in the user's time zone
     seconds_to_read: float
-    embeddings: Callable[[], Embeddings]
+    vector: Callable[[], QueryVector]
     postings: Callable[[], Postings]  # call it in the tenant's scope
-    started: Future[Embeddings] | None = None
+    started: Future[QueryVector] | None = None
 
 
 @dataclass
@@ -104,10 +104,15 @@ def ask(reach: Reach, text: str, now: datetime | None, *, ahead: bool = False) -
     began, moment = time.perf_counter(), local_time(now or timezone.now(), reach.time_zone)
     query = read_query(text, speakers=reach.speakers, now=moment)
     seconds = time.perf_counter() - began
-    when_needed = cache(partial(embed, [query.subject], hurried=True, as_queries=True))
-    started = start_embedding(query.subject) if ahead and reach.parts else None
+    when_needed = cache(partial(_vector_for, query.subject))
+    started = start_embedding(when_needed) if ahead and reach.parts else None
     postings = cache(partial(read_postings, reach, [*query.terms, *query.name_terms]))
     return PreparedQuery(query, now, moment, seconds, started.result if started else when_needed, postings, started)
+
+
+def _vector_for(query: str) -> QueryVector:
+    embeddings = embed([query], hurried=True, as_queries=True)
+    return QueryVector(embeddings.model, embeddings.vectors[0], scale_of(embeddings.model, for_queries=True))
 
 
 def search_reach(
@@ -136,7 +141,8 @@ def search_reach(
     recalled.note_stage("read", question.seconds_to_read)
     if not reach.parts:
         return recalled
-    with nullcontext(transaction) if transaction else ExitStack() as transaction:
+    with ExitStack() as own:
+        transaction = transaction or own  # entering a scope that it has open already does nothing
         if not (question.started and question.started.done()):
             transaction.close()  # none may wait for a model
         with recalled.stage("embed"):
@@ -177,18 +183,15 @@ def search_reach(
 
 def _embed(reach: Reach, question: PreparedQuery, recalled: Recalled) -> QueryVector | None:
     try:
-        embeddings = question.embeddings()
-        scale = scale_of(embeddings.model, for_queries=True)
+        vector = question.vector()
     except ProviderError as error:
         recalled.degraded.append(f"Searched by keyword only. {error}")
         return None
-    if any(
-        part.embedder not in ("", embeddings.model) and part.spare_embedder != embeddings.model for part in reach.parts
-    ):
+    if any(part.embedder not in ("", vector.model) and part.spare_embedder != vector.model for part in reach.parts):
         recalled.degraded.append(
             "Some memories were searched by keyword only: another model embedded them. Run `reembed`."
         )
-    return QueryVector(embeddings.model, embeddings.vectors[0], scale)
+    return vector
 
 
 def _texts_to_rerank(reach: Reach, rows: Rows, scored: Scored) -> dict[int, str]:

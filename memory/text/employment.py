@@ -34,7 +34,8 @@ POST_OR_MOVE = re.compile(
     re.I,
 )
 JOB_AND_HOME = re.compile(
-    rf"(?P<work>(?:i['’]?m an? )?(?:\w+ )?{OCCUPATION}), (?P<identity>(?:based|living|live) in [\w '’-]{{2,30}}\.?)",
+    rf"(?P<job>(?:i['’]?m an? )?(?:(?!(?:my|our|an?|any|the|his|her|new|good)\b)\w+ )?{OCCUPATION}), "
+    r"(?P<home>(?:based|living|live) in [\w '’-]{2,30}\.?)",
     re.I,
 )
 

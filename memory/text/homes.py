@@ -20,7 +20,8 @@ NEWS = re.compile(
     re.I,
 )
 LONG_AGO = re.compile(
-    r"[^.!?]*\b(?:in my (?:teens|\w+ties|\d0s)|as an? (?:kid|child|baby|teen\w*)|(?:then|but) (?:came|moved) back)",
+    r"[^.!?]*\b(?:in my (?:teens|\w+ties|\d0s)|as an? (?:kid|child|baby|teen\w*)|(?:at|aged?|when i was) \d\d?$"
+    r"|(?:then|but) (?:came|moved) back)",
     re.I,
 )
 

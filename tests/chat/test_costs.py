@@ -1,7 +1,7 @@
 """The work that a turn takes, in queries and embeddings. benchmarks/turn.py times it."""
 
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from datetime import timedelta
 from unittest.mock import patch
 
@@ -11,13 +11,14 @@ from django.test import Client
 from psycopg import ClientCursor
 
 from agents.errors import DiskFull
-from agents.providers import language
+from agents.providers import calibration, language
 from agents.providers.embeddings import LocalEmbedder
 from agents.scope import all_tenants
 from benchmarks.stub import Raw
 from chat import turn
 from memory.consolidation import runs, worker
 from memory.models import ConsolidationRun
+from memory.recall import pipeline
 from tests.support import run_jobs, texts
 
 QUESTION = "Where does my sister live?"
@@ -81,6 +82,16 @@ def test_a_context_waits_for_its_embedding_outside_a_transaction(known, monkeypa
 
     assert "Ghent" in known.ok("context", user="a", query=QUESTION)["text"]
     assert was_in_transaction == [False]
+
+
+def test_a_context_calibrates_its_embedder_outside_a_transaction(known, monkeypatch):
+    monkeypatch.setattr(calibration, "DEFAULT_MODEL", "another")
+    monkeypatch.setattr(calibration, "_scales", {})
+    start = pipeline.start_embedding
+    monkeypatch.setattr(pipeline, "start_embedding", lambda work: wait([start(work)]).done.pop())
+
+    assert "Ghent" in known.ok("context", user="a", query=QUESTION)["text"]
+    assert calibration._scales
 
 
 def test_a_message_is_stored_and_read_by_prepared_statements_alone(known):

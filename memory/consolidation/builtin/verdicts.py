@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from memory.consolidation.candidates import Judgement
+from memory.consolidation.neighbours import topic_of
 from memory.consolidation.sorts import is_occasion
 from memory.models import Memory, Sort, Status, Verdict
-from memory.models.memories import IDENTITY
 from memory.reader.relations import Chances
 from memory.text import homes
 from memory.text.dates import PHRASE, is_arranged
@@ -17,6 +17,7 @@ from memory.text.grammar.content import content
 from memory.text.own_work import Act
 from memory.text.schedule import closes_something, opens_a_ticket, references
 from memory.text.terms import terms
+from memory.text.terse import GIVES_A_NAME, NO_NAME
 from memory.text.traits import Trait
 from memory.text.wording import Wording
 
@@ -25,6 +26,8 @@ SAME = 0.6  # the chance that it repeats or enriches
 SAME_IN_OTHER_WORDS = 0.9
 MOST_ENDED = 2  # a statement that seems to end more has mostly been misread
 ABOUT_SOMEONE = re.compile(r"((?:\S+ ){0,3}\S+): (?:s?he|s?hes|his|her)\b", re.I)
+IDENTITY = topic_of("identity")
+I_AM_ONE_WORD = re.compile(r"im ([^\W\d_]+)\.?", re.I)
 A_JOB = re.compile(r"\bjob\b|\bi work (?:at|for|as)\b", re.I)
 PROMISE = f"The assistant {Act.PROMISED}"
 TO_DO = content("need must remember remind todo list task soon finally make sure go")
@@ -99,9 +102,21 @@ def _are_unrelated(earlier: Memory, later: Memory) -> bool:
         return True
     if stays_a_customer(earlier.text, later.text) or homes.recalls_a_move(_in_full(earlier), _in_full(later)):
         return True
+    if earlier.topic == IDENTITY and later.topic not in (IDENTITY, 0) and _leaves_the_name(earlier.text, later.text):
+        return True
     if later.traits & Trait.VITAL and earlier.topic == IDENTITY and homes.LIVES_IN.search(earlier.text):
         return not homes.MOVED_TO.search(later.text)
     return bool(homes.WE_MOVED.search(later.text) and A_JOB.search(earlier.text) and not A_JOB.search(later.text))
+
+
+def _leaves_the_name(earlier: str, later: str) -> bool:
+    """For news on another topic: "names Biscuit" is not theirs, and "im roisin" is no diet."""
+    if GIVES_A_NAME.match(later):
+        return True
+    is_a_name = (
+        (said := I_AM_ONE_WORD.fullmatch(earlier)) and not NO_NAME.fullmatch(said[1]) and Wording(earlier).values
+    )
+    return bool(is_a_name) and "name" not in later.lower() and not content(earlier) & content(later)
 
 
 def _surely_ends(pair: Comparison) -> bool:

@@ -41,6 +41,27 @@ def test_a_life_in_fragments_gives_the_profile_of_today(api):
         assert word in api.ok("answer", user="a", query=question)["answer"]
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["my sister had a baby!", "name is Oliver"],
+        ["got a new puppy", "names Biscuit"],
+        ["I'm Canadian"],
+        ["im autistic"],
+    ],
+)
+def test_nothing_else_is_taken_for_their_name(api, later):
+    api.learn("My name is Anna", *later)
+
+    assert api.ok("answer", user="a", query="what's my name")["answer"] == "My name is Anna."
+
+
+def test_news_of_something_else_casts_no_doubt_on_a_name(api):
+    tell(api, "hi im roisin", "veggie since uni")
+
+    assert len(api.facts()) == 2 and doubts(api) == []
+
+
 def test_a_job_outlasts_the_home_that_was_told_with_it(api):
     tell(api, "icu nurse, based in tucson", "officially moved to albuquerque")
 
@@ -53,6 +74,9 @@ def test_a_job_outlasts_the_home_that_was_told_with_it(api):
         "moved to Leeds from Hull",
         "I moved to Canada in my twenties",
         "moved to London for uni then came back",
+        "moved to Canada at 19",
+        "Irving moved to Hull",
+        "my dentist, based in York",
         "moved to Linux",
         "moved to the sales team",
     ],
@@ -74,6 +98,7 @@ def test_a_move_that_may_be_at_work_ends_no_home(api):
     ("said", "kept", "category"),
     [
         ("hi im roisin", "Im roisin", "identity"),
+        ("hi im Trish", "Im Trish", "identity"),
         ("hi im tom", "Im tom", "identity"),
         ("yo its marcus", "Its marcus", "identity"),
         ("myself tanvi", "Myself tanvi", "identity"),
@@ -95,6 +120,7 @@ def test_a_fragment_is_kept_in_its_own_words(api, said, kept, category):
         ["hey its raining"],
         ["hey its christmas"],
         ["anyone here"],
+        ["fault-intolerant"],
         ["gluten intolerant recipes"],
         ["diabetic?"],
         ["summarise this for me", {"role": "assistant", "content": "- One\n- Two"}, "dont use bullet points"],

@@ -14,7 +14,6 @@ from memory.text.terse import in_full
         ("On sertraline 50mg", "I'm on sertraline 50mg"),
         ("Two kids, Ava and Theo", "I have two kids, Ava and Theo"),
         ("Cat named Mango", "I have a cat named Mango"),
-        ("Names marisol", "My name is Marisol"),
         ("Me n Sam bank w aib", "Me and Sam bank with aib"),
     ],
 )
@@ -33,6 +32,10 @@ def test_what_was_left_out_is_put_back(typed, full):
         "Mum of one",
         "I love rock'n'roll and Triple W",
         "Marek here",
+        "Name is Oliver",
+        "Irving moved to Hull",
+        "Syed works at Google",
+        "Gf bread is awful",
         "",
     ],
 )
@@ -42,7 +45,7 @@ def test_a_text_that_may_have_its_subject_is_left_alone(text):
 
 @pytest.mark.parametrize(
     ("typed", "full"),
-    [("Marek here", "My name is Marek"), ("Im roisin", "My name is Roisin"), ("Im irish", "Im irish")],
+    [("Marek here", "My name is Marek"), ("Names marisol", "My name is Marisol"), ("I'm Hindu", "I'm Hindu")],
 )
 def test_a_lone_word_about_who_they_are_may_be_their_name(typed, full):
-    assert in_full(typed, is_identity=True) == full
+    assert in_full(typed, "identity") == full
