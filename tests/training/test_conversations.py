@@ -57,7 +57,7 @@ def test_the_data_is_well_formed_and_shares_no_sentence_with_the_life_stories():
     trained = {said.text.lower() for one in people_in(".*") for said in one.messages}
     trained |= {text.lower() for pair in pairs_in(".*") for text in (pair.earlier, pair.later)}
     trained |= {question.text.lower() for question in questions_in(".*")}
-    stories = [read_story(path)["messages"] for path in ROOT.glob("benchmarks/lives/*/*.txt")]
+    stories = [read_story(path)["messages"] for path in ROOT.glob("benchmarks/lives/**/*.txt")]
     measured = {said["content"].lower() for story in stories for said in story if len(said["content"].split()) > 7}
 
     assert (len(trained) > 15_000, len(measured) > 400) == (True, True)
