@@ -22,7 +22,8 @@ PIECES = [
     "Z" * 40,
 ]
 texts = st.one_of(st.text(max_size=60), st.builds(str.__mul__, st.sampled_from(PIECES), st.integers(1, 150)))
-items = st.lists(st.builds(Item, texts, st.just("2024-05-01"), st.text(max_size=12), texts), max_size=6)
+fields = st.tuples(texts, st.just("2024-05-01"), st.text(max_size=12), texts)
+items = st.lists(fields.map(lambda given: Item(*given)), max_size=6)
 
 
 @st.composite
