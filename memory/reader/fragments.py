@@ -37,6 +37,7 @@ ONLY_A_STYLE = re.compile(
     r"(?:,? (?:please|pls|plz))?)[^\w?]*",
     re.I,
 )
+IN_PASSING = re.compile(r"\b(?:btw|fyi|im)\b", re.I)
 
 
 class Fragment(NamedTuple):
@@ -51,10 +52,11 @@ def find_fragment(text: str, before: Sequence[Utterance], *, is_kept: bool) -> F
         return None
     if (told := INTRODUCTION.fullmatch(text)) and (name := _name_given(told)):
         return Fragment(Span(*told.span("words")), f"I'm {name}.", "fact")
-    is_an_answer = bool(before) and not before[-1].by_user and "?" in before[-1].text  # perhaps about someone else
-    if not (is_kept or is_an_answer) and (told := ONLY_CONDITIONS.fullmatch(text)):
+    if is_kept or (before and not IN_PASSING.search(text)):  # it may be about a recipe, a guest or one reply
+        return None
+    if told := ONLY_CONDITIONS.fullmatch(text):
         return Fragment(Span(*told.span("words")), f"I'm {without_shorthand(told['words'])}.", "fact")
-    if not (is_kept or before) and (told := ONLY_A_STYLE.fullmatch(text)):  # later on, it may be about one reply
+    if told := ONLY_A_STYLE.fullmatch(text):
         return Fragment(Span(*told.span("words")), f"From now on, {told['words']}.", "instruction")
     return None
 

@@ -123,6 +123,7 @@ def test_a_fragment_is_kept_in_its_own_words(api, said, kept, category):
         ["fault-intolerant"],
         ["gluten intolerant recipes"],
         ["diabetic?"],
+        ["give me a curry recipe", "lactose intolerant"],
         ["summarise this for me", {"role": "assistant", "content": "- One\n- Two"}, "dont use bullet points"],
     ],
 )
