@@ -28,6 +28,8 @@ LAST_ITEM = re.compile(
 )
 # Lists whose items must be able to end one by one, should the tagger leave them whole.
 ITEM_BY_ITEM = re.compile(r".*\b(?:allergic to|intolerant to|speaks?) [\w'’-]+(?: [\w'’-]+)?", re.I)
+# "… since i was small", should the statement stop at "since".
+SINCE_WHEN = re.compile(r"(?<=\bsince) [^,;.!?\n]{1,40}(?=[,;.!?\n]|$)", re.I)
 REACH = 80  # characters
 
 
@@ -60,8 +62,8 @@ def completed(text: str, span: Span, room: Span) -> Span:
         start -= len(clause) if NEGATION.search(clause) and clause.lower() != "no " else 0
     if (scope := SCOPE.search(text, earliest, start)) and not NO_SCOPE.search(scope[1]):
         start = scope.start(1)
-    if (item := LAST_ITEM.match(text, end)) and item.end() <= room.end:
-        end = item.end()
+    if (rest := LAST_ITEM.match(text, end) or SINCE_WHEN.match(text, end)) and rest.end() <= room.end:
+        end = rest.end()
     words = LOOSE_ENDS.sub("", text[start:end])
     if words.count(")") > words.count("("):
         words = re.sub(r"\)\W*$", "", words)

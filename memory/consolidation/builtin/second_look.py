@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memory.consolidation.sorts import PASSING
 from memory.models import Sort
@@ -12,6 +13,7 @@ from memory.text.echoes import BLANK
 from memory.text.schedule import ASKS_FOR_A_REMINDER, closes_something
 from memory.text.sentences import Span, trimmed
 from memory.text.traits import REACTION, is_of_oneself, is_question
+from memory.text.wording import Wording
 
 LONGEST = 200  # characters
 CONFIDENCE = 0.5
@@ -23,7 +25,10 @@ I_DID = re.compile(
 )
 SUPPOSES = re.compile(r"\b(?:if|say|suppose|imagine|wish|would)\b", re.I)
 ONLY_IMAGINES = re.compile(r"\W*(?:(?:what )?if|say|suppose|imagine)\b", re.I)
-JOINS = re.compile(r"[\s,;:.!–-]*(?:(?:and|but|so) )?")
+CARRIES_A_REMEDY = re.compile(
+    r"(?:i )?(?:always )?(?:carry|need|use) (?:an? |my )?(?:epi-?pen|inhaler|insulin)\b", re.I
+)
+JOINS = re.compile(r"[\s,;:.!–-]*(?:(?:and|but|so|btw|fyi),? )?")
 
 
 def with_second_look(text: str, found: Sequence[Statement | LeftOut]) -> Iterator[Statement | LeftOut]:
@@ -37,6 +42,14 @@ def with_second_look(text: str, found: Sequence[Statement | LeftOut]) -> Iterato
         rest = trimmed(text, joint.end(), end) if joint and joint.end() < end else None
         if rest and (more := _statement(text, rest)) and more.sort == Sort.AMOUNT:
             yield more
+        elif rest and read.category == "health" and _is_their_remedy(read.text, rest.of(text)):
+            yield replace(read, span=rest, text=standing_alone(rest.of(text)), sort=Sort.FACT)
+
+
+def _is_their_remedy(condition: str, words: str) -> bool:
+    """As in "nut allergy btw, carry an epipen"."""
+    is_plain = len(words) <= LONGEST and BLANK not in words and not is_question(words)
+    return is_plain and bool(CARRIES_A_REMEDY.match(words)) and not Wording(condition).others
 
 
 def _statement(text: str, span: Span) -> Statement | None:

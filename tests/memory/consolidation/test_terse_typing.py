@@ -62,6 +62,19 @@ def test_news_of_something_else_casts_no_doubt_on_a_name(api):
     assert len(api.facts()) == 2 and doubts(api) == []
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("nut allergy btw, carry an epipen", {"Nut allergy", "Carry an epipen"}),
+        ("asthmatic since i was small", {"Asthmatic since i was small"}),
+    ],
+)
+def test_no_part_of_a_condition_is_dropped(api, said, kept):
+    api.learn(said)
+
+    assert set(texts(api.facts())) == kept
+
+
 def test_a_job_outlasts_the_home_that_was_told_with_it(api):
     tell(api, "icu nurse, based in tucson", "officially moved to albuquerque")
 
